@@ -1,0 +1,17 @@
+"""The one error that is shown to users without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the place and the fix."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The fix for a name that is not among `known`."""
+    names = list(known)
+    if close := get_close_matches(word, names, n=1):
+        return f"Did you mean {close[0]!r}?"
+    more = ", ..." if len(names) > 12 else "."
+    return "Use one of: " + ", ".join(map(repr, names[:12])) + more

@@ -1,0 +1,1 @@
+"""What report notebooks use to write prose, tables, figures, claims and findings."""
