@@ -1,0 +1,185 @@
+"""The caller's data and labels, checked and put in the order that the kernels want."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from helpers.errors import InputError, suggest
+
+MAX_SAMPLES = 1_000_000  # the cpu kernel's int32 sums overflow at about twice this
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A view of X in which blocks are runs of rows. X itself is never copied whole."""
+
+    matrix: NDArray[Any]
+    features: pd.Index
+    order: Rows | None  # rows of X, where they are not in order already
+    minus: Rows | None  # for paired data, the row to subtract from each
+    edges: NDArray[np.int64]  # where the blocks start and end
+    marked: NDArray[np.bool_] | None  # the smaller group; None in a test of signs
+    sign: int  # -1 where the marked group has the earlier label
+
+    @property
+    def n(self) -> int:
+        return int(self.edges[-1])
+
+    @property
+    def p(self) -> int:
+        return self.matrix.shape[1]
+
+    @property
+    def dtype(self) -> type[np.floating[Any]]:
+        """The precision of the arithmetic: that of the input."""
+        narrow = self.matrix.dtype.kind == "f" and self.matrix.dtype.itemsize <= 4
+        return np.float32 if narrow else np.float64
+
+    def marks(self) -> NDArray[np.int64] | None:
+        """How many samples of each block are marked."""
+        if self.marked is None:
+            return None
+        return np.add.reduceat(self.marked.astype(np.int64), self.edges[:-1])
+
+    def panels(self, width: int) -> list[slice]:
+        return [slice(start, min(start + width, self.p)) for start in range(0, self.p, width)]
+
+    def panel(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Those columns, written to the left of `out` or to a new array."""
+        part = self.matrix[:, columns]
+        if out is None:
+            out = np.empty((self.n, part.shape[1]), self.dtype)
+        used = out[:, : part.shape[1]]
+        used[:] = part if self.order is None else part[self.order]
+        if self.minus is not None:
+            with np.errstate(invalid="ignore", over="ignore"):  # such columns are reported later
+                used -= part[self.minus]
+        return out
+
+
+def arrange(data: Any, groups: Any, blocks: Any, paired: bool) -> Samples:
+    if isinstance(data, pd.Series):
+        data = data.to_frame()
+    named = [labels for labels in (groups, blocks) if isinstance(labels, str)]
+    groups, blocks = _labels(groups, "groups", data), _labels(blocks, "blocks", data)
+    matrix, features = _matrix(data.drop(columns=named) if named else data)
+    n = len(matrix)
+    for name, labels in (("groups", groups), ("blocks", blocks)):
+        if labels is not None and len(labels) != n:
+            raise InputError(
+                f"{name} has {len(labels)} labels, but X has {n} rows. Give one label a row; "
+                "if X has its features in rows, transpose it."
+            )
+    block = None if blocks is None else pd.factorize(blocks)[0]
+    later = None if groups is None else _later(groups)
+    if paired:
+        after, before = _pairs(later, block, blocks)
+        return Samples(matrix, features, after, before, np.arange(len(after) + 1), None, 1)
+    if block is None:
+        order, edges = None, np.arange(n + 1) if later is None else np.array([0, n])
+    else:
+        order, edges = np.argsort(block, kind="stable"), np.r_[0, np.bincount(block).cumsum()]
+    if later is None:
+        return Samples(matrix, features, order, None, edges, None, 1)
+    later = later if order is None else later[order]
+    sign = 1 if 2 * later.sum() <= n else -1
+    return Samples(matrix, features, order, None, edges, later if sign > 0 else ~later, sign)
+
+
+def open_npy(path: Path) -> NDArray[Any]:
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path}: not a .npy of numbers ({error}). Use numpy.save.") from None
+
+
+def _matrix(data: Any) -> tuple[NDArray[Any], pd.Index]:
+    features = None
+    if isinstance(data, str | os.PathLike):
+        data = open_npy(Path(data))
+    elif isinstance(data, pd.DataFrame):
+        features, kinds = data.columns, set(data.dtypes)
+        if wrong := [name for name, kind in data.dtypes.items() if kind.kind not in "biuf"]:
+            raise InputError(f"X: column {wrong[0]!r} does not hold numbers. Drop or convert it.")
+        plain = len(kinds) == 1 and isinstance(kinds.pop(), np.dtype)
+        data = data.to_numpy() if plain else data.to_numpy(np.float64, na_value=np.nan)
+    elif np.ma.is_masked(data):
+        data = np.where(data.mask, np.nan, data.data)
+    matrix = np.asarray(data)
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"X holds {matrix.dtype} values. Give a dense array of real numbers.")
+    if matrix.ndim not in (1, 2) or not matrix.size:
+        raise InputError(f"X has shape {matrix.shape}. Give samples by features, neither empty.")
+    if len(matrix) > MAX_SAMPLES:
+        raise InputError(
+            f"X has {len(matrix):,} rows, over the limit of {MAX_SAMPLES:,} samples. "
+            "If its features are in rows, transpose it."
+        )
+    matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    return matrix, pd.RangeIndex(matrix.shape[1]) if features is None else features
+
+
+def _labels(labels: Any, name: str, data: Any) -> NDArray[Any] | None:
+    if labels is None:
+        return None
+    frame = isinstance(data, pd.DataFrame)
+    if isinstance(labels, str):
+        if not frame:
+            raise InputError(f"{name} is {labels!r}, but X has no named columns. Give the labels.")
+        if labels not in data.columns:
+            fix = suggest(labels, map(str, data.columns))
+            raise InputError(f"{name}: X has no column {labels!r}. {fix}")
+        labels = data[labels]
+    elif frame and isinstance(labels, pd.Series) and not labels.index.equals(data.index):
+        if not (labels.index.is_unique and data.index.isin(labels.index).all()):
+            raise InputError(
+                f"{name} and X have different indexes. Give them the same one, or pass "
+                f"{name}.to_numpy() to match by position."
+            )
+        labels = labels.loc[data.index]
+    # As objects, so that a NaN among strings stays missing and does not become the label "nan".
+    values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
+    if values.ndim != 1:
+        raise InputError(f"{name} has shape {values.shape}. Give one label for each row of X.")
+    if (missing := pd.isna(values)).any():
+        raise InputError(f"{name}: no label at position {missing.argmax()}. Fill or drop the row.")
+    return values
+
+
+def _later(groups: NDArray[Any]) -> NDArray[np.bool_]:
+    try:
+        labels, codes = np.unique(groups, return_inverse=True)
+    except TypeError:
+        raise InputError("groups mixes text and numbers. Use labels of one kind.") from None
+    if len(labels) != 2:
+        raise InputError(
+            f"groups holds {len(labels)} different labels ({labels[:6].tolist()}). "
+            "Give exactly two, or None for a one-sample test."
+        )
+    return codes == 1
+
+
+def _pairs(later: Any, block: Any, names: Any) -> tuple[Rows, Rows]:
+    if later is None:
+        raise InputError("paired=True needs groups. For differences, give groups=None alone.")
+    after, before = np.flatnonzero(later), np.flatnonzero(~later)
+    if block is None:
+        if len(after) != len(before):
+            raise InputError(
+                f"Paired groups have {len(before)} and {len(after)} samples. Drop the unpaired."
+            )
+        return after, before
+    broken = (np.bincount(block) != 2) | (np.bincount(block, later) != 1)
+    if broken.any():
+        name = names[(block == broken.argmax()).argmax()]
+        raise InputError(f"Pair '{name}' needs exactly one sample of each group. Mend or drop it.")
+    return after[np.argsort(block[after])], before[np.argsort(block[before])]

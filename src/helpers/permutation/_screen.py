@@ -1,0 +1,169 @@
+"""From rounded sums to exact counts and maxima.
+
+Nearly every rounded sum is clearly above or below its threshold. The few that are not, and those
+that may be a relabelling's largest score, are made exact before they are judged.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from helpers.permutation._simd import absolute, any_set, as_bits, cast, larger, load, signs, sqrt, store
+from helpers.permutation._survey import Columns
+from helpers.permutation._tables import HALF, LANES, Tile, exact_sum, quantise, sum_subsets
+
+_SLACK = 2e-6  # covers the screen's own float32 arithmetic
+_FAR = 2.0**31 - 2
+
+Array = NDArray[Any]
+
+
+class Test(NamedTuple):
+    """What is the same for every column."""
+
+    bits: Array
+    words: Array  # the same, by sweep
+    chances: Array  # empty where only the worst case bounds the remainders
+    marked: int  # samples in the marked group; 0 for signs
+    two_sided: bool
+    welch: Array  # its three coefficients, or empty
+
+
+@njit(cache=True, nogil=True)
+def tally_panel(
+    x: Array, columns: Columns, test: Test, tile: Tile, counts: Array, maxima: Array
+) -> None:
+    """Add to `counts` and raise `maxima`, for columns of x that are padded to whole tiles."""
+    welch = len(test.welch) > 0
+    for j in range(0, len(counts), HALF if welch else LANES):
+        quantise(x, columns, j, welch, test.chances, tile)
+        for first in range(0, len(maxima), len(tile.sums)):
+            count = min(len(tile.sums), len(maxima) - first)
+            sum_subsets(test.words, first, count, tile)
+            if welch:
+                _screen_welch(tile, columns, j, test, first, count, counts, maxima)
+            else:
+                _screen(tile, columns, j, test, first, count, counts, maxima)
+
+
+@njit(inline="always")
+def _linear(tile: Tile, lane: int, centre: float, factor: float) -> tuple[float, float, float]:
+    """(sum of y - centre) * factor is (sums - offset) * slope, give or take the band."""
+    offset = centre * tile.scale[lane] - tile.base[lane] - (tile.least[lane] + tile.most[lane]) / 2
+    slope = factor / tile.scale[lane]
+    return np.rint(offset), slope, ((tile.most[lane] - tile.least[lane]) / 2 + 0.51) * slope
+
+
+@njit(cache=True, nogil=True)
+def _screen(
+    tile: Tile,
+    columns: Columns,
+    j: int,
+    test: Test,
+    first: int,
+    count: int,
+    counts: Array,
+    maxima: Array,
+) -> None:
+    # Thresholds become whole numbers, so that a lane with no remainders is never in doubt.
+    ints, floats = np.empty((6, LANES), np.int32), np.empty((2, LANES), np.float32)
+    centre = np.empty(LANES)
+    for lane in range(LANES):
+        centre[lane] = test.marked * columns.rest[j + lane] if test.marked else tile.total[lane] / 2
+        length, weight = columns.length[j + lane], columns.weight[j + lane]
+        reach = columns.threshold[j + lane] * length * tile.scale[lane]
+        middle = centre[lane] * tile.scale[lane] - tile.base[lane]
+        for k, remainder in enumerate((tile.least[lane], tile.most[lane])):
+            above = np.ceil(middle + reach - remainder) - 1
+            below = np.floor(middle - reach - remainder) + 1 if test.two_sided else 0
+            ints[k, lane], ints[3 - k, lane] = min(max(above, -1), _FAR), min(max(below, 0), _FAR)
+        ints[4, lane], slope, band = _linear(tile, lane, centre[lane], weight / length)
+        floats[0, lane], floats[1, lane] = slope, band + 1e-37 if weight else -np.inf
+        ints[5, lane] = 0
+
+    for r in range(count):
+        sums = load(tile.sums, r * LANES, LANES)
+        # Differences and their signs, since AVX2 is slow with vectors of booleans.
+        sure = signs((load(ints, 0, LANES) - sums) | (sums - load(ints, 2 * LANES, LANES)))
+        maybe = signs((load(ints, LANES, LANES) - sums) | (sums - load(ints, 3 * LANES, LANES)))
+        store(ints, 5 * LANES, load(ints, 5 * LANES, LANES) + sure)
+        score = cast(sums - load(ints, 4 * LANES, LANES), np.float32) * load(floats, 0, LANES)
+        ceiling = (absolute(score) if test.two_sided else score) + load(floats, LANES, LANES)
+        best = maxima[first + r]
+        bar = best - _SLACK * abs(best)
+        if not any_set((maybe ^ sure) | (signs(ceiling - bar) ^ 1)):
+            continue
+        doubtful = as_bits(maybe > sure)
+        lanes = doubtful | as_bits(ceiling > bar)
+        while lanes:
+            lane = trailing_zeros(lanes)
+            exact = exact_sum(tile, lane, r, test.bits, first + r) - centre[lane]
+            exact = (abs(exact) if test.two_sided else exact) / columns.length[j + lane]
+            counts[j + lane] += (doubtful >> lane) & (exact >= columns.threshold[j + lane])
+            best = max(best, exact * columns.weight[j + lane])
+            rivals = as_bits(ceiling > best - _SLACK * abs(best))
+            lanes &= (lanes - 1) & (doubtful | rivals)
+        maxima[first + r] = best
+    for lane in range(LANES):
+        counts[j + lane] += ints[5, lane]
+
+
+@njit(cache=True, nogil=True)
+def _screen_welch(
+    tile: Tile,
+    columns: Columns,
+    j: int,
+    test: Test,
+    first: int,
+    count: int,
+    counts: Array,
+    maxima: Array,
+) -> None:
+    # The spread a + b Q + c S^2 is written as level + b P - tilt S + c S^2, where P is the sum of
+    # (y / length)^2: squares of y stay whole or sparse where y is, and those of z would not.
+    a, b, c = test.welch
+    ints, floats = np.zeros((3, HALF), np.int32), np.empty((8, HALF), np.float32)
+    for lane in range(HALF):
+        length, rest = columns.length[j + lane], columns.rest[j + lane]
+        ints[0, lane], slope, band = _linear(tile, lane, test.marked * rest, 1 / length)
+        ints[1, lane], p_slope, p_band = _linear(tile, HALF + lane, 0.0, b / length**2)
+        level, tilt = a - b * test.marked * (rest / length) ** 2, 2 * b * rest / length
+        floats[0, lane], floats[1, lane], floats[2, lane] = slope, band, p_slope
+        floats[3, lane], floats[4, lane] = level, tilt
+        floats[5, lane] = p_band + abs(tilt) * band + _SLACK * (a + 4 * (a - level))
+        floats[6, lane] = columns.threshold[j + lane]
+        floats[7, lane] = 0 if columns.weight[j + lane] else -np.inf
+
+    for r in range(count):
+        s = cast(load(tile.sums, r * LANES, HALF) - load(ints, 0, HALF), np.float32)
+        p = cast(load(tile.sums, r * LANES + HALF, HALF) - load(ints, HALF, HALF), np.float32)
+        s, p = s * load(floats, 0, HALF), p * load(floats, 2 * HALF, HALF)
+        size, band = absolute(s), load(floats, HALF, HALF)
+        spread = load(floats, 3 * HALF, HALF) + p + s * (s * c - load(floats, 4 * HALF, HALF))
+        doubt = load(floats, 5 * HALF, HALF) + (size + size + band) * band * abs(c)
+        doubt = doubt + (absolute(p) + size * size * abs(c)) * (4 * _SLACK)
+        root, low_root = sqrt(larger(spread, 1e-30)), sqrt(larger(spread - doubt, 1e-36))
+        score = (size if test.two_sided else s) / root
+        band = (size + band) / low_root - absolute(score) * (1 - _SLACK)
+        ceiling = score + band + load(floats, 7 * HALF, HALF)
+        sure = score - band >= load(floats, 6 * HALF, HALF)
+        store(ints, 2 * HALF, load(ints, 2 * HALF, HALF) + cast(sure, np.int32))
+        doubtful = as_bits((ceiling >= load(floats, 6 * HALF, HALF)) ^ sure)
+        lanes = doubtful | as_bits(ceiling > maxima[first + r])
+        while lanes:
+            lane = trailing_zeros(lanes)
+            length, rest = columns.length[j + lane], columns.rest[j + lane]
+            sum_y = exact_sum(tile, lane, r, test.bits, first + r)
+            sum_yy = exact_sum(tile, HALF + lane, r, test.bits, first + r)
+            exact = (sum_y - test.marked * rest) / length
+            q = (sum_yy - 2 * rest * sum_y + test.marked * rest**2) / length**2
+            exact /= np.sqrt(max(a + b * q + c * exact**2, 1e-30))
+            exact = abs(exact) if test.two_sided else exact
+            counts[j + lane] += (doubtful >> lane) & (exact >= columns.threshold[j + lane])
+            maxima[first + r] = max(maxima[first + r], exact)
+            lanes &= (lanes - 1) & (doubtful | as_bits(ceiling > maxima[first + r]))
+    for lane in range(HALF):
+        counts[j + lane] += ints[2, lane]

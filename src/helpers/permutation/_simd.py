@@ -1,0 +1,188 @@
+"""Fixed-width vectors for Numba, lowered to plain LLVM vector code.
+
+No instruction set is named, so LLVM splits a vector into AVX-512, AVX2, SSE or NEON registers as
+the CPU allows. Nothing here checks bounds. Numba's cache does not see edits to this file: delete
+__pycache__ after making one.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any, flags: tuple[str, ...] = ()) -> Any:
+    vector = values[-1].type
+    kind = ir.FunctionType(result, [value.type for value in values])
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, kind, full_name)
+    return builder.call(function, values, fastmath=flags)
+
+
+def _splat(context: Any, builder: Any, value: Any, kind: Any, like: Vector) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(like), ir.Undefined)
+    first = context.cast(builder, value, kind, like.dtype)
+    one = builder.insert_element(empty, first, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, empty, ir.VectorType(ir.IntType(32), like.lanes)(None))
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """`lanes` elements of a contiguous array, from its flat position `at`."""
+    kind = Vector(array.dtype, lanes.literal_value)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        address = _address(context, builder, array, *args[:2], context.get_value_type(kind))
+        return builder.load(address, align=1)
+
+    return kind(array, types.intp, lanes), build
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2], args[2].type), align=1)
+
+    return (types.void(array, types.intp, vector), build) if vector.dtype == array.dtype else None
+
+
+@intrinsic
+def cast(_: Any, vector: Any, to: Any) -> Any:
+    """Convert each lane. Booleans and unsigned integers widen with zeros."""
+    source, kind = vector.dtype, Vector(to.dtype, vector.lanes)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        wider = getattr(source, "bitwidth", 1) < to.dtype.bitwidth
+        if isinstance(source, types.Float) == isinstance(to.dtype, types.Float):
+            grow, shrink = ("fpext", "fptrunc") if source in types.real_domain else ("zext", "trunc")
+            step = grow if wider else shrink
+        else:
+            step = "fptosi" if isinstance(source, types.Float) else "sitofp"
+        return getattr(builder, step)(args[0], context.get_value_type(kind))
+
+    return kind(vector, to), build
+
+
+@intrinsic
+def as_bits(_: Any, mask: Any) -> Any:
+    """A vector of booleans as an integer, lane 0 lowest."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), build
+
+
+@intrinsic
+def signs(_: Any, vector: Any) -> Any:
+    """1 where a 32-bit lane has its sign bit set, and 0 elsewhere."""
+    kind = Vector(types.int32, vector.lanes)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        integers = context.get_value_type(kind)
+        return builder.lshr(builder.bitcast(args[0], integers), integers(31))
+
+    return kind(vector), build
+
+
+@intrinsic
+def any_set(_: Any, vector: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return _call(builder, "vector.reduce.or", args[0].type.element, *args)
+
+    return vector.dtype(vector), build
+
+
+@intrinsic
+def keep(_: Any, vector: Any, bits: Any) -> Any:
+    """Zero the lanes whose bit is not set."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        packed = builder.trunc(args[1], ir.IntType(vector.lanes))
+        mask = builder.bitcast(packed, ir.VectorType(ir.IntType(1), vector.lanes))
+        return builder.select(mask, args[0], args[0].type(None))
+
+    return vector(vector, bits), build
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector of floats, in any order."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        element = args[0].type.element
+        return _call(builder, "vector.reduce.fadd", element, element(0), *args, flags=("reassoc",))
+
+    return vector.dtype(vector), build
+
+
+def _unary(name: str) -> Any:
+    @intrinsic
+    def apply(_: Any, vector: Any) -> Any:
+        return vector(vector), lambda _, builder, __, args: _call(builder, name, args[0].type, *args)
+
+    return apply
+
+
+def _binary(floats: Callable[..., Any], integers: Any = None, *, compares: bool = False) -> Any:
+    """An operation on a vector and either its like or a scalar."""
+
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            emit = floats if isinstance(left.dtype, types.Float) else integers
+            return emit(builder, args[0], _splat(context, builder, args[1], right, left))
+
+        return (Vector(types.boolean, left.lanes) if compares else left)(left, right), build
+
+    return apply
+
+
+def _operator(symbol: Any, apply: Any) -> None:
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Vector) else None)
+
+
+def _comparison(sign: str) -> Any:
+    return _binary(
+        lambda builder, a, b: builder.fcmp_ordered(sign, a, b),
+        lambda builder, a, b: builder.icmp_signed(sign, a, b),
+        compares=True,
+    )
+
+
+absolute, nearest, sqrt = _unary("fabs"), _unary("rint"), _unary("sqrt")
+larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+_B = ir.IRBuilder
+_operator(operator.add, _binary(_B.fadd, _B.add))
+_operator(operator.sub, _binary(_B.fsub, _B.sub))
+_operator(operator.mul, _binary(_B.fmul, _B.mul))
+_operator(operator.truediv, _binary(_B.fdiv))
+_operator(operator.or_, _binary(_B.or_, _B.or_))
+_operator(operator.xor, _binary(_B.xor, _B.xor))
+_operator(operator.ge, _comparison(">="))
+_operator(operator.gt, _comparison(">"))

@@ -1,0 +1,53 @@
+"""The one timing routine, and a stopwatch for the stages of a call."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+
+class Timing(NamedTuple):
+    name: str
+    repeat: int  # 0 is the first call, which pays for compilation and cold caches
+    seconds: float
+    result: Any
+
+
+def interleaved(
+    contenders: Mapping[str, Callable[[], Any]],
+    repeats: int,
+    *,
+    settle_s: float = 0.0,
+    clock: Callable[[], float] = time.perf_counter,
+) -> Iterator[Timing]:
+    """Time every contender once a round, in rotating order, after a first round to warm up.
+
+    A contender must not return before its work is done. `settle_s` is an untimed pause before
+    each call, in which the last contender's threads stop spinning.
+    """
+    names = list(contenders)
+    for repeat in range(repeats + 1):
+        turn = repeat % len(names)
+        for name in names[turn:] + names[:turn]:
+            time.sleep(settle_s)
+            start = clock()
+            result = contenders[name]()
+            yield Timing(name, repeat, clock() - start, result)
+
+
+class Stages:
+    """Adds up the time spent in `with stages("name"):` blocks.
+
+    Code that runs asynchronously waits at the end of each stage while `recording` is set.
+    """
+
+    def __init__(self, recording: bool = True) -> None:
+        self.recording = recording
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def __call__(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[name] += time.perf_counter() - start
