@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from helpers.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -32,7 +34,7 @@ def write_text(path: Path, text: str) -> None:
     draft.replace(path)
 
 
-def csv_text(frame: pd.DataFrame) -> str:
+def csv_text(frame: "pd.DataFrame") -> str:
     """CSV in which no text cell can run as a spreadsheet formula."""
 
     def as_text(cell: object) -> object:
@@ -45,5 +47,5 @@ def csv_text(frame: pd.DataFrame) -> str:
     return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n")
 
 
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
+def write_csv(path: Path, frame: "pd.DataFrame") -> None:
     write_text(path, csv_text(frame))

@@ -2,7 +2,12 @@
 
 import os
 import platform
+import resource
 import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +56,36 @@ def describe() -> dict[str, Any]:
         "memory_gib": round(psutil.virtual_memory().total / 2**30, 1),
         "system": f"{platform.system()} {platform.machine()}",
     }
+
+
+def versions(*packages: str) -> dict[str, str]:
+    """Of those that are installed."""
+    return {name: found.version for name in packages for found in metadata.distributions(name=name)}
+
+
+def extra_bytes(call: Callable[[], Any]) -> int:
+    """How far resident memory rises during `call`.
+
+    The kernel's high-water mark is exact, but only if the call raises it; so it is also sampled.
+    """
+
+    def high_water() -> int:
+        unit = 1 if sys.platform == "darwin" else 1024
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+    def sample() -> None:
+        while not done.wait(0.005):
+            seen.append(me.memory_info().rss)
+
+    me, done, before = psutil.Process(), threading.Event(), high_water()
+    seen, sampler = [me.memory_info().rss], threading.Thread(target=sample)
+    sampler.start()
+    try:
+        call()
+    finally:
+        done.set()
+        sampler.join()
+    return int(max(*seen, high_water() if high_water() > before else 0) - seen[0])
 
 
 def _mac_cpu() -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,12 @@ from helpers.numerals import decimal_mark, read_numbers
 from helpers.tables import Table, read_table
 
 # "text", "number", "positive" or "count", with "?" where a cell may be empty; or the allowed words.
+# "figure" is a number that is kept as text, so that its rounding is not lost.
 Kind = str | Sequence[str]
 
-_RANGES = {
+_RANGES: dict[str, tuple[Any, str]] = {
     "number": (np.isfinite, "a finite number"),
+    "figure": (np.isfinite, "a finite number"),
     "positive": (lambda v: np.isfinite(v) & (v > 0), "a number above zero"),
     "count": (lambda v: np.isfinite(v) & (v >= 0) & (v == np.round(v)), "a whole number"),
 }
@@ -55,4 +58,6 @@ def _column(table: Table, column: int, kind: Kind, mark: str) -> pd.Series:
     if (wrong := ~(allowed(values) | (optional & np.isnan(values)))).any():
         row = int(wrong.argmax())
         raise table.error(row, column, f"{cells[row]!r} is out of range. Give {wanted}.")
+    if kind == "figure":
+        return pd.Series(cells).str.replace(mark, ".").str.replace("−", "-")
     return pd.Series(values.astype(np.int64) if kind == "count" else values)

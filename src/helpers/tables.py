@@ -31,22 +31,43 @@ class Table:
     lines: list[int]
     header_line: int
     separator: str  # empty for a workbook
+    flipped: "Table | None" = (
+        None  # the table as it stands in the file, where this is its transpose
+    )
+
+    @property
+    def across(self) -> str:
+        """What the user would call one of `header`."""
+        return "row" if self.flipped else "column"
+
+    def header_place(self) -> str:
+        return f"{self.name}, " + ("first column" if self.flipped else f"line {self.header_line}")
 
     def find(self, column: str) -> int:
         """Position of a column; case matters only where it tells two apart."""
         found = [i for i, name in enumerate(self.header) if name == column] or [
             i for i, name in enumerate(self.header) if fold(name) == fold(column)
         ]
-        place = f"{self.name}, line {self.header_line}"
+        place, kind = self.header_place(), self.across
         if not found:
-            raise InputError(f"{place}: no column {column!r}. {suggest(column, self.header)}")
+            raise InputError(f"{place}: no {kind} {column!r}. {suggest(column, self.header)}")
         if len(found) > 1:
-            raise InputError(f"{place}: {len(found)} columns are named {column!r}. Rename one.")
+            raise InputError(f"{place}: {len(found)} {kind}s are named {column!r}. Rename one.")
         return found[0]
 
     def error(self, row: int, column: int, problem: str) -> InputError:
+        if self.flipped:
+            return self.flipped.error(column - 1, row + 1, problem)
         name = repr(self.header[column]) if self.header[column] else column + 1
-        return InputError(f"{self.name}, line {self.lines[row]}, column {name}: {problem}")
+        line = self.lines[row] if row >= 0 else self.header_line
+        return InputError(f"{self.name}, line {line}, column {name}: {problem}")
+
+    def transposed(self) -> "Table":
+        """Rows for columns. Errors still name the place in the file."""
+        header, *rows = map(list, zip(self.header, *self.rows, strict=True))
+        if not rows:
+            raise InputError(f"{self.header_place()}: only one column. Add one for each sample.")
+        return Table(self.name, header, rows, [], self.header_line, self.separator, self)
 
 
 def fold(text: str) -> str:

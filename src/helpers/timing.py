@@ -18,6 +18,7 @@ def interleaved(
     contenders: Mapping[str, Callable[[], Any]],
     repeats: int,
     *,
+    warm_up: bool = True,
     settle_s: float = 0.0,
     clock: Callable[[], float] = time.perf_counter,
 ) -> Iterator[Timing]:
@@ -27,7 +28,7 @@ def interleaved(
     each call, in which the last contender's threads stop spinning.
     """
     names = list(contenders)
-    for repeat in range(repeats + 1):
+    for repeat in range(0 if warm_up else 1, repeats + 1):
         turn = repeat % len(names)
         for name in names[turn:] + names[:turn]:
             time.sleep(settle_s)

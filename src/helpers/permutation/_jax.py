@@ -21,7 +21,9 @@ _HOST_BYTES = 256 * 2**20  # where the device is the CPU
 _TILE_BYTES = 2**30  # a larger tile only delays the first product
 
 
-def plan(n: int, p: int, count: int, itemsize: int, free: int, batch: int | None) -> tuple[int, int]:
+def plan(
+    n: int, p: int, count: int, itemsize: int, free: int, batch: int | None
+) -> tuple[int, int]:
     """Relabellings a batch and columns a tile, so that everything on the device fits in `free`.
 
     A third goes to W, a third to four tiles (two in flight, and their standardised copies), and a

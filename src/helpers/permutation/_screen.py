@@ -8,10 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from helpers.permutation._simd import absolute, any_set, as_bits, cast, larger, load, signs, sqrt, store
+from helpers.permutation._simd import (
+    absolute,
+    any_set,
+    as_bits,
+    cast,
+    larger,
+    load,
+    signs,
+    sqrt,
+    store,
+    trailing_zeros,
+)
 from helpers.permutation._survey import Columns
 from helpers.permutation._tables import HALF, LANES, Tile, exact_sum, quantise, sum_subsets
 

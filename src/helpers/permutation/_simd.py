@@ -10,9 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.cpython.unsafe import numbers
+from numba.extending import models, overload, register_model
+
+# Callers leave out an intrinsic's first argument, which its type hints do not know.
+intrinsic: Any = extending.intrinsic
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 class Vector(types.Type):
@@ -56,7 +61,7 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     kind = Vector(array.dtype, lanes.literal_value)
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, *args[:2], context.get_value_type(kind))
+        address = _address(context, builder, array, args[0], args[1], context.get_value_type(kind))
         return builder.load(address, align=1)
 
     return kind(array, types.intp, lanes), build
@@ -65,7 +70,9 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2], args[2].type), align=1)
+        builder.store(
+            args[2], _address(context, builder, array, args[0], args[1], args[2].type), align=1
+        )
 
     return (types.void(array, types.intp, vector), build) if vector.dtype == array.dtype else None
 
@@ -78,7 +85,9 @@ def cast(_: Any, vector: Any, to: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         wider = getattr(source, "bitwidth", 1) < to.dtype.bitwidth
         if isinstance(source, types.Float) == isinstance(to.dtype, types.Float):
-            grow, shrink = ("fpext", "fptrunc") if source in types.real_domain else ("zext", "trunc")
+            grow, shrink = (
+                ("fpext", "fptrunc") if source in types.real_domain else ("zext", "trunc")
+            )
             step = grow if wider else shrink
         else:
             step = "fptosi" if isinstance(source, types.Float) else "sitofp"
@@ -143,7 +152,9 @@ def total(_: Any, vector: Any) -> Any:
 def _unary(name: str) -> Any:
     @intrinsic
     def apply(_: Any, vector: Any) -> Any:
-        return vector(vector), lambda _, builder, __, args: _call(builder, name, args[0].type, *args)
+        return vector(vector), lambda _, builder, __, args: _call(
+            builder, name, args[0].type, *args
+        )
 
     return apply
 

@@ -100,10 +100,9 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     def alive(values: Floats, otherwise: float) -> Floats:
         return np.where(live, values, otherwise)
 
-    columns = Columns(
-        *(alive(tail * values, 0) for values in (unit, shift, rest)),
-        *(alive(length, 1), alive(threshold, np.inf), alive(weight, 0), whole),
-    )
+    unit, shift, rest = (alive(tail * values, 0) for values in (unit, shift, rest))
+    length, threshold, weight = alive(length, 1), alive(threshold, np.inf), alive(weight, 0)
+    columns = Columns(unit, shift, rest, length, threshold, weight, whole)
     observed = np.where(finite, alive(observed, 0) + 0.0, np.nan)  # adding zero mends -0.0
     return Survey(observed, finite, columns, Score(alternative == "two-sided", signs, welch))
 

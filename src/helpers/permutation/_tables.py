@@ -14,7 +14,17 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from helpers.permutation._simd import absolute, as_bits, cast, keep, larger, load, nearest, store, total
+from helpers.permutation._simd import (
+    absolute,
+    as_bits,
+    cast,
+    keep,
+    larger,
+    load,
+    nearest,
+    store,
+    total,
+)
 from helpers.permutation._survey import Columns
 
 LANES = 32
@@ -56,6 +66,7 @@ def _aligned(shape: tuple[int, ...], dtype: Any) -> Array:
 
 def new_tile(n: int, batch: int, dtype: Any) -> Tile:
     sweeps = -(-n // SWEEP)
+    scale, base, least, most, summed = np.zeros((5, LANES))
     return Tile(
         _aligned((sweeps * SWEEP, LANES), np.int16),
         _aligned((LANES, -(-n // 64) * 64 + 16), dtype),  # odd in cache lines: no set conflicts
@@ -64,7 +75,7 @@ def new_tile(n: int, batch: int, dtype: Any) -> Tile:
         _aligned((sweeps, LANES), np.int16),
         _aligned((TABLES * _TABLE,), np.int16),
         _aligned((batch, LANES), np.int32),
-        *np.zeros((5, LANES)),
+        *(scale, base, least, most, summed),
         _aligned((SWEEP, LANES), np.float64),
     )
 

@@ -1,1 +1,5 @@
-"""What report notebooks use to write prose, tables, figures, claims and findings."""
+"""What a report notebook writes with: prose, tables, figures, claims and findings."""
+
+from helpers.report.study import Origin, Report
+
+__all__ = ["Origin", "Report"]

@@ -46,7 +46,10 @@ tables:
     rows: 8
     key: [name]
     columns:
-      name: [text, what the figure is]
+      name:
+        - [configurations, paired, applications_archer2, applications_cirrus, cirrus_peak_ghz, meaningful,
+          intersection_cost, learning_step]
+        - what the figure is
       value: [number, in the unit beside it]
       unit: [text, unit]
       meaning: [text, where it applies]
@@ -72,7 +75,7 @@ tables:
       id: [text, name used in the report]
       claim: [text, in our words]
       relation: [[equals, above, below, at least, at most], how the recomputed value must stand to the published one]
-      published: [text, 'the number, with its published rounding']
+      published: [figure, 'the number, with its published rounding']
       tolerance: [number?, empty for the published rounding; the note gives the reason]
       note: [text?, how we read the claim]
       missing: [text?, what a recomputation would need]

@@ -92,7 +92,9 @@ tables:
     rows: 3
     key: [name]
     columns:
-      name: [text, what the figure is]
+      name:
+        - [checks, checks_outside, float32_peak]
+        - what the figure is
       value: [number, in the unit beside it]
       unit: [text, unit]
       meaning: [text, where it applies]
@@ -104,7 +106,7 @@ tables:
       id: [text, name used in the report]
       claim: [text, in our words]
       relation: [[equals, above, below, at least, at most], how the recomputed value must stand to the published one]
-      published: [text, 'the number, with its published rounding']
+      published: [figure, 'the number, with its published rounding']
       tolerance: [number?, empty for the published rounding; the note gives the reason]
       note: [text?, how we read the claim]
       missing: [text?, what a recomputation would need]

@@ -76,7 +76,9 @@ tables:
     rows: 3
     key: [name]
     columns:
-      name: [text, what the figure is]
+      name:
+        - [passes, processes, first_mandelbrot_ms]
+        - what the figure is
       value: [number, in the unit beside it]
       unit: [text, unit]
       meaning: [text, where it applies]
@@ -88,7 +90,7 @@ tables:
       id: [text, name used in the report]
       claim: [text, in our words]
       relation: [[equals, above, below, at least, at most], how the recomputed value must stand to the published one]
-      published: [text, 'the number, with its published rounding']
+      published: [figure, 'the number, with its published rounding']
       tolerance: [number?, empty for the published rounding; the note gives the reason]
       note: [text?, how we read the claim]
       missing: [text?, what a recomputation would need]

@@ -77,7 +77,11 @@ tables:
     rows: 15
     key: [name]
     columns:
-      name: [text, what the figure is]
+      name:
+        - [served_per_s, local_per_s, syscalls, syscall_us, copy_ms, board_cores, top_mhz, king_lowest_mhz,
+          retransmitted_one, retransmitted_three_a, retransmitted_three_b, retransmitted_three_c,
+          host_busy_threads, host_threads, host_link_pct]
+        - what the figure is
       value: [number, in the unit beside it]
       unit: [text, unit]
       meaning: [text, where it applies]
@@ -89,7 +93,7 @@ tables:
       id: [text, name used in the report]
       claim: [text, in our words]
       relation: [[equals, above, below, at least, at most], how the recomputed value must stand to the published one]
-      published: [text, 'the number, with its published rounding']
+      published: [figure, 'the number, with its published rounding']
       tolerance: [number?, empty for the published rounding; the note gives the reason]
       note: [text?, how we read the claim]
       missing: [text?, what a recomputation would need]

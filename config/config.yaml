@@ -1,0 +1,67 @@
+# Every setting. Change one here, or for one build with --config KEY=VALUE.
+
+# smoke: seconds, for tests. quick: minutes. full: the published sizes; it takes hours, and says
+# how many before it starts. Each protocol has its own folder under data/derived/runs.
+protocol: quick
+
+# false builds the reports from published figures and archived runs alone.
+measure: true
+
+# Threads for every timed backend. Never more than --cores, the CPU affinity or the CPU quota.
+threads: auto
+
+seed: 100
+
+# A cell of a sweep that passes a limit is recorded as such, and the sweep goes on. Changing a
+# limit measures nothing by itself: `snakemake retry` redoes the failed cells under the new one.
+cell_limit_s: auto # 10 minutes, or 4 hours under full
+cell_limit_gib: auto # four fifths of the free memory
+
+# Each block under a study is the parameters of notebooks/<study>/<block>.ipynb.
+# n is samples, p is features. An interval needs two repeats, and narrows quickly up to five.
+protocols:
+  smoke:
+    permutation:
+      map: {n: [64], p: [64, 256, 1024], resamples: [64, 256], repeats: 2}
+      batches: {shape: {n: 64, p: 256, resamples: 256}, batches: [64, 256], repeats: 2}
+      stages: {shapes: [{n: 64, p: 256, resamples: 256}], repeats: 2}
+      benchmark: {shapes: [{n: 64, p: 1024, resamples: 256}], repeats: 2}
+      growth: {shape: {n: 64, p: 256, resamples: 256}, repeats: 1}
+      peers: {shape: {n: 64, p: 256, resamples: 256}, repeats: 2}
+
+  quick:
+    permutation:
+      map: {n: [100, 1000], p: [400, 1600, 6400], resamples: [200, 800, 3200], repeats: 3}
+      batches:
+        shape: {n: 500, p: 2000, resamples: 4096}
+        batches: [64, 256, 1024, 4096]
+        repeats: 3
+      stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3}
+      benchmark:
+        shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
+        repeats: 3
+      growth: {shape: {n: 1000, p: 10000, resamples: 5000}, repeats: 1}
+      peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
+
+  full:
+    permutation:
+      map:
+        n: [5000]
+        p: [10000, 50000, 100000, 250000, 500000]
+        resamples: [1000, 5000, 10000, 50000]
+        repeats: 3
+      batches:
+        shape: {n: 5000, p: 50000, resamples: 10000}
+        batches: [128, 256, 512, 1024, 2048, 4096, 8192]
+        repeats: 3
+      stages:
+        shapes:
+          - {n: 5000, p: 10000, resamples: 1000}
+          - {n: 5000, p: 50000, resamples: 10000}
+          - {n: 5000, p: 500000, resamples: 5000}
+        repeats: 3
+      benchmark:
+        shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
+        repeats: 10
+      growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
+      peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 5}
