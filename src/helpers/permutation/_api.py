@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import entry_points
 from numbers import Integral
 from typing import Any
@@ -126,6 +127,7 @@ def permutation_test(
     )
 
 
+@cache
 def gpu_name() -> str | None:
     """The accelerator that JAX would use. JAX is not imported unless it has a plugin."""
     if not entry_points(group="jax_plugins"):

@@ -39,7 +39,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
             except Empty:
                 break
             samples.panel(panel, x)
-            tally_panel(x, columns.part(panel), test, tile, counts[panel], maxima)
+            tally_panel(x, columns.part(panel), test, job.score.welch, tile, counts[panel], maxima)
             job.done(count * (min(panel.stop, samples.p) - panel.start))
         return maxima
 
@@ -62,5 +62,4 @@ def _test(job: Job, first: int, count: int) -> Test:
         chances=padded.astype(job.samples.dtype),
         marked=0 if stream.marks is None else int(stream.marks.sum()),
         two_sided=job.score.two_sided,
-        welch=np.array(job.score.welch or [], float),
     )

@@ -39,24 +39,27 @@ class Test(NamedTuple):
     chances: Array  # empty where only the worst case bounds the remainders
     marked: int  # samples in the marked group; 0 for signs
     two_sided: bool
-    welch: Array  # its three coefficients, or empty
 
 
 @njit(cache=True, nogil=True)
 def tally_panel(
-    x: Array, columns: Columns, test: Test, tile: Tile, counts: Array, maxima: Array
+    x: Array, columns: Columns, test: Test, welch: Any, tile: Tile, counts: Array, maxima: Array
 ) -> None:
-    """Add to `counts` and raise `maxima`, for columns of x that are padded to whole tiles."""
-    welch = len(test.welch) > 0
-    for j in range(0, len(counts), HALF if welch else LANES):
-        quantise(x, columns, j, welch, test.chances, tile)
+    """Add to `counts` and raise `maxima`, for columns of x that are padded to whole tiles.
+
+    `welch` is three coefficients or None. As an argument of its own, it lets Numba compile only
+    the screen that is used.
+    """
+    squares = np.bool_(welch is not None)
+    for j in range(0, len(counts), HALF if squares else LANES):
+        quantise(x, columns, j, squares, test.chances, tile)
         for first in range(0, len(maxima), len(tile.sums)):
             count = min(len(tile.sums), len(maxima) - first)
             sum_subsets(test.words, first, count, tile)
-            if welch:
-                _screen_welch(tile, columns, j, test, first, count, counts, maxima)
-            else:
+            if welch is None:
                 _screen(tile, columns, j, test, first, count, counts, maxima)
+            else:
+                _screen_welch(tile, columns, j, test, welch, first, count, counts, maxima)
 
 
 @njit(inline="always")
@@ -127,6 +130,7 @@ def _screen_welch(
     columns: Columns,
     j: int,
     test: Test,
+    welch: tuple[float, float, float],
     first: int,
     count: int,
     counts: Array,
@@ -134,7 +138,7 @@ def _screen_welch(
 ) -> None:
     # The spread a + b Q + c S^2 is written as level + b P - tilt S + c S^2, where P is the sum of
     # (y / length)^2: squares of y stay whole or sparse where y is, and those of z would not.
-    a, b, c = test.welch
+    a, b, c = welch
     ints, floats = np.zeros((3, HALF), np.int32), np.empty((8, HALF), np.float32)
     for lane in range(HALF):
         length, rest = columns.length[j + lane], columns.rest[j + lane]
