@@ -1,0 +1,5 @@
+"""Running a workload here, on workers, on all of them, or wherever proves fastest."""
+
+from helpers.placement._session import Pass, Session
+
+__all__ = ["Pass", "Session"]

@@ -1,0 +1,222 @@
+"""A workload at one size, this machine's devices, and any number of workers."""
+
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from helpers.errors import InputError, suggest
+from helpers.placement import _auto
+from helpers.placement._dispatch import Device, Dispatcher
+from helpers.transport import Client, Credentials, WireError, connect
+from helpers.workloads import Arrays, WorkloadError
+from helpers.workloads._devices import Devices
+from helpers.workloads._loading import Loaded
+
+MODES = ("local", "remote", "all", "auto")
+SPARE_LANES = 2  # one tile on its way out and one on its way back, while the worker computes
+
+
+class Pass(NamedTuple):
+    mode: str  # for `auto`, the one that it chose
+    seconds: float
+    tiles: dict[str, int]  # by device
+    checksum: int
+
+
+class Session(ExitStack):
+    """Use it in a `with` block. Each call of `run` is one pass.
+
+    `slowdown` makes this machine that many times slower. A worker is lost once it has been silent
+    for `silence_s`, or has held a tile for `timeout_s`. `settings` is where `auto` keeps its choices.
+    """
+
+    def __init__(
+        self,
+        workload: Loaded,
+        size: int | None = None,
+        workers: Sequence[str] = (),
+        *,
+        slowdown: float = 1,
+        cores: int | None = None,
+        settings: Path | None = None,
+        credentials: Credentials | None = None,
+        silence_s: float = 5,
+        timeout_s: float = 120,
+        _cpu_only: bool = False,
+    ) -> None:
+        super().__init__()
+        self._workload, size = workload, workload.size if size is None else size
+        self._credentials, self._silence_s, self._timeout_s = credentials, silence_s, timeout_s
+        self._first = self._tiles = workload.split(workload.inputs(size))
+        self._last: tuple[list[Arrays], list[Arrays]] = [], []
+        self._slowdown, self._own = slowdown, Devices(cores, _cpu_only)
+        self._local = Device("local", [self._run_here] * self._own.lanes, local=True)
+        self._hardware = [f"{self._own.describe()} / {slowdown:g}"]
+        self._probes: dict[Device, Client] = {}
+        self._workers = [self._join(url) for url in dict.fromkeys(workers)]
+        self._dispatcher = Dispatcher([self._local, *self._workers])
+        self._settings, self._label = settings, f"{workload.name} {workload.digest} size {size}"
+        self._choice: _auto.Choice | None = None
+        self._link = (0.0, 0.0)
+        self._closed = threading.Event()
+        self.callback(self._dispatcher.close)
+        self.callback(self._closed.set)
+        for device in self._probes:
+            threading.Thread(target=self._watch, args=(device,), daemon=True).start()
+
+    def run(self, mode: str = "local") -> Pass:
+        if mode not in MODES:
+            raise InputError(f"No mode {mode!r}. {suggest(mode, MODES)}")
+        if mode == "remote" and not self._workers:
+            raise InputError("Mode remote needs a worker. Give --worker URL.")
+        began, tiles = time.perf_counter(), self._tiles
+        chosen: Any = self._choose() if mode == "auto" else mode
+        devices = [self._local] * (chosen != "remote") + self._workers * (chosen != "local")
+        settled, start = self._state(devices), time.perf_counter()
+        results, counts = self._pass(tiles, devices, mode)
+        seconds = time.perf_counter() - began
+        # A pass that compiled, or lost a worker, says nothing about its mode.
+        if mode == "auto" and self._choice and settled and settled == self._state(devices):
+            self._choice.record(chosen, time.perf_counter() - start)
+        self._last, self._tiles = (tiles, results), list(map(self._workload.carry, tiles, results))
+        counts = {each.name: counts.get(each.name, 0) for each in (self._local, *self._workers)}
+        counts = {name: count for name, count in counts.items() if count}
+        return Pass(chosen, seconds, counts, self._workload.checksum(results))
+
+    def verify(self, every: bool = False) -> None:
+        """Check the last pass with the workload's own check: its first and last tile, or `every`."""
+        tiles, results = self._last
+        for i in range(len(tiles)) if every else {0, len(tiles) - 1}:
+            if not self._workload.check(tiles[i], results[i]):
+                raise WorkloadError(
+                    f"{self._workload.name}: wrong result for tile {i + 1} of {len(tiles)}, by its "
+                    "own check(). Mend run() or check(); no time is reported."
+                )
+
+    def _moved(self) -> tuple[int, int, int]:
+        """Tiles, and the array bytes of the last pass each way."""
+        sent, back = (sum(x.nbytes for each in side for x in each.values()) for side in self._last)
+        return len(self._tiles), sent, back
+
+    def _state(self, devices: Sequence[Device]) -> list[Device]:
+        """The devices that are left, once all of them are warm."""
+        left = [each for each in devices if not each.lost]
+        return left if all(each.warm for each in left) else []
+
+    def _pass(self, tiles: list[Arrays], devices: list[Device], mode: str) -> Any:
+        try:
+            return self._dispatcher.run(tiles, devices, strict=self._local not in devices)
+        except WireError as error:
+            if mode == "remote":
+                fix = "Mode remote never falls back: mend the worker, or use all or auto."
+                raise WireError(error.code, f"{error} {fix}") from None
+            warnings.warn(f"{error} Its tiles run elsewhere.", stacklevel=1)
+            return self._dispatcher.run(tiles, [self._local, *self._workers])
+
+    def _run_here(self, tile: Arrays) -> Arrays:
+        began = time.perf_counter()
+        result = self._own.run(self._workload, tile)
+        if self._slowdown > 1 and self._local.warm:
+            time.sleep((self._slowdown - 1) * (time.perf_counter() - began))
+        return result
+
+    def _client(self, url: str) -> Client:
+        client = connect(url, self._credentials)
+        self.callback(client.close)
+        return client
+
+    def _join(self, url: str) -> Device:
+        probe, name = self._client(url), self._workload.name
+
+        def lane() -> Callable[[Arrays], Arrays]:
+            infer = partial(self._client(url).infer, name, timeout_s=self._timeout_s)
+            return lambda tile: infer(tile)[0]
+
+        try:
+            about = probe.describe(self._silence_s)
+            if name not in about.get("models", [name]):
+                raise WireError("not_found", f"{url}: does not serve {name}. Start it with --workload.")
+        except WireError as error:
+            warnings.warn(f"{error} This worker is left out.", stacklevel=1)
+            return Device(url, [], lost=error)
+        device = Device(url, [lane() for _ in range(min(about.get("lanes", 1), 64) + SPARE_LANES)])
+        self._probes[device] = probe
+        self._hardware.append(about.get("hardware", "unknown"))
+        return device
+
+    def _watch(self, device: Device) -> None:
+        """A long tile is not a hang, so ask the worker itself whether it is there."""
+        client = connect(device.name, self._credentials)
+        while not self._closed.wait(self._silence_s / 5) and not device.lost:
+            try:
+                if device.running:
+                    client.describe(self._silence_s)
+            except WireError as error:
+                if error.code != "resource_exhausted":
+                    self._dispatcher.lose(device, error)
+        client.close()
+
+    def _choose(self) -> str:
+        if self._choice is None:
+            path = self._settings or _auto.default_path()
+            key = f"{self._label} on {self._hardware[0]} with {sorted(self._hardware[1:])}"
+            self._choice, self._link = _auto.recall(path, key), self._probe_links()
+            if self._link[1]:
+                self._choice.note_link(self._link[1])
+            self.callback(self._remember, path, key)
+        if all(each.lost for each in self._workers):
+            return "local"
+        mode = self._choice.mode or self._choice.next_mode(self._estimates())
+        return "all" if mode == "remote" and any(each.lost for each in self._workers) else mode
+
+    def _remember(self, path: Path, key: str) -> None:
+        if self._choice and not any(each.lost for each in self._probes):
+            if self._probes and self._local.latency_s and not self._choice.mode:
+                self._choice.next_mode(self._estimates())  # the last pass may have settled it
+            _auto.remember(path, key, self._choice)
+
+    def _probe_links(self) -> tuple[float, float]:
+        """The shortest round trip, and the bytes a second that all links carry each way."""
+        trips, total = [], 0.0
+        for device, client in self._probes.items():
+
+            def echo(size: int, client: Client = client) -> float:
+                data, began = np.zeros(size, np.uint8), time.perf_counter()
+                client.infer("echo", {"data": data}, self._silence_s)
+                return time.perf_counter() - began
+
+            try:
+                trips.append(trip := min(echo(0), echo(0)))
+                size = 2**14
+                while (took := echo(size) - trip) < max(0.002, trip) and size < 2**22:
+                    size *= 4
+                total += 2 * size / max(min(took, echo(size) - trip), 1e-6)
+            except WireError as error:
+                self._dispatcher.lose(device, error)
+        return min(trips, default=0.0), total
+
+    def _estimates(self) -> dict[_auto.Mode, float]:
+        """Seconds a pass, for each mode that can still win. One tile run here is the probe."""
+        count, (trip_s, bytes_per_s) = len(self._tiles), self._link
+        while not self._local.latency_s or not self._last[1]:
+            self._last = self._tiles[:1], self._dispatcher.run(self._tiles[:1], [self._local])[0]
+        _, sent, back = self._moved()
+        here = self._local.latency_s * -(-count // len(self._local.lanes))
+        moving = max(sent, back) * count / len(self._last[0]) / bytes_per_s
+        workers = [each for each in self._workers if not each.lost]
+        pace = sum(min(count, len(each.lanes)) / (each.latency_s or 1e-9) for each in workers)
+        there = max(trip_s + moving, count / pace)
+        together = trip_s + 1 / (1 / here + 1 / there)
+        estimates: dict[_auto.Mode, float] = {"local": here}
+        if trip_s + moving < here:
+            estimates["remote"] = there
+        if count > 1 and together < 0.9 * here:
+            estimates["all"] = min(together, 0.999 * there) if "remote" in estimates else together
+        return estimates

@@ -1,0 +1,71 @@
+"""A client of any server that speaks the Open Inference Protocol over gRPC."""
+
+import json
+from functools import cache
+from typing import Any
+
+from helpers.transport._rules import Address, Arrays, Credentials, Notes, WireError
+from helpers.transport._tensors import EXTENSION, NUMPY, SERVICE, pack, pb, read_notes, unpack
+
+import grpc  # isort: skip (after _tensors, which quietens it)
+
+_OPTIONS = {
+    "grpc.use_local_subchannel_pool": 1,  # or equal channels would share one connection
+    "grpc.enable_http_proxy": 0,
+    "grpc.max_receive_message_length": 2**30,
+    "grpc.initial_reconnect_backoff_ms": 200,
+    "grpc.max_reconnect_backoff_ms": 1000,
+}
+
+
+class GrpcClient:
+    """Unlike a tcp client, it may be shared between threads."""
+
+    def __init__(self, address: Address, credentials: Credentials) -> None:
+        self._address, options = address, list(_OPTIONS.items())
+        self._token = [("authorization", f"Bearer {credentials.token}")] * bool(credentials.token)
+        if address.tls:
+            trust = grpc.ssl_channel_credentials(credentials.ca and credentials.ca.read_bytes())
+            name = [("grpc.ssl_target_name_override", address.name)] * bool(address.name)
+            self._channel = grpc.secure_channel(address.target, trust, [*options, *name])
+        else:
+            self._channel = grpc.insecure_channel(address.target, options)
+        self._method = cache(self._bind)
+
+    def call(self, method: str, request: Any, timeout_s: float) -> Any:
+        try:
+            return self._method(method, type(request))(request, timeout_s, self._token)
+        except grpc.RpcError as error:
+            code, details = error.code().name.lower(), error.details()
+            raise WireError(code, f"{self._address}: {details}") from None
+        except ValueError as error:  # the channel was closed meanwhile
+            raise WireError("unavailable", f"{self._address}: {error}") from None
+
+    def describe(self, timeout_s: float = 5) -> dict[str, Any]:
+        """Empty for a server that is not ours."""
+        reply = self.call("ServerMetadata", pb.ServerMetadataRequest(), timeout_s)
+        ours = [text for text in reply.extensions if text.startswith(EXTENSION)]
+        return json.loads(ours[0].removeprefix(EXTENSION)) if ours else {}
+
+    def signature(self, model: str) -> list[list[tuple[str, str, list[int]]]]:
+        reply = self.call("ModelMetadata", pb.ModelMetadataRequest(name=model), 60)
+        return [
+            [(x.name, NUMPY.get(x.datatype, x.datatype), list(x.shape)) for x in side]
+            for side in (reply.inputs, reply.outputs)
+        ]
+
+    def infer(self, model: str, arrays: Arrays, timeout_s: float = 120) -> tuple[Arrays, Notes]:
+        request = pb.ModelInferRequest(model_name=model)
+        pack(arrays, request.inputs, request.raw_input_contents)
+        reply = self.call("ModelInfer", request, timeout_s)
+        numeric = all(tensor.datatype in NUMPY for tensor in reply.outputs)
+        return unpack(reply.outputs, reply.raw_output_contents) if numeric else {}, read_notes(reply)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def _bind(self, method: str, request: Any) -> Any:
+        reply = getattr(pb, f"{method}Response")
+        return self._channel.unary_unary(
+            f"/{SERVICE}/{method}", request.SerializeToString, reply.FromString
+        )

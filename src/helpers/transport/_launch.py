@@ -1,0 +1,52 @@
+"""Servers as child processes on stated cores. They end with the block, or with this process."""
+
+import select
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from helpers import machine, processes
+
+_START_S = 120
+
+
+class Server:
+    def __init__(self, process: "subprocess.Popen[bytes]", what: str) -> None:
+        self.process, self._what = process, what
+        self._urls: list[str] = []
+
+    @property
+    def urls(self) -> list[str]:
+        """Waits until it is ready, so start several before asking any."""
+        if not self._urls:
+            pipe: Any = self.process.stdout
+            if select.select([pipe], [], [], _START_S)[0]:
+                self._urls = pipe.read1().decode().split()
+        if not self._urls:
+            raise RuntimeError(f"{self._what} did not start. Its message is in the log.")
+        return self._urls
+
+    @property
+    def url(self) -> str:
+        return self.urls[0]
+
+
+class Servers(ExitStack):
+    def command(self, *words: Any, cpus: Sequence[int] = (), env: Mapping[str, str] = {}) -> Server:
+        """`breakeven WORDS`, for a command that prints its URLs."""
+        return self.module("helpers.cli", *words, cpus=cpus, env=env)
+
+    def link(
+        self, url: str, mbit_per_s: float, round_trip_ms: float, cpus: Sequence[int] = ()
+    ) -> Server:
+        """The server at `url`, through a shaped link."""
+        return self.module("helpers.transport._shaper", url, mbit_per_s, round_trip_ms, cpus=cpus)
+
+    def module(
+        self, module: str, *words: Any, cpus: Sequence[int] = (), env: Mapping[str, str] = {}
+    ) -> Server:
+        arguments, cpus = list(map(str, words)), cpus or machine.allowed_cpus()
+        process = processes.start(module, *arguments, cpus=cpus, env=env, stdout=subprocess.PIPE)
+        self.callback(processes.stop, process)
+        return Server(process, " ".join([module, *arguments]))

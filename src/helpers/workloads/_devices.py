@@ -1,0 +1,40 @@
+"""This process's devices, as lanes that each run one tile at a time."""
+
+import sys
+from queue import SimpleQueue
+from typing import Any
+
+from helpers import machine
+from helpers.workloads._protocol import Arrays, Workload
+
+
+class Devices:
+    """Two lanes for each accelerator that JAX sees, or else one for each core.
+
+    Make it after loading the workloads: where none of them imported JAX, JAX is left alone.
+    """
+
+    def __init__(self, cores: int | None = None, cpu_only: bool = False) -> None:
+        self._jax = sys.modules.get("jax")
+        found = self._jax.local_devices(backend="cpu" if cpu_only else None) if self._jax else []
+        self.accelerators = [each.device_kind for each in found if each.platform != "cpu"]
+        cores = cores or machine.usable_cores()
+        slots = found * 2 if self.accelerators else (found[:1] or [None]) * cores
+        self.lanes = len(slots)
+        self._free: SimpleQueue[Any] = SimpleQueue()
+        for slot in slots:
+            self._free.put(slot)
+
+    def describe(self) -> str:
+        cores = f"{self.lanes} core{'s' * (self.lanes > 1)} of {machine.describe()['cpu']}"
+        return " and ".join(self.accelerators) or cores
+
+    def run(self, workload: Workload, tile: Arrays) -> Arrays:
+        device = self._free.get()
+        try:
+            if self._jax is None:
+                return workload.run(tile)
+            with self._jax.default_device(device):
+                return workload.run(tile)
+        finally:
+            self._free.put(device)
