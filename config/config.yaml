@@ -17,6 +17,10 @@ seed: 100
 cell_limit_s: auto # 10 minutes, or 4 hours under full
 cell_limit_gib: auto # four fifths of the free memory
 
+# Real workers for the remote study, as `breakeven worker` prints them. With none, a local process
+# on half of the cores (and any GPU) stands in. See docs/machines.md.
+workers: []
+
 # Each block under a study is the parameters of notebooks/<study>/<block>.ipynb.
 # n is samples, p is features. An interval needs two repeats, and narrows quickly up to five.
 protocols:
@@ -28,6 +32,16 @@ protocols:
       benchmark: {shapes: [{n: 64, p: 1024, resamples: 256}], repeats: 2}
       growth: {shape: {n: 64, p: 256, resamples: 256}, repeats: 1}
       peers: {shape: {n: 64, p: 256, resamples: 256}, repeats: 2}
+    remote:
+      modes: {sizes: {md5: 65536, saxpy: 65536}, slowdown: 4, passes: 2}
+      links:
+        sizes: {saxpy: 65536}
+        mbit_per_s: [400, 800, 1600]
+        round_trip_ms: 0.5
+        slowdown: 4
+        repeats: 2
+      wires: {mib: 1, repeats: 2}
+      peers: {mib: 1, repeats: 2, dask: true}
 
   quick:
     permutation:
@@ -42,6 +56,20 @@ protocols:
         repeats: 3
       growth: {shape: {n: 1000, p: 10000, resamples: 5000}, repeats: 1}
       peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
+    remote:
+      # A size is a count of items. The weak client is this one, `slowdown` times slower.
+      modes:
+        sizes: {mandel_deep: 36864, mandelbrot: 1048576, md5: 2097152, saxpy: 4194304}
+        slowdown: 4
+        passes: 8
+      links:
+        sizes: {mandel_deep: 36864, mandelbrot: 1048576, md5: 2097152, saxpy: 262144}
+        mbit_per_s: [20, 40, 80, 160, 320, 640, 1280]
+        round_trip_ms: 0.5
+        slowdown: 4
+        repeats: 3
+      wires: {mib: 64, repeats: 5}
+      peers: {mib: 64, repeats: 5, dask: true}
 
   full:
     permutation:
@@ -65,3 +93,16 @@ protocols:
         repeats: 10
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
       peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 5}
+    remote:
+      modes:
+        sizes: &published {mandel_deep: 16777216, mandelbrot: 4194304, md5: 67108864, saxpy: 16777216}
+        slowdown: 4
+        passes: 8
+      links:
+        sizes: *published
+        mbit_per_s: [250, 500, 1000, 2000, 4000]
+        round_trip_ms: 0.5
+        slowdown: 4
+        repeats: 5
+      wires: {mib: 64, repeats: 20}
+      peers: {mib: 64, repeats: 20, dask: true}

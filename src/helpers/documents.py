@@ -35,7 +35,7 @@ def read_yaml(path: Path, model: type[Model], overrides: Mapping[str, Any] | Non
         unknown = [error for error in errors if error["type"] == "extra_forbidden"]
         messages = []
         for error in unknown or errors:
-            keys = error["loc"]
+            keys = [key for key in error["loc"] if key != "[key]"]
             if _holds(overrides, keys):
                 place = f"--config, laid over {name}"
             else:
@@ -47,7 +47,7 @@ def read_yaml(path: Path, model: type[Model], overrides: Mapping[str, Any] | Non
             elif error["type"] == "missing":
                 messages.append(f"{place}: {dotted!r} is missing. Add it.")
             else:
-                fix = error["msg"].removeprefix("Value error, ")
+                fix = error["msg"].removeprefix("Value error, ").rstrip(".")
                 messages.append(f"{place}: {dotted!r} is {error['input']!r}. {fix}.")
         raise InputError("\n".join(messages[:10])) from None
 

@@ -1,4 +1,4 @@
-"""The one error that is shown to users without a traceback."""
+"""The errors that are shown to users without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,14 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message names the file, the place and the fix."""
+
+
+class WireError(RuntimeError):
+    """A call to a server failed. `code` is a gRPC status name in lower case, on either wire."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -20,10 +20,11 @@ from helpers import machine, runs
 from helpers.child import CallError, Child
 from helpers.errors import InputError
 from helpers.files import project_root, shown, write_text
+from helpers.machine import PEERS
 
 Row = dict[str, Any]
 
-_PACKAGES = ("breakeven", "numpy", "scipy", "numba", "jax", "mne", "nilearn")
+_PACKAGES = ("breakeven", "numpy", "scipy", "numba", "jax", "grpcio", "onnxruntime")
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,16 @@ class Experiment:
             project_root() / "data/derived/checkpoints" / self._folder.name / f"{name}.json"
         )
         self._resume()
+
+    def set_aside_cores(self) -> list[int]:
+        """Half of the cores, and any GPU, for servers. The measuring process keeps the rest.
+
+        With one core, they share it.
+        """
+        ours = max(1, len(self.cpus) // 2)
+        self._child.close()
+        self._child = Child(self.cpus[:ours], {"JAX_PLATFORMS": "cpu"})
+        return self.cpus[ours:] or self.cpus
 
     def run(self, function: Callable[..., Any], **arguments: Any) -> Any:
         """Call `function` in the measuring process. Nothing is recorded, and a failure raises."""
@@ -107,7 +118,8 @@ class Experiment:
             accelerator=accelerator,
             threads=self.threads,
             threads_seen=self._seen,
-            versions={"python": platform.python_version(), **machine.versions(*_PACKAGES)},
+            versions={"python": platform.python_version()}
+            | machine.versions(*_PACKAGES, *PEERS * self.name.endswith("-peers")),
             commit=_commit(),
             fingerprint=self._harness.fingerprint,
             retries=self._retries,

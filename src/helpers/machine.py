@@ -13,6 +13,8 @@ from typing import Any
 
 import psutil
 
+PEERS = ("mne", "nilearn", "distributed")  # packages that only `snakemake peers` needs
+
 
 def allowed_cpus() -> list[int]:
     """The CPUs that we may use, with one thread of every core ahead of any second thread."""

@@ -34,7 +34,7 @@ class Session(ExitStack):
     """Use it in a `with` block. Each call of `run` is one pass.
 
     `slowdown` makes this machine that many times slower. A worker is lost once it has been silent
-    for `silence_s`, or has held a tile for `timeout_s`. `settings` is where `auto` keeps its choices.
+    for `silence_s`, or has held a tile for `timeout_s`. `auto` keeps its choices in `settings`.
     """
 
     def __init__(
@@ -44,19 +44,17 @@ class Session(ExitStack):
         workers: Sequence[str] = (),
         *,
         slowdown: float = 1,
-        cores: int | None = None,
         settings: Path | None = None,
         credentials: Credentials | None = None,
         silence_s: float = 5,
         timeout_s: float = 120,
-        _cpu_only: bool = False,
     ) -> None:
         super().__init__()
         self._workload, size = workload, workload.size if size is None else size
         self._credentials, self._silence_s, self._timeout_s = credentials, silence_s, timeout_s
         self._first = self._tiles = workload.split(workload.inputs(size))
         self._last: tuple[list[Arrays], list[Arrays]] = [], []
-        self._slowdown, self._own = slowdown, Devices(cores, _cpu_only)
+        self._slowdown, self._own = slowdown, Devices()
         self._local = Device("local", [self._run_here] * self._own.lanes, local=True)
         self._hardware = [f"{self._own.describe()} / {slowdown:g}"]
         self._probes: dict[Device, Client] = {}
@@ -91,7 +89,7 @@ class Session(ExitStack):
         return Pass(chosen, seconds, counts, self._workload.checksum(results))
 
     def verify(self, every: bool = False) -> None:
-        """Check the last pass with the workload's own check: its first and last tile, or `every`."""
+        """The workload's own check of the last pass: its first and last tile, or `every`."""
         tiles, results = self._last
         for i in range(len(tiles)) if every else {0, len(tiles) - 1}:
             if not self._workload.check(tiles[i], results[i]):
@@ -100,10 +98,10 @@ class Session(ExitStack):
                     "own check(). Mend run() or check(); no time is reported."
                 )
 
-    def _moved(self) -> tuple[int, int, int]:
-        """Tiles, and the array bytes of the last pass each way."""
+    def moved(self) -> tuple[int, int]:
+        """The array bytes that the last pass would send to a worker, and get back."""
         sent, back = (sum(x.nbytes for each in side for x in each.values()) for side in self._last)
-        return len(self._tiles), sent, back
+        return sent, back
 
     def _state(self, devices: Sequence[Device]) -> list[Device]:
         """The devices that are left, once all of them are warm."""
@@ -142,7 +140,8 @@ class Session(ExitStack):
         try:
             about = probe.describe(self._silence_s)
             if name not in about.get("models", [name]):
-                raise WireError("not_found", f"{url}: does not serve {name}. Start it with --workload.")
+                fix = "Start it with --workload."
+                raise WireError("not_found", f"{url}: does not serve {name}. {fix}")
         except WireError as error:
             warnings.warn(f"{error} This worker is left out.", stacklevel=1)
             return Device(url, [], lost=error)
@@ -207,7 +206,7 @@ class Session(ExitStack):
         count, (trip_s, bytes_per_s) = len(self._tiles), self._link
         while not self._local.latency_s or not self._last[1]:
             self._last = self._tiles[:1], self._dispatcher.run(self._tiles[:1], [self._local])[0]
-        _, sent, back = self._moved()
+        sent, back = self.moved()
         here = self._local.latency_s * -(-count // len(self._local.lanes))
         moving = max(sent, back) * count / len(self._last[0]) / bytes_per_s
         workers = [each for each in self._workers if not each.lost]

@@ -59,7 +59,9 @@ class GrpcClient:
         pack(arrays, request.inputs, request.raw_input_contents)
         reply = self.call("ModelInfer", request, timeout_s)
         numeric = all(tensor.datatype in NUMPY for tensor in reply.outputs)
-        return unpack(reply.outputs, reply.raw_output_contents) if numeric else {}, read_notes(reply)
+        return unpack(reply.outputs, reply.raw_output_contents) if numeric else {}, read_notes(
+            reply
+        )
 
     def close(self) -> None:
         self._channel.close()

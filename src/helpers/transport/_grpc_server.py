@@ -14,7 +14,14 @@ from helpers.transport._tensors import EXTENSION, SERVICE, pack, pb, unpack, wri
 import grpc  # isort: skip (after _tensors, which quietens it)
 from google.protobuf.message import DecodeError  # isort: skip
 
-METHODS = ("ServerLive", "ServerReady", "ServerMetadata", "ModelReady", "ModelMetadata", "ModelInfer")
+METHODS = (
+    "ServerLive",
+    "ServerReady",
+    "ServerMetadata",
+    "ModelReady",
+    "ModelMetadata",
+    "ModelInfer",
+)
 Answer = Callable[[str, Any, Any], Any]  # method, request and context, to the reply
 
 
@@ -83,14 +90,18 @@ def answer(service: Service, method: str, request: Any, context: Any) -> Any:
         wanted = [output.name for output in request.outputs] or list(arrays)
         for name in set(wanted) - set(arrays):
             raise WireError("invalid_argument", f"No output {name!r:.80}. {suggest(name, arrays)}")
-        reply = pb.ModelInferResponse(model_name=request.model_name, model_version="1", id=request.id)
+        reply = pb.ModelInferResponse(
+            model_name=request.model_name, model_version="1", id=request.id
+        )
         pack({name: arrays[name] for name in wanted}, reply.outputs, reply.raw_output_contents)
         write_notes(reply, notes)
         return reply
     if method == "ModelMetadata":
         inputs, outputs = (
-            [{"name": name, "datatype": DTYPES.get(dtype, "BYTES"), "shape": shape}
-             for name, dtype, shape in side]
+            [
+                {"name": name, "datatype": DTYPES.get(dtype, "BYTES"), "shape": shape}
+                for name, dtype, shape in side
+            ]
             for side in service.signature(request.name)
         )
         return pb.ModelMetadataResponse(

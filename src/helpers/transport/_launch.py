@@ -2,7 +2,7 @@
 
 import select
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -33,9 +33,9 @@ class Server:
 
 
 class Servers(ExitStack):
-    def command(self, *words: Any, cpus: Sequence[int] = (), env: Mapping[str, str] = {}) -> Server:
-        """`breakeven WORDS`, for a command that prints its URLs."""
-        return self.module("helpers.cli", *words, cpus=cpus, env=env)
+    def worker(self, *options: Any, cpus: Sequence[int] = ()) -> Server:
+        """`breakeven worker OPTIONS`. With both wires, its URLs are the grpc one, then tcp."""
+        return self.module("helpers.commands.worker", *options, cpus=cpus)
 
     def link(
         self, url: str, mbit_per_s: float, round_trip_ms: float, cpus: Sequence[int] = ()
@@ -43,10 +43,9 @@ class Servers(ExitStack):
         """The server at `url`, through a shaped link."""
         return self.module("helpers.transport._shaper", url, mbit_per_s, round_trip_ms, cpus=cpus)
 
-    def module(
-        self, module: str, *words: Any, cpus: Sequence[int] = (), env: Mapping[str, str] = {}
-    ) -> Server:
+    def module(self, module: str, *words: Any, cpus: Sequence[int] = ()) -> Server:
+        """`python -m MODULE WORDS`, for one that prints its URLs."""
         arguments, cpus = list(map(str, words)), cpus or machine.allowed_cpus()
-        process = processes.start(module, *arguments, cpus=cpus, env=env, stdout=subprocess.PIPE)
+        process = processes.start(module, *arguments, cpus=cpus, stdout=subprocess.PIPE)
         self.callback(processes.stop, process)
         return Server(process, " ".join([module, *arguments]))

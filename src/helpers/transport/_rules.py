@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qs, urlsplit
 
-from helpers.errors import InputError
+from helpers.errors import InputError, WireError
 
 Arrays = dict[str, Any]
 Notes = dict[str, Any]  # what a reply says of itself, such as the time that it took
@@ -20,14 +20,6 @@ DTYPES = {  # NumPy's names, and the Open Inference Protocol's
     **{f"float{bits}": f"FP{bits}" for bits in (16, 32, 64)},
     **{f"{kind}{n}": f"{kind.upper()}{n}" for kind in ("int", "uint") for n in (8, 16, 32, 64)},
 }
-
-
-class WireError(RuntimeError):
-    """`code` is a gRPC status name in lower case, on either wire."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 @dataclass(frozen=True)
@@ -80,7 +72,9 @@ class Address(NamedTuple):
             return self.host == "localhost"
 
     def __str__(self) -> str:
-        return f"{self.wire}{'s' * self.tls}://{self.target}" + f"?name={self.name}" * bool(self.name)
+        return f"{self.wire}{'s' * self.tls}://{self.target}" + f"?name={self.name}" * bool(
+            self.name
+        )
 
 
 @dataclass(frozen=True)

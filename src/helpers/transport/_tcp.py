@@ -136,7 +136,9 @@ class TcpClient:
             frames = self._frames = self._frames or self._open(min(timeout_s, 5))
             frames.patience_s = timeout_s
             with suppress(ConnectionError):  # a server that refused early has said why
-                frames.send({"call": call, "model": model, "token": self._credentials.token}, arrays)
+                frames.send(
+                    {"call": call, "model": model, "token": self._credentials.token}, arrays
+                )
             header, _ = frames.header()
             arrays = frames.arrays(header)
         except (OSError, EOFError, MemoryError, WireError) as error:

@@ -111,7 +111,9 @@ def server(service: Service, address: Address, credentials: Credentials, limits:
     return GrpcServer(partial(answer, service), address, credentials, limits)
 
 
-def serve(start: Callable[[Address], Any], addresses: Sequence[Address], for_s: float | None) -> None:
+def serve(
+    start: Callable[[Address], Any], addresses: Sequence[Address], for_s: float | None
+) -> None:
     """Print each server's URL once all are up, and stay until a signal or for `for_s`."""
     servers, stop = [], threading.Event()
     try:

@@ -17,7 +17,6 @@ from helpers.files import shown
 from helpers.workflow import sources
 
 STUDIES = ("scaleout", "permutation", "remote", "crossplatform")
-_PEERS = ("mne", "nilearn")
 
 
 class Plan:
@@ -37,7 +36,8 @@ class Plan:
         self._lock = FileLock(".snakemake/build.lock", thread_local=False)
 
     def notebook(self, experiment: str) -> str:
-        return f"notebooks/{experiment.replace('-', '/', 1)}.ipynb"
+        study, _, name = experiment.partition("-")
+        return f"notebooks/{study}/{self.settings[experiment].notebook or name}.ipynb"
 
     def executed(self, experiment: str) -> str:
         return f"data/derived/notebooks/{self.config.protocol}/{experiment}.ipynb"
@@ -80,11 +80,15 @@ class Plan:
 
     def peer_versions(self, experiment: str) -> dict[str, str]:
         """So that installing a peer measures it."""
-        return machine.versions(*_PEERS) if experiment.endswith("-peers") else {}
+        return machine.versions(*machine.PEERS) if experiment.endswith("-peers") else {}
 
     def parameters(self, experiment: str) -> str:
-        shared = {"run_folder": self.live, "threads": self.threads, "seed": self.config.seed}
-        return json.dumps(shared | self.settings[experiment].model_dump())
+        shared: dict[str, Any] = {"run_folder": self.live, "threads": self.threads}
+        shared["seed"] = self.config.seed
+        settings = self.settings[experiment]
+        shared |= {"name": experiment} if settings.notebook else {}
+        shared |= self.config.model_dump(include=set(settings.takes))
+        return json.dumps(shared | settings.model_dump())
 
     def harness(self, experiment: str, retry: bool = False) -> str:
         notebook = self.notebook(experiment)

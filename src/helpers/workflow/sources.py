@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -66,12 +67,15 @@ def _file(module: str) -> Path | None:
 
 @cache
 def _imports(source: str) -> list[str]:
+    """A module that is named in a string counts too: that is how processes are started."""
     names = []
     for node in ast.walk(_tree(source) or ast.Pass()):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
             names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Constant) and str(node.value).startswith("helpers."):
+            names += [str(node.value)] * bool(re.fullmatch(r"[\w.]+", str(node.value)))
     return names
 
 

@@ -14,12 +14,11 @@ class Devices:
     Make it after loading the workloads: where none of them imported JAX, JAX is left alone.
     """
 
-    def __init__(self, cores: int | None = None, cpu_only: bool = False) -> None:
+    def __init__(self) -> None:
         self._jax = sys.modules.get("jax")
-        found = self._jax.local_devices(backend="cpu" if cpu_only else None) if self._jax else []
+        found = self._jax.local_devices() if self._jax else []
         self.accelerators = [each.device_kind for each in found if each.platform != "cpu"]
-        cores = cores or machine.usable_cores()
-        slots = found * 2 if self.accelerators else (found[:1] or [None]) * cores
+        slots = found * 2 if self.accelerators else (found[:1] or [None]) * machine.usable_cores()
         self.lanes = len(slots)
         self._free: SimpleQueue[Any] = SimpleQueue()
         for slot in slots:

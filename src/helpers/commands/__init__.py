@@ -1,0 +1,1 @@
+"""The commands, which cli.py gathers. Private. Imports wait, so that each starts fast."""
