@@ -1,5 +1,6 @@
 """Starting Python processes on stated cores, and making sure that they end."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -63,6 +64,15 @@ def die_with_starter() -> None:
     """The same, for a process that `start` made. In any other it does nothing."""
     if parent := os.environ.pop("BREAKEVEN_PARENT", None):
         die_with(int(parent))
+
+
+def keep_freed_memory() -> None:
+    """Have glibc hold on to what is freed, up to 1 GiB. By default each large array gets fresh
+    pages, and faulting those in can cost several times the work that is done on them."""
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # from malloc.h
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for setting, size in {trim_threshold: 2**30, top_pad: 2**26, mmap_threshold: 2**25}.items():
+            mallopt(setting, size)
 
 
 def _kill_children(pid: int) -> None:

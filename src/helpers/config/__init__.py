@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from pydantic import Field
+
 from helpers.config._fields import Addresses, Amount, Auto, Count, Settings, Whole
 from helpers.config._permutation import Permutation
 from helpers.config._remote import Remote
@@ -28,7 +30,7 @@ class Config(Strict):
     seed: Whole
     cell_limit_s: Annotated[Amount | None, Auto]
     cell_limit_gib: Annotated[Amount | None, Auto]
-    workers: Addresses = []
+    workers: Addresses = Field(default_factory=list)
     protocols: Protocols
 
     def experiments(self) -> dict[str, Settings]:

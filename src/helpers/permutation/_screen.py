@@ -50,7 +50,7 @@ def tally_panel(
     `welch` is three coefficients or None. As an argument of its own, it lets Numba compile only
     the screen that is used.
     """
-    squares = np.bool_(welch is not None)
+    squares: Any = np.bool_(welch is not None)
     for j in range(0, len(counts), HALF if squares else LANES):
         quantise(x, columns, j, squares, test.chances, tile)
         for first in range(0, len(maxima), len(tile.sums)):

@@ -52,6 +52,14 @@ class Choice(BaseModel):
         if self.strikes >= _STRIKES:
             self.forget()
 
+    def doubts(self, local_s: float) -> bool:
+        """Drop the trials of `local` if its tiles now show that they fell in a bad spell."""
+        tried = min(self.trials_s.get("local") or [float("inf")])
+        chosen = min(self.trials_s.get(self.mode or "local") or [0])
+        if doubted := _GONE_BAD * local_s < tried and _MARGIN**2 * local_s < chosen:
+            self.trials_s["local"], self.mode = [], None
+        return doubted
+
     def note_link(self, bytes_per_s: float) -> None:
         """A choice to stay local never slows down, but a new link can make it wrong."""
         if not self.bytes_per_s / _LINK_CHANGED < bytes_per_s < self.bytes_per_s * _LINK_CHANGED:

@@ -62,7 +62,7 @@ class Session(ExitStack):
         self._dispatcher = Dispatcher([self._local, *self._workers])
         self._settings, self._label = settings, f"{workload.name} {workload.digest} size {size}"
         self._choice: _auto.Choice | None = None
-        self._link = (0.0, 0.0)
+        self._link, self._doubted = (0.0, 0.0), False
         self._closed = threading.Event()
         self.callback(self._dispatcher.close)
         self.callback(self._closed.set)
@@ -172,6 +172,8 @@ class Session(ExitStack):
             self.callback(self._remember, path, key)
         if all(each.lost for each in self._workers):
             return "local"
+        if self._choice.mode not in (None, "local") and not self._doubted:
+            self._doubted = self._choice.doubts(self._local_s() or float("inf"))
         mode = self._choice.mode or self._choice.next_mode(self._estimates())
         return "all" if mode == "remote" and any(each.lost for each in self._workers) else mode
 
@@ -201,13 +203,17 @@ class Session(ExitStack):
                 self._dispatcher.lose(device, error)
         return min(trips, default=0.0), total
 
+    def _local_s(self) -> float:
+        """A local pass, going by the latest tiles; 0 before there are any."""
+        return (self._local.latency_s or 0) * -(-len(self._tiles) // len(self._local.lanes))
+
     def _estimates(self) -> dict[_auto.Mode, float]:
         """Seconds a pass, for each mode that can still win. One tile run here is the probe."""
         count, (trip_s, bytes_per_s) = len(self._tiles), self._link
         while not self._local.latency_s or not self._last[1]:
             self._last = self._tiles[:1], self._dispatcher.run(self._tiles[:1], [self._local])[0]
         sent, back = self.moved()
-        here = self._local.latency_s * -(-count // len(self._local.lanes))
+        here = self._local_s()
         moving = max(sent, back) * count / len(self._last[0]) / bytes_per_s
         workers = [each for each in self._workers if not each.lost]
         pace = sum(min(count, len(each.lanes)) / (each.latency_s or 1e-9) for each in workers)

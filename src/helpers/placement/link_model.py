@@ -36,7 +36,7 @@ class LinkModel(NamedTuple):
         speeds, actual = np.asarray(mbit_per_s, float), np.asarray(seconds, float)
         computes = actual.min() * np.geomspace(0.01, 1.5, 500)
         compute, overlap = (axis.reshape(-1, 1) for axis in np.meshgrid(computes, overlaps))
-        predicted = cls(moved_bytes, round_trip_s, compute, overlap).seconds(speeds)  # type: ignore[arg-type]
+        predicted = cls(moved_bytes, round_trip_s, compute, overlap).seconds(speeds)
         best = (np.log(predicted / actual) ** 2).sum(axis=1).argmin()
         return cls(moved_bytes, round_trip_s, compute[best, 0], overlap[best, 0])
 

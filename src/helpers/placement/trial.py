@@ -45,7 +45,7 @@ class Rig(Servers):
 
     def accelerator(self) -> str | None:
         """What the workers add to the machine that the run describes."""
-        found = []
+        found: list[str] = []
         for url in self.urls("tcp"):
             with closing(connect(url)) as client:
                 about = client.describe()

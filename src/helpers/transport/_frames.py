@@ -9,6 +9,7 @@ import socket
 import struct
 import time
 import weakref
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ MAX_HEADER_BYTES = 2**16
 _PREFIX, _MAGIC = struct.Struct("<4sI"), b"BKV1"
 _SMALL = 2**14  # below this, one write is worth more than the copy that joins two
 _SLOWEST_BYTES_PER_S = 2**16
+_name = cache(lambda dtype: dtype.name)  # NumPy is slow to work these out
+_little = cache(lambda dtype: np.dtype(dtype).newbyteorder("<"))
 
 
 class Frames:
@@ -32,11 +35,11 @@ class Frames:
 
     def send(self, header: dict[str, Any], arrays: Arrays) -> None:
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-        arrays = {k: x.astype(x.dtype.newbyteorder("<"), copy=False) for k, x in arrays.items()}
-        tensors = [[name, array.dtype.name, array.shape] for name, array in arrays.items()]
+        tensors = [[name, _name(array.dtype), array.shape] for name, array in arrays.items()]
         text = json.dumps(header | {"tensors": tensors}).encode()
         parts = [_PREFIX.pack(_MAGIC, len(text)) + text]
         for array in arrays.values():
+            array = array.astype(_little(array.dtype), copy=False)
             raw: Any = array.reshape(-1).view(np.uint8).data
             if array.nbytes < _SMALL and isinstance(parts[-1], bytes):
                 parts[-1] += raw
@@ -75,7 +78,7 @@ class Frames:
             raw = self._buffer(tensor_bytes(name, dtype, shape))
             self._move(self.socket.recv_into, raw.data)
             try:
-                arrays[name] = raw.view(np.dtype(dtype).newbyteorder("<")).reshape(shape)
+                arrays[name] = raw.view(_little(dtype)).reshape(shape)
             except ValueError as error:
                 raise WireError("invalid_argument", f"Tensor {name!r:.80}: {error}") from None
         return arrays

@@ -30,7 +30,7 @@ class GrpcClient:
             self._channel = grpc.secure_channel(address.target, trust, [*options, *name])
         else:
             self._channel = grpc.insecure_channel(address.target, options)
-        self._method = cache(self._bind)
+        self._method: Any = cache(self._bind)
 
     def call(self, method: str, request: Any, timeout_s: float) -> Any:
         try:

@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import math
 import os
 import re
 import ssl
@@ -9,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
 
 from helpers.errors import InputError, WireError
 
@@ -197,7 +200,4 @@ def tensor_bytes(name: Any, dtype: Any, shape: Any) -> int:
             f"Tensor {name!r:.80} is {dtype!r:.40} of shape {shape!r:.80}. Give it a real or "
             "integer type, and up to 16 lengths of zero or more.",
         )
-    size = int(re.sub(r"\D", "", dtype) or 8) // 8
-    for length in shape:
-        size *= length
-    return size
+    return np.dtype(dtype).itemsize * math.prod(shape)

@@ -4,7 +4,7 @@ import sys
 from queue import SimpleQueue
 from typing import Any
 
-from helpers import machine
+from helpers import machine, processes
 from helpers.workloads._protocol import Arrays, Workload
 
 
@@ -15,6 +15,7 @@ class Devices:
     """
 
     def __init__(self) -> None:
+        processes.keep_freed_memory()
         self._jax = sys.modules.get("jax")
         found = self._jax.local_devices() if self._jax else []
         self.accelerators = [each.device_kind for each in found if each.platform != "cpu"]

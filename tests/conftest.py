@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+import pytest
+
+from helpers.transport._launch import Servers
+
+
+@pytest.fixture(autouse=True)
+def own_settings(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("BREAKEVEN_TOKEN", raising=False)
+
+
+@pytest.fixture
+def servers():
+    with Servers() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def breakeven():
+    def call(*words, **options):
+        command = [sys.executable, "-c", "from helpers.cli import app; app()", *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+
+    return call
