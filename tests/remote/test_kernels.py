@@ -1,6 +1,7 @@
 import hashlib
 import json
 
+import jax
 import numpy as np
 import pytest
 
@@ -56,3 +57,12 @@ def test_the_command_prints_one_object_with_the_published_defaults(urls, breakev
     assert printed["checksum"] == CHECKSUMS["saxpy"]
     assert list(printed["tiles"]) == [urls[1]]
     assert printed["seconds"] == min(each["seconds"] for each in printed["passes"])
+
+
+@pytest.mark.parametrize("kernel", ["mandelbrot", "md5"])
+def test_the_form_for_a_gpu_is_right_too(monkeypatch, kernel):
+    monkeypatch.setattr("jax.lax.platform_dependent", lambda *given, cpu, default: default(*given))
+    workload = load(kernel)
+    tile = workload.split(workload.inputs(10_000))[-1]
+    with jax.disable_jit():  # which keeps this form out of the cache
+        assert workload.check(tile, workload.run(tile))

@@ -1,7 +1,7 @@
 """The `jax` backend: bits go to the device, and only counts and maxima come back.
 
-Products run in the input's precision with `Precision.HIGHEST`; the default on an A100 is TF32,
-whose 10-bit mantissa would split ties. Calls return before the device has finished, so the host
+Every product keeps the input's full precision; the default on an A100 is TF32, whose 10-bit
+mantissa would split ties. See `_product`. Calls return before the device has finished, so the host
 draws the next batch and copies the next tile meanwhile.
 """
 
@@ -18,7 +18,9 @@ from helpers.permutation._job import Job, Tally
 from helpers.permutation._survey import Columns, Score
 
 _HOST_BYTES = 256 * 2**20  # where the device is the CPU
-_TILE_BYTES = 2**30  # a larger tile only delays the first product
+_TILE_BYTES = 2**28  # a larger tile only delays the first product
+_BAND_BYTES = 2**22  # at least, for each thread that uploads
+_SPLIT_FROM_N = 512  # with fewer samples, writing the sums costs more than multiplying
 
 
 def plan(
@@ -47,15 +49,37 @@ def _free_bytes() -> int:
     return 2 ** int(np.log2(0.8 * (stats["bytes_limit"] - stats["bytes_in_use"])))
 
 
-_standardised = jax.jit(partial(standardised, jnp))
+@jax.jit
+def _standardised(bands: list[Any], columns: Columns) -> Any:
+    return standardised(jnp, jnp.concatenate(bands), columns)
 
 
-@partial(jax.jit, static_argnames="score")
+def _splits(n: int, dtype: np.dtype[Any]) -> bool:
+    return jax.devices()[0].platform != "cpu" and dtype == np.float32 and n >= _SPLIT_FROM_N
+
+
+def _product(w: Any, z: Any, split: bool) -> Any:
+    """In true float32 or float64, or if `split` on tensor cores with nothing rounded away.
+
+    W holds 0 and 1, or halves, which bfloat16 stores exactly, and a float32 is exactly the sum of
+    three bfloat16. The three products are accumulated in float32.
+    """
+    if not split:
+        return jnp.matmul(w, z, precision=jax.lax.Precision.HIGHEST)
+    sums, w = [], w.astype(jnp.bfloat16)
+    for _ in range(3):
+        part = jax.lax.reduce_precision(z, exponent_bits=8, mantissa_bits=7)
+        sums.append(jnp.matmul(w, part.astype(jnp.bfloat16), preferred_element_type=jnp.float32))
+        z = z - part
+    return sums[0] + (sums[1] + sums[2])
+
+
+@partial(jax.jit, static_argnames=("score", "split"))
 def _step(
-    bits: Any, used: Any, z: Any, limits: Any, counts: Any, maxima: Any, score: Score
+    bits: Any, used: Any, z: Any, limits: Any, counts: Any, maxima: Any, score: Score, split: bool
 ) -> tuple[Any, Any]:
     w = jnp.unpackbits(bits, axis=1, count=len(z), bitorder="little").astype(z.dtype)
-    product = partial(jnp.matmul, w - 0.5 * score.signs, precision=jax.lax.Precision.HIGHEST)
+    product = partial(_product, w - 0.5 * score.signs, split=split)
     reached, largest = reduced(jnp, product(z), score.welch and product(z * z), score, limits)
     reached &= jnp.arange(len(w))[:, None] < used
     return counts + reached.sum(axis=0, dtype=jnp.int32), jnp.maximum(maxima, largest)
@@ -64,7 +88,7 @@ def _step(
 def tally(job: Job, first: int, count: int) -> Tally:
     samples, dtype = job.samples, np.dtype(job.samples.dtype)
     batch, width = plan(samples.n, samples.p, count, dtype.itemsize, _free_bytes(), job.batch)
-    starts = range(0, count, batch)
+    starts, split = range(0, count, batch), _splits(samples.n, dtype)
     wait = jax.block_until_ready if job.stages.recording else lambda value: value
     bits: list[Any] = []
     counts: list[Any] = []
@@ -83,19 +107,30 @@ def tally(job: Job, first: int, count: int) -> Tally:
                         padded = np.pad(drawn, ((0, batch - used), (0, 0)))
                         bits.append(wait(jax.device_put(padded)))
                 with job.stages("kernel"):
-                    step = _step(bits[i], used, z, limits, reached, maxima[i], job.score)
+                    step = _step(bits[i], used, z, limits, reached, maxima[i], job.score, split)
                     reached, maxima[i] = wait(step)
             counts.append(reached)
             job.done(count * (panel.stop - panel.start))
+        *whole, last = jax.device_get(counts)
         return (
-            np.concatenate(jax.device_get(counts))[: samples.p].astype(np.int64),
+            np.concatenate([*whole, last[-samples.p % width :]]).astype(np.int64),
             np.concatenate(jax.device_get(maxima))[:count].astype(np.float64),
         )
 
 
 def _upload(job: Job, panel: slice, width: int) -> tuple[Any, Any]:
-    """The last tile is padded with left-out columns, so that one compilation serves all."""
-    dtype, padding = job.samples.dtype, (0, width - (panel.stop - panel.start))
+    """Every thread sends a band of rows, since one alone cannot keep the bus busy.
+
+    The last tile reaches back over columns that it leaves out, so that one compilation serves all.
+    """
+    samples, dtype = job.samples, np.dtype(job.samples.dtype)
+    padding, wide = (width - (panel.stop - panel.start), 0), slice(panel.stop - width, panel.stop)
     columns = Columns._make(np.pad(values, padding) for values in job.columns.part(panel))
-    x = job.samples.panel(panel, np.zeros((job.samples.n, width), dtype))
-    return _standardised(x, columns), jax.device_put(limits_of(columns, dtype))
+    height = max(-(-samples.n // min(job.threads, 16)), _BAND_BYTES // (width * dtype.itemsize))
+
+    def send(top: int) -> Any:
+        with jax.enable_x64(dtype == np.float64):  # the setting belongs to a thread
+            return jax.device_put(samples.band(slice(top, top + height), wide))
+
+    bands = list(job.pool.map(send, range(0, samples.n, height)))
+    return _standardised(bands, columns), jax.device_put(limits_of(columns, dtype))

@@ -63,6 +63,15 @@ class Samples:
                 used -= part[self.minus]
         return out
 
+    def band(self, rows: slice, columns: slice) -> NDArray[Any]:
+        """Those rows of those columns. It may be a view of the user's array: do not change it."""
+        part = self.matrix[:, columns]
+        band = np.asarray(part[rows if self.order is None else self.order[rows]], self.dtype)
+        if self.minus is None:
+            return band
+        with np.errstate(invalid="ignore", over="ignore"):
+            return (band - part[self.minus[rows]]).astype(self.dtype, copy=False)
+
 
 def arrange(data: Any, groups: Any, blocks: Any, paired: bool) -> Samples:
     if isinstance(data, pd.Series):

@@ -70,24 +70,33 @@ class Fractal(Workload):
     def _counts(self, span: Any, blocks: int) -> Arrays:
         first, stride, width = span
 
-        def one(block: Any) -> Any:
+        def escape(block: Any, unrolled: int, leave_early: bool) -> Any:
             cx, cy = self._points(jnp, block, width)
 
             def steps(state: tuple[Any, ...]) -> tuple[Any, ...]:
                 done, x, y, count = state
-                for _ in range(4):  # a point that has left never returns, so none needs a mask
+                for _ in range(unrolled):  # a point that has left never returns, so needs no mask
                     count += (x * x + y * y < 4).astype(np.uint32)
                     x, y = x * x - y * y + cx, 2 * x * y + cy
-                return done + 4, x, y, count
+                return done + unrolled, x, y, count
 
             def alive(state: tuple[Any, ...]) -> Any:
                 return (state[0] < self._cap) & (state[3].max() == state[0])
 
             zero = jnp.zeros_like(cx)
-            count = lax.while_loop(alive, steps, (np.uint32(0), zero, zero, zero.astype(np.uint32)))
-            return jnp.where(block < (width // _BLOCK) ** 2, count[3], 0)
+            state = (np.uint32(0), zero, zero, zero.astype(np.uint32))
+            if leave_early:
+                state = lax.while_loop(alive, steps, state)
+            else:
+                state = lax.fori_loop(0, self._cap // unrolled, lambda _, s: steps(s), state)
+            return jnp.where(block < (width // _BLOCK) ** 2, state[3], 0)
 
-        counts = lax.map(one, first + stride * jnp.arange(blocks))
+        # A CPU gains by leaving a block once it has escaped. A GPU would wait on the host for that.
+        counts = lax.platform_dependent(
+            first + stride * jnp.arange(blocks),
+            cpu=lambda ids: lax.map(lambda block: escape(block, 4, True), ids),
+            default=lambda ids: escape(ids[:, None], 16, False),
+        )
         return {"sum": counts.sum().reshape(1), **({"counts": counts} if self._stored else {})}
 
     def check(self, tile: Arrays, result: Arrays) -> bool:
@@ -133,12 +142,18 @@ def _md5_words(index: Any) -> list[Any]:
 
 
 @partial(jax.jit, static_argnums=1)
-def _md5_sum(span: Any, batches: int, batch: int = 8192) -> Any:
-    def add(turn: Any, sums: Any) -> Any:
-        offset = turn.astype(np.uint32) * batch + jnp.arange(batch, dtype=np.uint32)
-        return sums + jnp.where(offset < span[1], sum(_md5_words(span[0] + offset)), 0)
+def _md5_sum(span: Any, batches: int) -> Any:
+    def in_turns(turns: int, batch: int) -> Any:
+        def add(turn: Any, sums: Any) -> Any:
+            offset = jnp.uint32(turn) * batch + jnp.arange(batch, dtype=np.uint32)
+            return sums + jnp.where(offset < span[1], sum(_md5_words(span[0] + offset)), 0)
 
-    return lax.fori_loop(0, batches, add, jnp.zeros(batch, np.uint32)).sum().reshape(1)
+        return lax.fori_loop(0, turns, add, jnp.zeros(batch, np.uint32)).sum().reshape(1)
+
+    # A CPU wants a batch that stays in its cache, and a GPU all of the tile at once.
+    return lax.platform_dependent(
+        cpu=lambda: in_turns(batches, 8192), default=lambda: in_turns(1, 8192 * batches)
+    )
 
 
 class Md5(Workload):
