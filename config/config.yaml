@@ -59,17 +59,17 @@ protocols:
     remote:
       # A size is a count of items. The weak client is this one, `slowdown` times slower.
       modes:
-        sizes: {mandel_deep: 36864, mandelbrot: 1048576, md5: 2097152, saxpy: 4194304}
+        sizes: {mandel_deep: 25600, mandelbrot: 786432, md5: 2097152, saxpy: 2097152}
         slowdown: 4
         passes: 8
       links:
-        sizes: {mandel_deep: 36864, mandelbrot: 1048576, md5: 2097152, saxpy: 262144}
-        mbit_per_s: [20, 40, 80, 160, 320, 640, 1280]
+        sizes: {mandel_deep: 16384, mandelbrot: 524288, md5: 1048576, saxpy: 131072}
+        mbit_per_s: [25, 50, 100, 200, 400, 800, 1600]
         round_trip_ms: 0.5
         slowdown: 4
         repeats: 3
-      wires: {mib: 64, repeats: 5}
-      peers: {mib: 64, repeats: 5, dask: true}
+      wires: {mib: 64, repeats: 3}
+      peers: {mib: 64, repeats: 10, dask: true}
 
   full:
     permutation:

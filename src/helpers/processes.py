@@ -69,10 +69,11 @@ def die_with_starter() -> None:
 def keep_freed_memory() -> None:
     """Have glibc hold on to what is freed, up to 1 GiB. By default each large array gets fresh
     pages, and faulting those in can cost several times the work that is done on them."""
-    trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # from malloc.h
+    # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, from malloc.h.
+    settings = {-1: 2**30, -2: 2**26, -3: 2**25}
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        for setting, size in {trim_threshold: 2**30, top_pad: 2**26, mmap_threshold: 2**25}.items():
-            mallopt(setting, size)
+        for setting, value in settings.items():
+            mallopt(setting, value)
 
 
 def _kill_children(pid: int) -> None:

@@ -70,9 +70,9 @@ def test_auto_remembers_for_one_size_only(small_worker, toy, tmp_path):
 
 
 def played(choice, seconds, passes):
-    modes = []
-    for _ in range(passes):
-        modes.append(choice.next_mode(dict.fromkeys(seconds, 0.1)))
+    choice.estimates_s, modes = dict.fromkeys(seconds, 0.1), []
+    for done in range(passes):
+        modes.append(choice.next_mode(may_look=done == 1))
         choice.record(modes[-1], seconds[modes[-1]])
     return modes
 
@@ -83,17 +83,17 @@ def test_auto_settles_on_the_fastest_and_measures_again_when_that_goes_bad():
     assert played(choice, {"local": 3, "remote": 9, "all": 4}, 12)[-3:] == ["local"] * 3
 
 
-def test_trials_of_local_from_a_bad_spell_are_made_again():
+def test_a_mode_whose_trials_fell_in_a_bad_spell_gets_a_few_more():
     choice = _auto.Choice()
-    played(choice, {"local": 9, "all": 2}, 5)
-    assert not choice.doubts(8)
-    assert choice.doubts(1)
-    assert played(choice, {"local": 1, "all": 2}, 4)[-1] == choice.mode == "local"
+    assert played(choice, {"local": 4, "all": 2}, 5)[-1] == "all"
+    assert played(choice, {"local": 1, "all": 2}, 4) == ["all", "local", "local", "local"]
+    later = [played(choice, {"local": 1, "all": 2}, 4) for _ in range(4)]
+    assert later[-1] == ["local"] * 4
 
 
 def test_settings_of_format_1_open():
     stored = _auto.recall(Path(__file__).parents[1] / "formats/auto-1.json", "key")
-    assert (stored.mode, stored.trials_s["local"]) == ("all", [0.2, 0.21])
+    assert (stored.next_mode(), stored.trials_s["local"]) == ("all", [0.2, 0.21])
 
 
 @pytest.mark.parametrize(

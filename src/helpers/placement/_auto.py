@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -13,61 +12,56 @@ from helpers.errors import InputError
 from helpers.files import write_text
 
 FORMAT = 1
-TRIALS = 2  # passes for each candidate, of which the best counts
+_TRIALS = 2  # passes that a candidate gets at least
+_RECENT = 3  # a mode is judged by the best of its last few passes
 _WORTH_TRYING = 1.3  # a mode is tried only if its estimate is within this of the best time
-_MARGIN = 1.05  # by which a mode must beat a simpler one
-_GONE_BAD, _STRIKES = 1.5, 3
+_WORTH_A_LOOK, _LOOKS = 2.5, 4
+_MARGIN = 1.05  # by which a mode must beat local
 _LINK_CHANGED = 3
 
 Mode = Literal["local", "remote", "all"]
 
 
 class Choice(BaseModel):
-    """What is known of one workload at one size on one set of hardware."""
+    """What is known of one workload at one size on one set of hardware.
 
+    Every pass counts as a trial, so a choice that goes bad falls behind the others' records, and
+    they are measured again.
+    """
+
+    estimates_s: dict[Mode, PositiveFloat] = {}  # of the modes that can win
     trials_s: dict[Mode, list[PositiveFloat]] = {}
-    mode: Mode | None = None
+    looks: int = 0
     bytes_per_s: float = 0  # of the link, when the trials were made
-    strikes: int = 0
 
-    def next_mode(self, estimates_s: Mapping[Mode, float]) -> Mode:
-        """`estimates_s` holds the modes that can still win. Trials go to the likeliest first."""
-        if self.mode:
-            return self.mode
-        best = {mode: min(times) for mode, times in self.trials_s.items() if times}
+    def next_mode(self, may_look: bool = False) -> Mode:
+        """A mode that is still owed a trial, the likeliest first, or else the fastest."""
+        best = self._best_s()
         bar = _WORTH_TRYING * min(best.values(), default=float("inf"))
-        for mode in sorted(estimates_s, key=lambda mode: estimates_s[mode]):
-            if len(self.trials_s.get(mode, [])) < TRIALS and estimates_s[mode] <= bar:
+        for mode, estimate_s in sorted(self.estimates_s.items(), key=lambda each: each[1]):
+            if len(self.trials_s.get(mode, [])) < _TRIALS and estimate_s <= bar:
                 return mode
-        handicap = {"local": 1, "remote": _MARGIN, "all": _MARGIN}
-        self.mode = min(best, key=lambda mode: best[mode] * handicap[mode])
-        return self.mode
+        first, *others = sorted(best, key=lambda mode: best[mode]) or ["local"]
+        # Early trials meet cold caches, so the runner-up gets a few more, one to a process.
+        if may_look and others and self.looks < _LOOKS:
+            near = min(best[others[0]], self.estimates_s.get(others[0], float("inf")))
+            if near < _WORTH_A_LOOK * best[first]:
+                self.looks += 1
+                return others[0]
+        return first
 
     def record(self, mode: Mode, seconds: float) -> None:
-        if not self.mode:
-            self.trials_s.setdefault(mode, []).append(seconds)
-            return
-        expected = max(self.trials_s.get(self.mode) or [0])
-        self.strikes = self.strikes + 1 if seconds > _GONE_BAD * expected else 0
-        if self.strikes >= _STRIKES:
-            self.forget()
-
-    def doubts(self, local_s: float) -> bool:
-        """Drop the trials of `local` if its tiles now show that they fell in a bad spell."""
-        tried = min(self.trials_s.get("local") or [float("inf")])
-        chosen = min(self.trials_s.get(self.mode or "local") or [0])
-        if doubted := _GONE_BAD * local_s < tried and _MARGIN**2 * local_s < chosen:
-            self.trials_s["local"], self.mode = [], None
-        return doubted
+        self.trials_s[mode] = [*self.trials_s.get(mode, []), seconds][-_RECENT:]
 
     def note_link(self, bytes_per_s: float) -> None:
         """A choice to stay local never slows down, but a new link can make it wrong."""
         if not self.bytes_per_s / _LINK_CHANGED < bytes_per_s < self.bytes_per_s * _LINK_CHANGED:
-            self.forget()
+            self.estimates_s, self.trials_s, self.looks = {}, {}, 0
             self.bytes_per_s = bytes_per_s
 
-    def forget(self) -> None:
-        self.trials_s, self.mode, self.strikes = {}, None, 0
+    def _best_s(self) -> dict[Mode, float]:
+        tried = {mode: times for mode, times in self.trials_s.items() if times}
+        return {mode: min(x) * (1 if mode == "local" else _MARGIN) for mode, x in tried.items()}
 
 
 class _Version(BaseModel):

@@ -21,6 +21,13 @@ from helpers.workloads._loading import Loaded
 
 MODES = ("local", "remote", "all", "auto")
 SPARE_LANES = 2  # one tile on its way out and one on its way back, while the worker computes
+_COLD_PASSES = 3
+
+
+class _Link(NamedTuple):
+    round_trip_s: float = 0  # the shortest
+    bytes_per_s: float = 0  # that all links carry each way
+    cpu_s_per_byte: float = 0  # that sending or receiving costs this machine
 
 
 class Pass(NamedTuple):
@@ -62,7 +69,7 @@ class Session(ExitStack):
         self._dispatcher = Dispatcher([self._local, *self._workers])
         self._settings, self._label = settings, f"{workload.name} {workload.digest} size {size}"
         self._choice: _auto.Choice | None = None
-        self._link, self._doubted = (0.0, 0.0), False
+        self._link, self._passes = _Link(), 0
         self._closed = threading.Event()
         self.callback(self._dispatcher.close)
         self.callback(self._closed.set)
@@ -80,9 +87,13 @@ class Session(ExitStack):
         settled, start = self._state(devices), time.perf_counter()
         results, counts = self._pass(tiles, devices, mode)
         seconds = time.perf_counter() - began
-        # A pass that compiled, or lost a worker, says nothing about its mode.
+        # A pass that compiled, or lost a worker, says nothing about its mode. Nor can the first few
+        # of a process, which meet cold memory, overturn what is known.
         if mode == "auto" and self._choice and settled and settled == self._state(devices):
-            self._choice.record(chosen, time.perf_counter() - start)
+            spent, known = time.perf_counter() - start, self._choice.trials_s.get(chosen, [])
+            cold = self._passes < _COLD_PASSES and len(known) > 1
+            self._choice.record(chosen, min(spent, *known) if cold else spent)
+        self._passes += 1
         self._last, self._tiles = (tiles, results), list(map(self._workload.carry, tiles, results))
         counts = {each.name: counts.get(each.name, 0) for each in (self._local, *self._workers)}
         counts = {name: count for name, count in counts.items() if count}
@@ -167,61 +178,55 @@ class Session(ExitStack):
             path = self._settings or _auto.default_path()
             key = f"{self._label} on {self._hardware[0]} with {sorted(self._hardware[1:])}"
             self._choice, self._link = _auto.recall(path, key), self._probe_links()
-            if self._link[1]:
-                self._choice.note_link(self._link[1])
+            if self._link.bytes_per_s:
+                self._choice.note_link(self._link.bytes_per_s)
             self.callback(self._remember, path, key)
         if all(each.lost for each in self._workers):
             return "local"
-        if self._choice.mode not in (None, "local") and not self._doubted:
-            self._doubted = self._choice.doubts(self._local_s() or float("inf"))
-        mode = self._choice.mode or self._choice.next_mode(self._estimates())
+        if self._local.latency_s or not self._choice.estimates_s:
+            self._choice.estimates_s = self._estimates()
+        mode = self._choice.next_mode(may_look=self._passes == _COLD_PASSES)
         return "all" if mode == "remote" and any(each.lost for each in self._workers) else mode
 
     def _remember(self, path: Path, key: str) -> None:
         if self._choice and not any(each.lost for each in self._probes):
-            if self._probes and self._local.latency_s and not self._choice.mode:
-                self._choice.next_mode(self._estimates())  # the last pass may have settled it
             _auto.remember(path, key, self._choice)
 
-    def _probe_links(self) -> tuple[float, float]:
-        """The shortest round trip, and the bytes a second that all links carry each way."""
-        trips, total = [], 0.0
+    def _probe_links(self) -> _Link:
+        def echo(client: Client, size: int) -> tuple[float, float]:
+            data, began, used = np.zeros(size, np.uint8), time.perf_counter(), time.thread_time()
+            client.infer("echo", {"data": data}, self._silence_s)
+            return time.perf_counter() - began, time.thread_time() - used
+
+        found = []
         for device, client in self._probes.items():
-
-            def echo(size: int, client: Client = client) -> float:
-                data, began = np.zeros(size, np.uint8), time.perf_counter()
-                client.infer("echo", {"data": data}, self._silence_s)
-                return time.perf_counter() - began
-
             try:
-                trips.append(trip := min(echo(0), echo(0)))
-                size = 2**14
-                while (took := echo(size) - trip) < max(0.002, trip) and size < 2**22:
+                (trip, idle), size = min(echo(client, 0), echo(client, 0)), 2**14
+                while (once := echo(client, size))[0] - trip < max(0.002, trip) and size < 2**22:
                     size *= 4
-                total += 2 * size / max(min(took, echo(size) - trip), 1e-6)
+                took, used = min(once, echo(client, size))
+                found.append((trip, 2 * size / max(took - trip, 1e-6), (used - idle) / (2 * size)))
             except WireError as error:
                 self._dispatcher.lose(device, error)
-        return min(trips, default=0.0), total
-
-    def _local_s(self) -> float:
-        """A local pass, going by the latest tiles; 0 before there are any."""
-        return (self._local.latency_s or 0) * -(-len(self._tiles) // len(self._local.lanes))
+        trips, speeds, costs = zip(*found or [_Link()], strict=True)
+        return _Link(min(trips), sum(speeds), max(0.0, min(costs)))
 
     def _estimates(self) -> dict[_auto.Mode, float]:
         """Seconds a pass, for each mode that can still win. One tile run here is the probe."""
-        count, (trip_s, bytes_per_s) = len(self._tiles), self._link
+        count, (trip_s, bytes_per_s, cpu_s_per_byte) = len(self._tiles), self._link
         while not self._local.latency_s or not self._last[1]:
             self._last = self._tiles[:1], self._dispatcher.run(self._tiles[:1], [self._local])[0]
-        sent, back = self.moved()
-        here = self._local_s()
-        moving = max(sent, back) * count / len(self._last[0]) / bytes_per_s
+        sent, back = (size * count / len(self._last[0]) for size in self.moved())
+        here = self._local.latency_s * -(-count // len(self._local.lanes))
+        moving = max(sent, back) / bytes_per_s
+        handling = (sent + back) * cpu_s_per_byte / len(self._local.lanes)
         workers = [each for each in self._workers if not each.lost]
         pace = sum(min(count, len(each.lanes)) / (each.latency_s or 1e-9) for each in workers)
         there = max(trip_s + moving, count / pace)
-        together = trip_s + 1 / (1 / here + 1 / there)
+        together = trip_s + here * there / (there + max(0, here - handling))
         estimates: dict[_auto.Mode, float] = {"local": here}
         if trip_s + moving < here:
             estimates["remote"] = there
-        if count > 1 and together < 0.9 * here:
+        if count > 1 and together < 0.85 * here:
             estimates["all"] = min(together, 0.999 * there) if "remote" in estimates else together
         return estimates
