@@ -1,9 +1,10 @@
 """The one bootstrap, and the verdict that follows from an interval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
@@ -51,10 +52,26 @@ def bootstrap(
     return Estimate(value, value - reach, value + reach)
 
 
+def median(times: ArrayLike, rng: np.random.Generator) -> Estimate:
+    return bootstrap(np.median, times, rng=rng, log=True, draws=400)
+
+
 def speedup(baseline_s: ArrayLike, contender_s: ArrayLike, rng: np.random.Generator) -> Estimate:
     """Geometric mean of baseline / contender over rounds that timed both; rounds are resampled."""
     log_ratios = np.log(np.asarray(baseline_s, float) / np.asarray(contender_s, float))
     return Estimate(*map(float, np.exp(bootstrap(np.mean, log_ratios, rng=rng, draws=1000))))
+
+
+def too_noisy(rows: pd.DataFrame, by: Sequence[str], limit: float = 0.15) -> str:
+    """Evidence and a remedy, if the typical cell's mean `seconds` is known no better than that."""
+    logs = np.log(rows.seconds).groupby([rows[name] for name in by])
+    reach = np.expm1(stdtrit(logs.size() - 1, 0.975) * logs.sem()).median()
+    if not reach > limit:
+        return ""
+    return (
+        f"The typical interval is ±{reach:.0%} after {logs.size().median():.0f} repeats, so close "
+        "results cannot be told apart. Raise the repeats in the config, or idle the machine."
+    )
 
 
 def verdict(gain: Estimate, needed: float = 1.0) -> str:

@@ -11,7 +11,7 @@ from helpers import published, runs
 from helpers.files import project_root, write_csv, write_text
 from helpers.report import markup, style
 from helpers.report.claims import Ledger, for_reading
-from helpers.stats import Estimate
+from helpers.stats import Estimate, too_noisy
 
 FINDINGS = ["study", "name", "value", "low", "high", "unit", "evidence", "machine", "run"]
 
@@ -70,6 +70,14 @@ class Report:
         rows = pd.concat([pd.DataFrame({"run": [], "status": []}, dtype=str), *parts])
         rows = rows.reindex(columns=list(dict.fromkeys([*rows.columns, *columns])))
         return rows[rows.status == "ok"].reset_index(drop=True)
+
+    def origin(self, experiment: str, run: str) -> Origin:
+        return next(each for each in self._origins(experiment, None) if each.run == run)
+
+    def noise(self, rows: pd.DataFrame, by: Sequence[str]) -> None:
+        """Warn if the `seconds` of one run's repeats scatter too much for close verdicts."""
+        if text := too_noisy(rows, by):
+            self.warn(f"Run {rows.run.iloc[0]} was noisy. {text}")
 
     def say(self, *paragraphs: str) -> None:
         markup.show(*map(markup.paragraph, paragraphs))

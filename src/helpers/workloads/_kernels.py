@@ -100,7 +100,7 @@ class Fractal(Workload):
         return {"sum": counts.sum().reshape(1), **({"counts": counts} if self._stored else {})}
 
     def check(self, tile: Arrays, result: Arrays) -> bool:
-        """Fused multiply-add moves the counts of a few points on the set's edge."""
+        """Fused multiply-add moves the counts of points on the set's edge and real axis."""
         first, stride, width = _span(tile, 3)
         blocks = np.arange(first, (width // _BLOCK) ** 2, stride, dtype=np.int32)
         some = np.arange(0, len(blocks), len(blocks) // 32 + 1 if self._stored else 1)
@@ -113,7 +113,7 @@ class Fractal(Workload):
             stays = z.real**2 + z.imag**2 < 4
             z, c, inside = z[stays], c[stays], inside[stays]
         if not self._stored:
-            return math.isclose(counts.sum(), result["sum"][0], rel_tol=2e-3, abs_tol=self._cap)
+            return math.isclose(counts.sum(), result["sum"][0], rel_tol=0.01, abs_tol=16 * self._cap)
         agree = np.mean(result["counts"][some].ravel() == counts)
         return bool(agree > 0.95 and result["counts"].sum(dtype=np.uint32) == result["sum"][0])
 
