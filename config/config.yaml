@@ -21,6 +21,14 @@ cell_limit_gib: auto # four fifths of the free memory
 # on half of the cores (and any GPU) stands in. See docs/machines.md.
 workers: []
 
+# Real nodes for the scale-out study (grpc://HOST:PORT), and the model that they serve. With none,
+# emulated boards stand in.
+cluster: {nodes: [], model: board}
+
+# The question that the scale-out report answers. With a price, it also gives the cost of a million
+# results, in the price's currency.
+sizing: {rate_per_s: 600, p99_ms: 200, price_per_node_hour: null}
+
 # Each block under a study is the parameters of notebooks/<study>/<block>.ipynb.
 # n is samples, p is features. An interval needs two repeats, and narrows quickly up to five.
 protocols:
@@ -42,6 +50,13 @@ protocols:
         repeats: 2
       wires: {mib: 1, repeats: 2}
       peers: {mib: 1, repeats: 2, dask: true}
+    scaleout:
+      scaling: &brief {sweeps: [{nodes: [1, 2]}, {nodes: [1], rate_per_node: [50]}], run_s: 0.3, warm_up_s: 0.1, repeats: 2}
+      connections: {<<: *brief, sweeps: [{nodes: [1], clients_per_node: [4, 12]}]}
+      policies: {<<: *brief, sweeps: [{nodes: [2], policy: [round-robin, ect], stale: [true]}]}
+      heat: {<<: *brief, sweeps: [{nodes: [1], cap_mhz: [2208, 600]}]}
+      profile: {payload_bytes: 65536, run_s: 0.2, repeats: 2}
+      simulator: {requests: 200, starts: 1, steps: 0, nodes: [1, 4], repeats: 2}
 
   quick:
     permutation:
@@ -70,6 +85,33 @@ protocols:
         repeats: 3
       wires: {mib: 64, repeats: 3}
       peers: {mib: 64, repeats: 10, dask: true}
+    scaleout:
+      # A sweep is every combination of its lists. Left out, they are 3 nodes, 2 connections, 12
+      # clients a node, round-robin on fresh state, no clock cap, and fans. See docs/settings.md.
+      scaling:
+        sweeps: [{nodes: [1, 2, 3]}, {nodes: [1, 3], rate_per_node: [100]}]
+        run_s: 1.2
+        repeats: 3
+      connections:
+        sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [6, 12, 24]}]
+        run_s: 0.9
+        repeats: 2
+      policies:
+        sweeps:
+          - {policy: [round-robin, least-queue, ect], cap_mhz: [2208, 600]}
+          - {policy: [least-queue, ect], stale: [true]}
+        run_s: 2
+        warm_up_s: 0.6
+        repeats: 2
+      heat:
+        sweeps: [{cap_mhz: [2208, 1008]}, {fan: [false]}]
+        run_s: 1.5
+        warm_up_s: 1
+        thermal_s: 0.3
+        repeats: 2
+      profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
+      # The fit starts from the board's defaults, which are the full protocol's result.
+      simulator: {requests: 2000, starts: 1, steps: 1, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
 
   full:
     permutation:
@@ -106,3 +148,34 @@ protocols:
         repeats: 5
       wires: {mib: 64, repeats: 20}
       peers: {mib: 64, repeats: 20, dask: true}
+    scaleout:
+      # The published payload needs a larger host than two cores; the report says if it had room.
+      scaling: &minute
+        sweeps:
+          - {nodes: [1, 2, 3], connections: [1, 2]}
+          - {nodes: [1, 2, 3], rate_per_node: [100]}
+        payload_bytes: 1228800
+        time_scale: 4
+        run_s: 60
+        warm_up_s: 5
+        repeats: 3
+      connections:
+        <<: *minute
+        sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [8, 12, 16, 20, 32]}]
+      policies:
+        <<: *minute
+        sweeps:
+          - {policy: [round-robin, least-queue, ect], cap_mhz: [2208, 816]}
+          - {policy: [least-queue, ect], stale: [true]}
+      heat:
+        <<: *minute
+        sweeps: [{cap_mhz: [2208, 1608, 1200, 1008, 816, 600]}, {fan: [false]}]
+        warm_up_s: 60
+        thermal_s: 5
+      profile: {payload_bytes: 1228800, run_s: 20, repeats: 5}
+      simulator:
+        requests: 8000
+        starts: 3
+        steps: 8
+        nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
+        repeats: 5

@@ -1,6 +1,6 @@
 """The `breakeven` command: arguments in, tables out."""
 
-from helpers.commands import common, folders, permute, run, worker
+from helpers.commands import common, folders, load, permute, run, scheduler, worker
 
 app = common.new_app()
 
@@ -14,6 +14,8 @@ for _command in (
     permute.permute,
     worker.worker,
     run.run,
+    scheduler.scheduler,
+    load.load,
     folders.archive,
 ):
     app.command()(_command)

@@ -22,6 +22,10 @@ def worker(
     provider: Annotated[
         list[str] | None, Option(help="ONNX Runtime execution provider; may be repeated.")
     ] = None,
+    board: Annotated[
+        str | None,
+        Option(metavar="KEY=VALUE,...", help="Be an emulated NPU board instead; try fan=true."),
+    ] = None,
     queue: Annotated[int, Option(min=0, help="Requests that may wait for a device.")] = 32,
     cert: Cert = None,
     key: Key = None,
@@ -31,7 +35,7 @@ def worker(
     for_s: ForS = None,
 ) -> None:
     """Serve workloads on this machine's devices. Prints one URL a wire when ready."""
-    from helpers.transport._rules import Credentials, Limits
+    from helpers.transport._rules import Credentials, Limits, Service
     from helpers.transport._worker import Worker, serve, server
     from helpers.workloads._loading import BUILT_IN, load
 
@@ -41,7 +45,13 @@ def worker(
         wires = wires or dict.fromkeys(("grpc", "tcp"), "127.0.0.1:0")
         addresses = [credentials.listening(*each) for each in wires.items()]
         sources = dict.fromkeys(workload or BUILT_IN)
-        service = Worker([load(each, providers=provider or ()) for each in sources], queue)
+        service: Service
+        if board is None:
+            service = Worker([load(each, providers=provider or ()) for each in sources], queue)
+        else:
+            from helpers.cluster.emulated import EmulatedBoard
+
+            service = EmulatedBoard(board, queue)
         limits = Limits(max_mib * 2**20, stall_s)
         serve(partial(server, service, credentials=credentials, limits=limits), addresses, for_s)
 

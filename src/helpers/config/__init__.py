@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
 from helpers.config._fields import Addresses, Amount, Auto, Count, Settings, Whole
 from helpers.config._permutation import Permutation
 from helpers.config._remote import Remote
+from helpers.config._scaleout import Cluster, Scaleout, Sizing
 from helpers.documents import Strict, read_yaml
 from helpers.files import project_root
 
@@ -15,6 +14,7 @@ from helpers.files import project_root
 class Protocol(Strict):
     permutation: Permutation
     remote: Remote
+    scaleout: Scaleout
 
 
 class Protocols(Strict):
@@ -30,7 +30,9 @@ class Config(Strict):
     seed: Whole
     cell_limit_s: Annotated[Amount | None, Auto]
     cell_limit_gib: Annotated[Amount | None, Auto]
-    workers: Addresses = Field(default_factory=list)
+    workers: Addresses = []
+    cluster: Cluster = Cluster()
+    sizing: Sizing = Sizing()
     protocols: Protocols
 
     def experiments(self) -> dict[str, Settings]:

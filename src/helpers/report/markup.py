@@ -91,4 +91,7 @@ def _cell(value: Any, spec: str, right: bool) -> str:
     text = number(value, spec) if _is_figure(value) else str(value)
     style = "number" if right else "long" if len(text) > 40 else "short" if len(text) < 18 else ""
     style += f" {text.replace(' ', '-')}" * (text in _COLOURED)
-    return f'<td class="{style}">{escape(text)}</td>' if style else f"<td>{escape(text)}</td>"
+    text = escape(text)
+    if isinstance(value, Estimate):  # an interval may drop to the next line, but only whole
+        text = re.sub(r"\[.*\]", r"<span>\g<0></span>", text)
+    return f'<td class="{style}">{text}</td>' if style else f"<td>{text}</td>"

@@ -113,7 +113,9 @@ class Fractal(Workload):
             stays = z.real**2 + z.imag**2 < 4
             z, c, inside = z[stays], c[stays], inside[stays]
         if not self._stored:
-            return math.isclose(counts.sum(), result["sum"][0], rel_tol=0.01, abs_tol=16 * self._cap)
+            return math.isclose(
+                counts.sum(), result["sum"][0], rel_tol=0.01, abs_tol=16 * self._cap
+            )
         agree = np.mean(result["counts"][some].ravel() == counts)
         return bool(agree > 0.95 and result["counts"].sum(dtype=np.uint32) == result["sum"][0])
 

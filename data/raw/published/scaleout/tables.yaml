@@ -74,13 +74,13 @@ tables:
       idle_s: [positive, 's, summed over cores']
   figures:
     about: Single figures from the reports, whose raw logs we do not hold.
-    rows: 15
+    rows: 16
     key: [name]
     columns:
       name:
         - [served_per_s, local_per_s, syscalls, syscall_us, copy_ms, board_cores, top_mhz, king_lowest_mhz,
           retransmitted_one, retransmitted_three_a, retransmitted_three_b, retransmitted_three_c,
-          host_busy_threads, host_threads, host_link_pct]
+          host_busy_threads, host_threads, host_link_pct, second_clock_spread]
         - what the figure is
       value: [number, in the unit beside it]
       unit: [text, unit]

@@ -1,0 +1,1 @@
+"""The inference cluster: policies, scheduler, load generator, board and simulator. Private."""

@@ -1,0 +1,130 @@
+"""An RK3576 board as a SimPy model. The simulator runs it in virtual time, and a node in real time.
+
+A request waits for its connection, which carries one at a time; joins a bounded queue for eight
+workers, which share a two-core NPU; and travels back. Times are in milliseconds, and lognormal.
+"""
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Generator, Hashable, Iterator
+from typing import Annotated, Any
+
+import numpy as np
+import simpy
+from pydantic import Field
+
+from helpers.documents import Strict
+
+TOP_MHZ = 2208
+_WORKERS, _NPU_CORES = 8, 2
+# Heat is not fitted. It is set so that a fanless board under load settles near the published
+# 86.8 °C and 816 MHz.
+_AMBIENT_C, _THROTTLE_C, _MHZ_PER_C, _LOWEST_MHZ = 25, 80, 205, 408
+_FULL_LOAD_PER_MS, _RISE_C = 0.13, {True: 30, False: 86}  # by fan
+
+_Positive = Annotated[float, Field(gt=0, le=1e5)]
+
+
+class Timings(Strict):
+    """The defaults were fitted by the `full` protocol of notebooks/scaleout/simulator.ipynb."""
+
+    hop_ms: _Positive = 6.5  # client to scheduler and back; only the simulator adds it
+    connection_ms: _Positive = 2.5  # a message takes this on its connection,
+    shared_ms: _Positive = 6.2  # and this again for each connection that is in use
+    transport_sigma: _Positive = 0.4
+    worker_ms: _Positive = 5.4
+    npu_ms: _Positive = 12.4
+    worker_sigma: _Positive = 0.45
+    return_ms: _Positive = 4.2
+    transport_exponent: _Positive = 0.2  # how those two stages slow with the CPU's clock
+    return_exponent: _Positive = 0.8
+
+
+class Setup(Timings):
+    cap_mhz: Annotated[float, Field(ge=100, le=TOP_MHZ)] = TOP_MHZ
+    fan: bool = True
+    heating: _Positive = 1  # against the hottest published board
+    thermal_s: _Positive = 300  # time constant
+    time_scale: _Positive = 1  # real seconds to an emulated one
+    seed: Annotated[int, Field(ge=0)] = 0
+
+
+def _lognormal(rng: np.random.Generator, sigma: float) -> Iterator[float]:
+    """With a mean of 1."""
+    while True:
+        yield from np.exp(sigma * rng.standard_normal(512) - sigma**2 / 2).tolist()
+
+
+class Board:
+    def __init__(self, env: simpy.Environment, setup: Setup, queue: int = 32) -> None:
+        self._env, self._setup, self._queue = env, setup, queue
+        rngs = np.random.default_rng(setup.seed).spawn(2)
+        self._transport = _lognormal(rngs[0], setup.transport_sigma)
+        self._work = _lognormal(rngs[1], setup.worker_sigma)
+        self._waiting: dict[Hashable, deque[simpy.Event]] = {}  # by connection in use
+        self._workers, self._cores = [0.0] * _WORKERS, [0.0] * _NPU_CORES  # when each is free
+        self._starts: deque[float] = deque()
+        self._temperature_c, self._heated_at = float(_AMBIENT_C), 0.0
+        self._begun = self._refused = 0
+        self.npu_busy_ms = self.transport_busy_ms = 0.0
+
+    def serve(self, connection: Hashable) -> Generator[Any, Any, tuple[float, float] | None]:
+        """One request. It gives its time on a worker and in the node, or None if it is refused."""
+        env, setup = self._env, self._setup
+        if connection in self._waiting:
+            self._waiting[connection].append(turn := env.event())
+            yield turn
+        else:
+            self._waiting[connection] = deque()
+        slower, sharing = TOP_MHZ / self._mhz(), len(self._waiting)
+        carried_ms = (setup.connection_ms + sharing * setup.shared_ms) * next(self._transport)
+        carried_ms *= slower**setup.transport_exponent
+        self.transport_busy_ms += carried_ms / sharing
+        yield env.timeout(carried_ms)
+        if self._waiting[connection]:
+            self._waiting[connection].popleft().succeed()
+        else:
+            del self._waiting[connection]
+        self._begun += 1
+        if self._queued() >= self._queue and self._workers[0] > env.now:
+            self._refused += 1
+            return None
+        arrived, (started, ended) = env.now, self._book()
+        yield env.timeout(ended - arrived + setup.return_ms * slower**setup.return_exponent)
+        return ended - started, ended - arrived
+
+    def report(self) -> dict[str, Any]:
+        """What a heartbeat says. Requests that wait for a connection cannot be seen from here."""
+        return {
+            "mhz": self._mhz(),
+            "temperature_c": self._temperature_c,
+            "queued": self._queued(),
+            "running": sum(free > self._env.now for free in self._workers),
+            "failed_share": self._refused / max(1, self._begun),
+        }
+
+    def _book(self) -> tuple[float, float]:
+        """Workers and NPU serve in order of arrival, so a request's times are known at once."""
+        setup, started = self._setup, max(self._env.now, self._workers[0])
+        npu_ms = setup.npu_ms * next(self._work)
+        ended = max(started + setup.worker_ms * next(self._work), self._cores[0]) + npu_ms
+        heapq.heapreplace(self._workers, ended)
+        heapq.heapreplace(self._cores, ended)
+        self._starts.append(started)
+        self.npu_busy_ms += npu_ms / _NPU_CORES
+        power = setup.heating * (0.7 + 0.3 * self._mhz() / TOP_MHZ) / _FULL_LOAD_PER_MS
+        self._temperature_c += _RISE_C[setup.fan] * power / (1000 * setup.thermal_s)
+        return started, ended
+
+    def _queued(self) -> int:
+        while self._starts and self._starts[0] <= self._env.now:
+            self._starts.popleft()
+        return len(self._starts)
+
+    def _mhz(self) -> float:
+        cooled = math.exp((self._heated_at - self._env.now) / (1000 * self._setup.thermal_s))
+        self._temperature_c = _AMBIENT_C + (self._temperature_c - _AMBIENT_C) * cooled
+        self._heated_at = self._env.now
+        throttled = TOP_MHZ - _MHZ_PER_C * (self._temperature_c - _THROTTLE_C)
+        return min(self._setup.cap_mhz, max(throttled, _LOWEST_MHZ))

@@ -1,0 +1,98 @@
+"""The settings of the scale-out experiments."""
+
+import math
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field, field_validator
+
+from helpers.config._fields import (
+    Addresses,
+    Amount,
+    Amounts,
+    Count,
+    Counts,
+    Listed,
+    Settings,
+    Whole,
+)
+from helpers.documents import Strict
+
+_Few = Annotated[list[Annotated[Count, Field(le=64)]], *Listed]
+_Switches = Annotated[list[bool], *Listed]
+_SIMULATED_PER_S = 30_000  # requests on one core, for estimates only
+
+
+class Cluster(Strict):
+    nodes: Addresses = []
+    model: str = "board"
+
+    @field_validator("nodes")
+    @classmethod
+    def _grpc(cls, nodes: list[str]) -> list[str]:
+        if not all(url.startswith("grpc") for url in nodes):
+            raise ValueError("Give each node's grpc address")
+        return nodes
+
+
+class Sizing(Strict):
+    rate_per_s: Amount = 600
+    p99_ms: Amount = 200
+    price_per_node_hour: Amount | None = None
+
+
+class Sweep(Strict):
+    nodes: _Few = [3]
+    connections: _Few = [2]
+    clients_per_node: _Few = [12]
+    rate_per_node: Amounts | None = None  # Poisson arrivals in place of the clients
+    policy: Annotated[list[Literal["round-robin", "least-queue", "ect"]], *Listed] = ["round-robin"]
+    stale: _Switches = [False]
+    cap_mhz: Annotated[list[Annotated[Amount, Field(ge=100, le=2208)]], *Listed] = [2208]
+    fan: _Switches = [True]
+
+
+class Live(Settings):
+    notebook: ClassVar = "live"
+    takes: ClassVar = ("cluster",)
+    sweeps: Annotated[list[Sweep], Field(min_length=1)]
+    run_s: Amount
+    repeats: Count
+    warm_up_s: Amount = 0.3
+    payload_bytes: Annotated[Count, Field(le=2**26)] = 12_288
+    time_scale: Amount = 1
+    heartbeat_s: Amount = 1
+    thermal_s: Amount = 300
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        cells = sum(math.prod(len(axis or [0]) for _, axis in sweep) for sweep in self.sweeps)
+        return cells * self.repeats * (self.run_s + self.warm_up_s + 1), 2**31
+
+
+class Profile(Settings):
+    payload_bytes: Annotated[Count, Field(le=2**26)]
+    run_s: Amount
+    repeats: Count
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        return 4 * self.repeats * (self.run_s + 1), 2**30
+
+
+class Simulator(Settings):
+    requests: Annotated[Count, Field(ge=100)]
+    starts: Count
+    steps: Whole
+    nodes: Counts
+    repeats: Count
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        runs = self.starts * (1 + 15 * self.steps) * 30 + 200 * self.repeats
+        return runs * self.requests / _SIMULATED_PER_S / threads, 2**30
+
+
+class Scaleout(Strict):
+    scaling: Live
+    connections: Live
+    policies: Live
+    heat: Live
+    profile: Profile
+    simulator: Simulator
