@@ -90,7 +90,8 @@ protocols:
       # clients a node, round-robin on fresh state, no clock cap, and fans. See docs/settings.md.
       scaling:
         sweeps: [{nodes: [1, 2, 3]}, {nodes: [1, 3], rate_per_node: [100]}]
-        run_s: 1.2
+        run_s: 1.4
+        time_scale: 1.5
         repeats: 3
       connections:
         sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [6, 12, 24]}]
@@ -102,16 +103,18 @@ protocols:
           - {policy: [least-queue, ect], stale: [true]}
         run_s: 2
         warm_up_s: 0.6
+        time_scale: 1.5
         repeats: 2
       heat:
         sweeps: [{cap_mhz: [2208, 1008]}, {fan: [false]}]
         run_s: 1.5
         warm_up_s: 1
-        thermal_s: 0.3
+        time_scale: 1.5
+        thermal_s: 0.2
         repeats: 2
       profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
-      # The fit starts from the board's defaults, which are the full protocol's result.
-      simulator: {requests: 2000, starts: 1, steps: 1, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
+      # A fit takes minutes. With no steps, the board keeps the timings that `full` fitted.
+      simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
 
   full:
     permutation:
@@ -174,8 +177,8 @@ protocols:
         thermal_s: 5
       profile: {payload_bytes: 1228800, run_s: 20, repeats: 5}
       simulator:
-        requests: 8000
-        starts: 3
-        steps: 8
+        requests: 6000
+        starts: 2
+        steps: 5
         nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
-        repeats: 5
+        repeats: 3

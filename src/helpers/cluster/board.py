@@ -32,7 +32,8 @@ class Timings(Strict):
     hop_ms: _Positive = 6.5  # client to scheduler and back; only the simulator adds it
     connection_ms: _Positive = 2.5  # a message takes this on its connection,
     shared_ms: _Positive = 6.2  # and this again for each connection that is in use
-    transport_sigma: _Positive = 0.4
+    transport_sigma: _Positive = 0.35
+    overtaking_sigma: _Positive = 0.25  # of the wait for a connection
     worker_ms: _Positive = 5.4
     npu_ms: _Positive = 12.4
     worker_sigma: _Positive = 0.45
@@ -59,10 +60,13 @@ def _lognormal(rng: np.random.Generator, sigma: float) -> Iterator[float]:
 class Board:
     def __init__(self, env: simpy.Environment, setup: Setup, queue: int = 32) -> None:
         self._env, self._setup, self._queue = env, setup, queue
-        rngs = np.random.default_rng(setup.seed).spawn(2)
+        rngs = np.random.default_rng(setup.seed).spawn(3)
         self._transport = _lognormal(rngs[0], setup.transport_sigma)
         self._work = _lognormal(rngs[1], setup.worker_sigma)
-        self._waiting: dict[Hashable, deque[simpy.Event]] = {}  # by connection in use
+        self._overtaking = _lognormal(rngs[2], setup.overtaking_sigma)
+        self._waiting: dict[
+            Hashable, list[tuple[float, int, simpy.Event]]
+        ] = {}  # by connection in use
         self._workers, self._cores = [0.0] * _WORKERS, [0.0] * _NPU_CORES  # when each is free
         self._starts: deque[float] = deque()
         self._temperature_c, self._heated_at = float(_AMBIENT_C), 0.0
@@ -73,17 +77,22 @@ class Board:
         """One request. It gives its time on a worker and in the node, or None if it is refused."""
         env, setup = self._env, self._setup
         if connection in self._waiting:
-            self._waiting[connection].append(turn := env.event())
+            # HTTP/2 interleaves a connection's messages, so they do not end in order.
+            line, turn = self._waiting[connection], env.event()
+            usual_ms = (len(line) + 1) * (
+                setup.connection_ms + len(self._waiting) * setup.shared_ms
+            )
+            heapq.heappush(line, (env.now + usual_ms * next(self._overtaking), id(turn), turn))
             yield turn
         else:
-            self._waiting[connection] = deque()
+            self._waiting[connection] = []
         slower, sharing = TOP_MHZ / self._mhz(), len(self._waiting)
         carried_ms = (setup.connection_ms + sharing * setup.shared_ms) * next(self._transport)
         carried_ms *= slower**setup.transport_exponent
         self.transport_busy_ms += carried_ms / sharing
         yield env.timeout(carried_ms)
         if self._waiting[connection]:
-            self._waiting[connection].popleft().succeed()
+            heapq.heappop(self._waiting[connection])[2].succeed()
         else:
             del self._waiting[connection]
         self._begun += 1
