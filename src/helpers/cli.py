@@ -1,6 +1,6 @@
 """The `breakeven` command: arguments in, tables out."""
 
-from helpers.commands import common, folders, load, permute, run, scheduler, worker
+from helpers.commands import common, folders, load, permute, profiles, run, scheduler, worker
 
 app = common.new_app()
 
@@ -16,6 +16,8 @@ for _command in (
     run.run,
     scheduler.scheduler,
     load.load,
+    profiles.counters,
+    profiles.forecast,
     folders.archive,
 ):
     app.command()(_command)

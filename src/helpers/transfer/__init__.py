@@ -1,0 +1,1 @@
+"""Predicting runtime across platforms: runs, features, the two kinds of model. Private."""
