@@ -179,6 +179,6 @@ protocols:
       simulator:
         requests: 6000
         starts: 2
-        steps: 5
+        steps: 4
         nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
         repeats: 3

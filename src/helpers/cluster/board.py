@@ -18,6 +18,7 @@ from helpers.documents import Strict
 
 TOP_MHZ = 2208
 _WORKERS, _NPU_CORES = 8, 2
+_UNFAIR_MS = 2000
 # Heat is not fitted. It is set so that a fanless board under load settles near the published
 # 86.8 °C and 816 MHz.
 _AMBIENT_C, _THROTTLE_C, _MHZ_PER_C, _LOWEST_MHZ = 25, 80, 205, 408
@@ -30,16 +31,20 @@ class Timings(Strict):
     """The defaults were fitted by the `full` protocol of notebooks/scaleout/simulator.ipynb."""
 
     hop_ms: _Positive = 6.5  # client to scheduler and back; only the simulator adds it
-    connection_ms: _Positive = 2.5  # a message takes this on its connection,
-    shared_ms: _Positive = 6.2  # and this again for each connection that is in use
-    transport_sigma: _Positive = 0.35
+    connection_ms: _Positive = 2.0  # a message takes this on its connection,
+    shared_ms: _Positive = 6.65  # and this again for each connection that is in use
+    transport_sigma: _Positive = 0.25
     overtaking_sigma: _Positive = 0.25  # of the wait for a connection
-    worker_ms: _Positive = 5.4
-    npu_ms: _Positive = 12.4
-    worker_sigma: _Positive = 0.45
+    unfairness_sigma: _Positive = 0.07  # of a connection's share of the transport
+    worker_ms: _Positive = 11.0
+    npu_ms: _Positive = 12.5
+    worker_sigma: _Positive = 0.5
     return_ms: _Positive = 4.2
-    transport_exponent: _Positive = 0.2  # how those two stages slow with the CPU's clock
-    return_exponent: _Positive = 0.8
+    # With the CPU s times slower, the transport takes 1 + slope (s - 1)^exponent times as long,
+    # and the return s^exponent times.
+    transport_slope: _Positive = 0.05
+    transport_exponent: _Positive = 1.6
+    return_exponent: _Positive = 1.0
 
 
 class Setup(Timings):
@@ -60,13 +65,14 @@ def _lognormal(rng: np.random.Generator, sigma: float) -> Iterator[float]:
 class Board:
     def __init__(self, env: simpy.Environment, setup: Setup, queue: int = 32) -> None:
         self._env, self._setup, self._queue = env, setup, queue
-        rngs = np.random.default_rng(setup.seed).spawn(3)
+        rngs = np.random.default_rng(setup.seed).spawn(4)
         self._transport = _lognormal(rngs[0], setup.transport_sigma)
         self._work = _lognormal(rngs[1], setup.worker_sigma)
         self._overtaking = _lognormal(rngs[2], setup.overtaking_sigma)
-        self._waiting: dict[
-            Hashable, list[tuple[float, int, simpy.Event]]
-        ] = {}  # by connection in use
+        self._unfairness = _lognormal(rngs[3], setup.unfairness_sigma)
+        self._shares: dict[Hashable, float] = {}
+        self._shared_until = 0.0
+        self._waiting: dict[Hashable, list[Any]] = {}  # a heap for each connection in use
         self._workers, self._cores = [0.0] * _WORKERS, [0.0] * _NPU_CORES  # when each is free
         self._starts: deque[float] = deque()
         self._temperature_c, self._heated_at = float(_AMBIENT_C), 0.0
@@ -86,9 +92,9 @@ class Board:
             yield turn
         else:
             self._waiting[connection] = []
-        slower, sharing = TOP_MHZ / self._mhz(), len(self._waiting)
+        slower, sharing = TOP_MHZ / self._mhz(), self._sharing(connection)
         carried_ms = (setup.connection_ms + sharing * setup.shared_ms) * next(self._transport)
-        carried_ms *= slower**setup.transport_exponent
+        carried_ms *= 1 + setup.transport_slope * (slower - 1) ** setup.transport_exponent
         self.transport_busy_ms += carried_ms / sharing
         yield env.timeout(carried_ms)
         if self._waiting[connection]:
@@ -112,6 +118,16 @@ class Board:
             "running": sum(free > self._env.now for free in self._workers),
             "failed_share": self._refused / max(1, self._begun),
         }
+
+    def _sharing(self, connection: Hashable) -> float:
+        """One over this connection's share of the transport. TCP does not share evenly, and a
+        connection that falls behind stays behind for a while."""
+        if self._env.now >= self._shared_until:
+            self._shares, self._shared_until = {}, self._env.now + _UNFAIR_MS
+        for other in self._waiting:
+            if other not in self._shares:
+                self._shares[other] = next(self._unfairness)
+        return sum(map(self._shares.__getitem__, self._waiting)) / self._shares[connection]
 
     def _book(self) -> tuple[float, float]:
         """Workers and NPU serve in order of arrival, so a request's times are known at once."""
