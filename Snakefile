@@ -8,7 +8,8 @@ min_version("9.0")
 
 include: "rules/common.smk"  # checks the input; names the files
 include: "rules/measure.smk"  # measure, and the targets peers and retry
-include: "rules/report.smk"  # report, tables, index, and a page for each
+include: "rules/report.smk"  # matrix, report, tables, index, and a page for each
+include: "rules/external.smk"  # the target external
 include: "rules/reference.smk"  # the target reference
 
 

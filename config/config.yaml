@@ -29,6 +29,13 @@ cluster: {nodes: [], model: board}
 # results, in the price's currency.
 sizing: {rate_per_s: 600, p99_ms: 200, price_per_node_hour: null}
 
+# Tables of your own profiled runs, as name: path. Each gets the cross-platform matrix and forecast.
+# See docs/profiles.md.
+profiles: {}
+
+# Your own workloads. Each adds reports/workloads/<name>.html; examples/config.yaml shows one.
+workloads: {}
+
 # Each block under a study is the parameters of notebooks/<study>/<block>.ipynb.
 # n is samples, p is features. An interval needs two repeats, and narrows quickly up to five.
 protocols:
@@ -57,6 +64,8 @@ protocols:
       heat: {<<: *brief, sweeps: [{nodes: [1], cap_mhz: [2208, 600]}]}
       profile: {payload_bytes: 65536, run_s: 0.2, repeats: 2}
       simulator: {requests: 200, starts: 1, steps: 0, nodes: [1, 4], repeats: 2}
+    crossplatform:
+      suite: {sizes: {dense: 262144, stencil: 16384, fft: 16384}, factors: [1], cores: [1, 2], repeats: 2}
 
   quick:
     permutation:
@@ -115,6 +124,23 @@ protocols:
       profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
       # A fit takes minutes. With no steps, the board keeps the timings that `full` fitted.
       simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
+    crossplatform:
+      # Each size is run times each factor, and that again times the cores. Counts of cores that
+      # the machine lacks are left out.
+      suite:
+        sizes: &suite
+          dense: 33554432
+          stencil: 524288
+          sparse: 32768
+          fft: 262144
+          sort: 8192
+          nbody: 262144
+          polynomial: 131072
+          md5: 16384
+          saxpy: 524288
+        factors: [1, 4]
+        cores: [1, 2]
+        repeats: 3
 
   full:
     permutation:
@@ -182,3 +208,5 @@ protocols:
         steps: 4
         nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
         repeats: 3
+    crossplatform:
+      suite: {sizes: *suite, factors: [1, 4, 16], cores: [1, 2, 4, 8, 16], repeats: 10}

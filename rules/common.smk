@@ -1,16 +1,17 @@
 import json
+import os
 import re
 import shlex
 import sys
-from glob import glob
 
 from helpers.errors import InputError
 from helpers.workflow import sources
-from helpers.workflow.plan import STUDIES, Plan
+from helpers.workflow.plan import EXTERNAL, MODELS, STUDIES, Plan
 
 try:
     # `config` holds only what --config gave. Rules read the checked `plan.config` instead.
-    plan = Plan(config, workflow.cores, peers=any(re.search(r"(^|-)peers\b", word) for word in sys.argv))
+    peers = any(re.search(r"(^|-)peers\b", word) for word in sys.argv)
+    plan = Plan(config, workflow.cores, peers, on_cluster=workflow.remote_exec or workflow.non_local_exec)
     CODE = {name: sources.code_digest(plan.notebook(name)) for name in plan.settings}
 except InputError as error:
     sys.exit(str(error))
@@ -21,9 +22,11 @@ if plan.config.protocol == "full" and plan.timed:
 # With exec, a job's parent is Snakemake itself, and the job ends when Snakemake is killed.
 PYTHON = f"exec {shlex.quote(sys.executable)} -m"
 RENDERER = sources.modules("helpers.workflow.render") + sources.templates()
+MATRIX = "notebooks/crossplatform/matrix.ipynb"
 PAGES = [
     "index.html",
-    *(f"{study}.html" for study in STUDIES),
+    "notebooks/crossplatform-matrix.html",
+    *(f"{study}.html" for study in plan.reports),
     *(f"notebooks/{name}.html" for name in plan.settings),
 ]
 SITE = [f"reports/{name}" for name in (*PAGES, "tables")]
@@ -33,8 +36,8 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def published_files(study):
-    return sorted(glob(f"data/raw/published/{study}/*"))
+def report_notebook(study):
+    return f"notebooks/{study.partition('/')[0]}/report.ipynb"
 
 
 def site_tables():
@@ -43,13 +46,13 @@ def site_tables():
         "data/derived/claims.csv=claims.csv",
         "data/derived/findings.csv=findings.csv",
         "data/raw/published=published",
-        *(f"data/derived/tables/{study}={study}" for study in STUDIES),
+        *(f"data/derived/tables/{study}={study}" for study in plan.reports),
         *(f"{file}=runs/{plan.run_file_name(file)}" for file in plan.run_files()),
     ]
 
 
 wildcard_constraints:
-    study=one_of(STUDIES),
+    study=one_of(plan.reports),
 
 
 onstart:

@@ -3,7 +3,7 @@ rule measure:
     input:
         # The notebook counts through params.code, so that editing its prose measures nothing.
         notebook=ancient(lambda w: plan.notebook(w.experiment)),
-        modules=lambda w: sources.modules_of(plan.notebook(w.experiment)),
+        modules=lambda w: plan.code(w.experiment),
     output:
         # update: the last samples stay in place until the new ones are whole.
         samples=update(f"{plan.live}/{{experiment}}.csv"),
@@ -12,7 +12,7 @@ rule measure:
     log:
         f"data/derived/logs/{plan.config.protocol}/{{experiment}}.log",
     wildcard_constraints:
-        experiment=one_of(plan.timed),
+        experiment=one_of(name for name in plan.timed if not plan.settings[name].uses_gpu),
     params:
         code=lambda w: CODE[w.experiment],
         settings=lambda w: plan.parameters(w.experiment),
@@ -27,11 +27,18 @@ rule measure:
         " --timeout-s {SWEEP_LIMIT_S}"
 
 
+use rule measure as measure_on_gpu with:
+    # The same, under a name by which a cluster profile can send it to a GPU partition.
+    wildcard_constraints:
+        experiment=one_of(name for name in plan.timed if plan.settings[name].uses_gpu),
+
+
 SWEEP_LIMIT_S = round(200 * plan.limit_s() + 3600)
 
 
 rule peers:
-    """Also benchmark other tools. Install them first: ./run pip install mne nilearn"""
+    """Also benchmark other tools. Install them first:
+    ./run pip install -c requirements.lock -e ".[peers]" """
     input:
         SITE,
 

@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,3 +27,10 @@ def breakeven():
         return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (folder := os.environ.get("BREAKEVEN_SHARED")):
+        pytest.skip("BREAKEVEN_SHARED does not name the folder of third-party samples")
+    return Path(folder)

@@ -13,6 +13,7 @@ import cloudpickle
 import psutil
 
 from helpers import processes
+from helpers.errors import InputError
 
 _POLL_S = 0.2
 
@@ -26,6 +27,8 @@ class CallError(RuntimeError):
 
 
 def status_of(error: BaseException) -> str:
+    if isinstance(error, CallError):
+        return error.status
     if isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error):  # JAX's wording
         return "out_of_memory"
     return "not_installed" if isinstance(error, ModuleNotFoundError) else "error"
@@ -90,7 +93,9 @@ def _serve(channel: Connection) -> None:
                 reply = cloudpickle.dumps(("ok", cloudpickle.loads(request)()))
             except Exception as error:
                 traceback.print_exc()
-                reply = cloudpickle.dumps((status_of(error), f"{type(error).__name__}: {error}"))
+                plain = isinstance(error, InputError | CallError)
+                detail = str(error) if plain else f"{type(error).__name__}: {error}"
+                reply = cloudpickle.dumps((status_of(error), detail))
             channel.send_bytes(reply)
 
 

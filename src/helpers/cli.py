@@ -19,5 +19,6 @@ for _command in (
     profiles.counters,
     profiles.forecast,
     folders.archive,
+    folders.init,
 ):
     app.command()(_command)

@@ -48,7 +48,10 @@ def read_yaml(path: Path, model: type[Model], overrides: Mapping[str, Any] | Non
                 messages.append(f"{place}: {dotted!r} is missing. Add it.")
             else:
                 fix = error["msg"].removeprefix("Value error, ").rstrip(".")
-                messages.append(f"{place}: {dotted!r} is {error['input']!r}. {fix}.")
+                found = (
+                    "incomplete" if isinstance(error["input"], Mapping) else repr(error["input"])
+                )
+                messages.append(f"{place}: {dotted!r} is {found:.80}. {fix}.")
         raise InputError("\n".join(messages[:10])) from None
 
 

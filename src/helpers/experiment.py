@@ -73,6 +73,13 @@ class Experiment:
         self._child = Child(self.cpus[:ours], {"JAX_PLATFORMS": "cpu"})
         return self.cpus[ours:] or self.cpus
 
+    def gpu(self) -> str | None:
+        """The GPU that JAX sees. The process that asked is ended, so that it holds none of it."""
+        try:
+            return self.run(machine.gpu_name)
+        finally:
+            self._child.close()
+
     def run(self, function: Callable[..., Any], **arguments: Any) -> Any:
         """Call `function` in the measuring process. Nothing is recorded, and a failure raises."""
         return self._child.call(partial(function, **arguments), 600, machine.free_bytes())

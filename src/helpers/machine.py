@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,17 @@ def describe() -> dict[str, Any]:
         "memory_gib": round(psutil.virtual_memory().total / 2**30, 1),
         "system": f"{platform.system()} {platform.machine()}",
     }
+
+
+@cache
+def gpu_name() -> str | None:
+    """The accelerator that JAX would use. JAX is not imported unless it has a plugin."""
+    if not metadata.entry_points(group="jax_plugins"):
+        return None
+    import jax
+
+    device = jax.devices()[0]
+    return None if device.platform == "cpu" else str(device.device_kind)
 
 
 def versions(*packages: str) -> dict[str, str]:

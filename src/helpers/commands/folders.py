@@ -19,3 +19,12 @@ def archive(
     with plainly():
         source = Path(run) if Path(run).is_dir() else project_root() / "data/derived/runs" / run
         print(shown(runs.archive(source, name)))
+
+
+def init(folder: Annotated[Path, Argument(help="Made if it is not there.")]) -> None:
+    """Write a working compendium into FOLDER. Nothing that is there is overwritten."""
+    from helpers.workflow.template import copy_to
+
+    with plainly():
+        count = copy_to(folder)
+        print(f"Wrote {count} files. Next, in {folder}: snakemake --cores 8")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from helpers.config._crossplatform import Crossplatform, File, Name, OwnWorkload
 from helpers.config._fields import Addresses, Amount, Auto, Count, Settings, Whole
 from helpers.config._permutation import Permutation
 from helpers.config._remote import Remote
@@ -15,12 +16,18 @@ class Protocol(Strict):
     permutation: Permutation
     remote: Remote
     scaleout: Scaleout
+    crossplatform: Crossplatform
 
 
 class Protocols(Strict):
     smoke: Protocol
     quick: Protocol
     full: Protocol
+
+
+class External(Strict):
+    url: str = "https://github.com/RRZE-HPC/PMBS23-AD"
+    commit: str = "1e4aa08177e755c0ebd43cb23b7c24e76fdb5ae9"
 
 
 class Config(Strict):
@@ -33,12 +40,16 @@ class Config(Strict):
     workers: Addresses = []
     cluster: Cluster = Cluster()
     sizing: Sizing = Sizing()
+    profiles: dict[Name, File] = {}
+    external: External = External()
+    workloads: dict[Name, OwnWorkload] = {}
     protocols: Protocols
 
     def experiments(self) -> dict[str, Settings]:
         """The chosen protocol's settings, by names such as "permutation-map"."""
         studies = getattr(self.protocols, self.protocol)
-        return {f"{study}-{name}": block for study, blocks in studies for name, block in blocks}
+        ours = {f"{study}-{name}": block for study, blocks in studies for name, block in blocks}
+        return ours | {f"workloads-{name}": x for name, x in self.workloads.items() if x.source}
 
 
 def experiment_names() -> list[str]:

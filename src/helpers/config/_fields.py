@@ -55,7 +55,15 @@ class Settings(Strict):
     """One experiment's."""
 
     notebook: ClassVar[str] = ""  # where several experiments share one; it is told their name
+    uses_gpu: ClassVar[bool] = True  # if there is one
     takes: ClassVar[tuple[str, ...]] = ()  # top-level settings that it is given too
+
+    def parameters(self) -> dict[str, Any]:
+        return self.model_dump()
+
+    def files(self) -> list[str]:
+        """The user's files that the experiment reads."""
+        return []
 
     def cost(self, threads: int) -> tuple[float, float]:
         """Roughly the seconds and bytes that the experiment needs."""

@@ -40,6 +40,7 @@ class Links(_Kernels):
 
 class Wires(Settings):
     notebook: ClassVar = "wires"
+    uses_gpu: ClassVar = False
     takes: ClassVar = ("workers",)
     mib: Annotated[Count, Field(lt=128)]  # a worker's limit for one request
     repeats: Count

@@ -53,6 +53,7 @@ class Sweep(Strict):
 
 class Live(Settings):
     notebook: ClassVar = "live"
+    uses_gpu: ClassVar = False
     takes: ClassVar = ("cluster",)
     sweeps: Annotated[list[Sweep], Field(min_length=1)]
     run_s: Amount
@@ -69,6 +70,7 @@ class Live(Settings):
 
 
 class Profile(Settings):
+    uses_gpu: ClassVar = False
     payload_bytes: Annotated[Count, Field(le=2**26)]
     run_s: Amount
     repeats: Count
@@ -78,6 +80,7 @@ class Profile(Settings):
 
 
 class Simulator(Settings):
+    uses_gpu: ClassVar = False
     requests: Annotated[Count, Field(ge=100)]
     starts: Count
     steps: Whole

@@ -4,8 +4,6 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import entry_points
 from numbers import Integral
 from typing import Any
 
@@ -16,7 +14,7 @@ from statsmodels.stats.multitest import fdrcorrection
 from tqdm import tqdm
 
 from helpers.errors import InputError, suggest
-from helpers.machine import usable_cores
+from helpers.machine import gpu_name, usable_cores
 from helpers.permutation._job import Job, Tally
 from helpers.permutation._samples import Samples, arrange
 from helpers.permutation._stream import Stream
@@ -125,17 +123,6 @@ def permutation_test(
     return PermutationResult(
         samples.features, observed, raw, familywise, fdr, stream.length, stream.exact, backend
     )
-
-
-@cache
-def gpu_name() -> str | None:
-    """The accelerator that JAX would use. JAX is not imported unless it has a plugin."""
-    if not entry_points(group="jax_plugins"):
-        return None
-    import jax
-
-    device = jax.devices()[0]
-    return None if device.platform == "cpu" else str(device.device_kind)
 
 
 def _backend(name: str) -> tuple[str, Callable[[Job, int, int], Tally]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.child import status_of
-from helpers.permutation._api import gpu_name as gpu_name
+from helpers.machine import gpu_name as gpu_name
 from helpers.permutation._api import permutation_test
 from helpers.permutation._samples import arrange
 from helpers.permutation._stream import Stream

@@ -25,12 +25,15 @@ class Origin(NamedTuple):
         return f"{self.evidence}: {self.machine}" + f", run {self.run}" * bool(self.run)
 
 
-Sources = str | Sequence[str] | Origin  # "published", and names of experiments such as "map"
+Sources = (
+    str | Origin | Sequence[str | Origin]
+)  # "published", and names of experiments such as "map"
 
 
 class Report:
     """`hardware` is what the published figures came from. Without `run_folders`, as by hand, the
-    runs are the last quick build's and the archived ones."""
+    runs are the last quick build's and the archived ones. A `study` named "workloads/NAME" has
+    nothing published, and one experiment, whose name is empty."""
 
     def __init__(
         self,
@@ -50,15 +53,17 @@ class Report:
         self._read: dict[str, dict[str, runs.Measurement]] = {}
         self._findings: dict[tuple[str, str], list[Any]] = {}
         self._lead: dict[str, str] = {}
-        self.published = published.load(study)
-        self.figures = self.published["figures"].set_index("name")["value"]
-        self.claims = Ledger(study, self.published["claims"])
+        self._own = "/" in study
+        if not self._own:
+            self.published = published.load(study)
+            self.figures = self.published["figures"].set_index("name")["value"]
+            self.claims = Ledger(study, self.published["claims"])
         style.use()
 
     def runs(self, experiment: str) -> dict[str, runs.Measurement]:
         """By name, each run that holds the experiment; this build's comes first."""
         if experiment not in self._read:
-            name = f"{self._study}-{experiment}"
+            name = f"{self._study}-{experiment}".replace("/", "-").rstrip("-")
             holding = [folder for folder in self._folders if name in runs.experiments_in(folder)]
             self._read[experiment] = {runs.label(each): runs.read(each, name) for each in holding}
         return self._read[experiment]
@@ -100,7 +105,7 @@ class Report:
         frame = frame.reset_index() if any(frame.index.names) else frame
         origins = self._origins(of, evidence)
         write_csv(self._tables / f"{name}.csv", _labelled(_flat(frame), origins))
-        source = markup.link(f"tables/{self._study}/{name}.csv", "CSV")
+        source = markup.link(f"{'../' * self._own}tables/{self._study}/{name}.csv", "CSV")
         html = markup.table(frame, f"{_caption(caption, origins)} {source}", formats)
         markup.show(markup.folded(f"Show the {len(frame)} rows", html) if fold else html)
 
@@ -129,12 +134,13 @@ class Report:
         value: float | Estimate,
         unit: str,
         *,
-        of: str = "published",
+        of: str | Origin = "published",
         run: str = "",
         evidence: str | None = None,
     ) -> None:
         """Record a headline number for findings.csv and the index."""
         estimate = value if isinstance(value, Estimate) else Estimate(value)
+        run = of.run if isinstance(of, Origin) else run
         origin = next(each for each in self._origins(of, evidence) if each.run == run)
         ends = [float(f"{end:.6g}") for end in estimate]
         self._findings[name, run] = [self._study, name, *ends, unit, *origin]
@@ -172,19 +178,13 @@ class Report:
 
     def answer(self, *paragraphs: str) -> None:
         """The last call: it stores the claims and findings, and the page puts it first."""
-        claims, catalogue = self.claims.frame(), published.catalogue(self._study)
-        counts = claims.verdict.value_counts()
-        tally = markup.listed(f"{count} {verdict}" for verdict, count in counts.items())
-        credit = markup.listed(
-            dict.fromkeys(source.credit for source in catalogue.sources.values())
-        )
-        ours = dict.fromkeys(map(str, self._origins(list(self._read), None)))
-        origin = (
-            f"Of {len(claims)} published claims: {tally}. Quoted: {self._hardware}, from {credit}."
-        )
-        origin += "".join(f" {text[0].upper()}{text[1:]}." for text in ours)
+        machines: dict[tuple[str, str], list[str]] = {}
+        for each in self._origins(list(self._read), None):
+            machines.setdefault((each.run, each.machine), []).append(each.evidence)
+        origin = "" if self._own else self._audit()
+        for (run, machine), kinds in machines.items():
+            origin += f" Run {run}: {markup.listed(kinds)} on {machine}."
         said = [" ".join(text.split()) for text in paragraphs if text]
-        write_csv(self._tables / "claims.csv", claims)
         write_csv(
             self._tables / "findings.csv", pd.DataFrame(self._findings.values(), columns=FINDINGS)
         )
@@ -192,11 +192,22 @@ class Report:
         write_text(self._tables / "summary.json", json.dumps(summary, indent=1) + "\n")
         markup.show(*map(markup.paragraph, said), markup.paragraph(origin, "origin"))
 
+    def _audit(self) -> str:
+        claims, sources = self.claims.frame(), published.catalogue(self._study).sources
+        write_csv(self._tables / "claims.csv", claims)
+        counts = claims.verdict.value_counts()
+        tally = markup.listed(f"{count} {verdict}" for verdict, count in counts.items())
+        credit = markup.listed(dict.fromkeys(source.credit for source in sources.values()))
+        return (
+            f"Of {len(claims)} published claims: {tally}. Quoted: {self._hardware}, from {credit}."
+        )
+
     def _origins(self, of: Sources, evidence: str | None) -> list[Origin]:
-        if isinstance(of, Origin):
-            return [of]
         found = []
-        for source in [of] if isinstance(of, str) else of:
+        for source in [of] if isinstance(of, str | Origin) else of:
+            if isinstance(source, Origin):
+                found.append(source)
+                continue
             if source == "published":
                 found.append(Origin(evidence or "quoted", self._hardware, ""))
                 continue

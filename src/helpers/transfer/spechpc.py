@@ -1,6 +1,6 @@
 """The SPEChpc logs of Afzal, Hager and Wellein: fetching them, and reading them as runs.
 
-python -m helpers.transfer.spechpc FOLDER [--url URL --commit HASH] fetches them.
+python -m helpers.transfer.spechpc FOLDER URL COMMIT fetches them.
 """
 
 import argparse
@@ -15,8 +15,6 @@ from helpers.counters import read
 from helpers.errors import InputError
 from helpers.transfer.runs import row_of, table_of
 
-URL = "https://github.com/RRZE-HPC/PMBS23-AD"
-COMMIT = "1e4aa08177e755c0ebd43cb23b7c24e76fdb5ae9"
 _MACHINES = {  # name, cores a node, cores a NUMA domain, fixed clock in GHz
     "Output_tiny_ClusterA": ("Ice Lake", 72, 18, 2.4),
     "Output_tiny_ClusterB": ("Sapphire Rapids", 104, 13, 2.0),
@@ -77,9 +75,9 @@ def fetch(target: Path, url: str, commit: str) -> None:
     try:
         for step in (
             ["init", "-q"],
-            ["remote", "add", "origin", url],
+            ["remote", "add", "--", "origin", url],
             ["sparse-checkout", "set", *folders],
-            ["fetch", "-q", "--depth=1", "--filter=blob:none", "origin", commit],
+            ["fetch", "-q", "--depth=1", "--filter=blob:none", "--", "origin", commit],
             ["checkout", "-q", "FETCH_HEAD"],
         ):
             subprocess.run(["git", "-C", draft, *step], check=True, timeout=3600)
@@ -94,7 +92,7 @@ def fetch(target: Path, url: str, commit: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Fetch the SPEChpc logs.")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--url", default=URL)
-    parser.add_argument("--commit", default=COMMIT)
+    parser.add_argument("url")
+    parser.add_argument("commit")
     given = parser.parse_args()
     fetch(given.folder, given.url, given.commit)

@@ -45,7 +45,8 @@ def modules(*names: str) -> list[str]:
         if (path := _file(name)) and path not in found:
             found.add(path)
             waiting += [name.rpartition(".")[0], *_imports(path.read_text(encoding="utf-8"))]
-    return sorted(map(shown, found))
+    data = {file for path in found for file in path.parent.glob("*.yaml")}
+    return sorted(map(shown, found | data))
 
 
 def templates() -> list[str]:

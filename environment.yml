@@ -1,0 +1,42 @@
+# micromamba create -f environment.yml. pyproject.toml owns this list, and a test compares the two.
+name: breakeven
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11,<3.14
+  - cloudpickle
+  - filelock
+  - ipykernel
+  - ipython
+  - jinja2
+  - joblib
+  - jupyterlab
+  - matplotlib-base
+  - nbconvert
+  - nbformat
+  - numba
+  - numpy
+  - openpyxl
+  - pandas
+  - papermill
+  - psutil
+  - pydantic
+  - pygments
+  - ruamel.yaml
+  - scikit-learn
+  - scipy
+  - seaborn
+  - simpy
+  - statsmodels
+  - threadpoolctl
+  - tqdm
+  - typer
+  - pip
+  - pip:
+      - jax
+      - onnx
+      - onnxruntime
+      - snakemake>=9
+      - snakemake-executor-plugin-slurm
+      - tritonclient[grpc]
+      - -e .

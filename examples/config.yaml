@@ -1,0 +1,10 @@
+# ./run snakemake --cores 8 --configfile examples/config.yaml
+workloads:
+  options:
+    source: examples/options.py:Options
+    sizes: [256, 1024, 4096, 16384]
+    mbit_per_s: [5, 10, 20, 40, 80]
+    gain: 1.2 # more hardware pays if it is at least this many times as fast
+    link_mbit_per_s: 100
+    rate_per_s: 200 # passes of the largest size
+    p99_ms: 100

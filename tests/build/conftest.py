@@ -1,0 +1,38 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers.workflow.template import copy_to
+
+
+class Project:
+    """A fresh compendium with no archived runs, built by the real Snakemake."""
+
+    def __init__(self, root):
+        self.root = root
+        copy_to(root)
+        shutil.rmtree(root / "data/raw/runs")
+        self.edit("config/config.yaml", "protocol: quick", "protocol: smoke")
+
+    def command(self, *words):
+        return [Path(sys.executable).with_name("snakemake"), "--cores", "8", *words]
+
+    def build(self, *words, fails=False):
+        done = subprocess.run(
+            self.command(*words), cwd=self.root, capture_output=True, text=True, timeout=1200
+        )
+        assert bool(done.returncode) == fails, done.stderr[-4000:]
+        return done.stdout + done.stderr
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text()
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new, 1))
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    return lambda: Project(tmp_path_factory.mktemp("project"))

@@ -1,0 +1,88 @@
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+
+TOYS = Path(__file__).parents[1] / "toys.py"
+
+
+def test_bad_input_stops_before_any_job(new_project):
+    project = new_project()
+    assert "Did you mean 'measure'" in project.build("--config", "mesure=false", fails=True)
+    (project.root / "data/raw/published/scaleout/runs.csv").unlink()
+    assert "runs.csv: the table is missing" in project.build(fails=True)
+    assert not (project.root / "data/derived").exists()
+
+
+def test_a_failure_names_the_notebook_the_cell_and_the_log(new_project):
+    project = new_project()
+    project.edit("notebooks/remote/report.ipynb", "import numpy as np", "1 / 0")
+    said = project.build("reports/remote.html", "--config", "measure=false", fails=True)
+    assert "notebooks/remote/report.ipynb, cell 3: ZeroDivisionError" in said
+    assert "Log: data/derived/logs/remote.log" in said
+
+
+def test_a_killed_build_leaves_no_process_and_resumes(new_project):
+    project, target = new_project(), "data/derived/runs/smoke/remote-modes.csv"
+    checkpoint = project.root / "data/derived/checkpoints/smoke/remote-modes.json"
+    build = subprocess.Popen(project.command(target), cwd=project.root, stderr=subprocess.DEVNULL)
+    while build.poll() is None and not checkpoint.exists():
+        time.sleep(0.02)
+    started = psutil.Process(build.pid).children(recursive=True)
+    build.kill()
+    build.wait()
+    _, left = psutil.wait_procs(started, timeout=20)
+    assert len(started) >= 4
+    assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
+    assert "ok (kept)" in project.build(target)
+
+
+def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_project):
+    project = new_project()
+    shutil.copy(TOYS, project.root)
+    (project.root / "broken.py").write_text("import <b>\n")
+    rows = [
+        f"{size};{device};{seconds + jitter}"
+        for jitter in (0, 0.01, 0.02)
+        for size, cpu in [(10, 1), (100, 9)]
+        for device, seconds in [("cpu", cpu), ("<i>", 2)]
+    ]
+    (project.root / "t.csv").write_text("size;device;seconds\n" + "\n".join(rows))
+    entries = (
+        "wrong: {source: 'toys.py:Wrong', sizes: [2]}, broken: {source: 'broken.py:A', sizes: [2]}"
+    )
+    project.edit(
+        "config/config.yaml", "workloads: {}", f"workloads: {{{entries}, had: {{timings: t.csv}}}}"
+    )
+    expected = {
+        "wrong": "wrong result, by its own check()",
+        "broken": "broken.py:A, line 1: importing it raised SyntaxError",
+        "had": "&lt;i&gt; against cpu: pays</b> at size 100",
+    }
+    project.build(*(f"reports/workloads/{name}.html" for name in expected))
+    for name, text in expected.items():
+        assert text in (project.root / f"reports/workloads/{name}.html").read_text()
+        findings = (project.root / f"data/derived/tables/workloads/{name}/findings.csv").read_text()
+        assert ("gain_" in findings) == (name == "had")
+
+
+def test_external_fetches_the_pinned_commit(new_project, tmp_path):
+    log = tmp_path / "Output_tiny_ClusterA/MEM_DP/lbm-1.txt"
+    log.parent.mkdir(parents=True)
+
+    def git(*words):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        return subprocess.check_output(["git", "-C", tmp_path, *who, *words], text=True).strip()
+
+    git("init", "-q")
+    for text in ("pinned", "later"):
+        log.write_text(text)
+        git("add", ".")
+        git("commit", "-qm", text)
+    project = new_project()
+    given = f"external={{url: '{tmp_path.as_uri()}', commit: '{git('rev-parse', 'HEAD~')}'}}"
+    project.build("external", "--config", given)
+    fetched = project.root / "data/raw/external/PMBS23-AD" / log.relative_to(tmp_path)
+    assert fetched.read_text() == "pinned"

@@ -1,0 +1,93 @@
+"""One smoke build of everything, with the worked example. The last tests change its files."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from helpers import config
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+
+
+@pytest.fixture(scope="module")
+def built(new_project):
+    project = new_project()
+    example = (project.root / "examples/config.yaml").read_text().replace("4096, 16384", "2048")
+    project.edit("config/config.yaml", "workloads: {}", example)
+    project.build()
+    return project
+
+
+def test_the_claims_that_must_be_found(built):
+    claims = pd.read_csv(built.root / "data/derived/claims.csv").set_index("id")
+    assert len(claims) >= 50
+    reproduced = [f"{name}-{nodes}" for name in ("s2", "s38") for nodes in (1, 2, 3)] + ["clock"]
+    assert set(claims.verdict[reproduced]) == {"reproduced"}
+    assert set(claims.verdict[["total-runs", "md5-faster", "transfer-matters"]]) == {"contradicted"}
+    assert "-2% (base) or +9% (boost)" in claims.note["clock"]
+
+
+def test_every_study_measures_and_labels_its_findings(built):
+    findings = pd.read_csv(built.root / "data/derived/findings.csv")
+    assert set(findings.name) >= {
+        *("speedup_vs_baseline", "cost_model_error", "wire_share_of_socket", "auto_regret_max"),
+        *("link_model_error", "herding_throughput_loss", "simulator_error_median"),
+        *("simulator_error_max", "simulator_p99_error_max", "forecast_error_factor"),
+    }
+    assert set(findings.evidence) == {"quoted", "measured", "emulated", "modelled"}
+    assert findings[["value", "machine"]].notna().all().all()
+    held = list((built.root / "data/derived/runs/smoke").glob("*.csv"))
+    assert len(held) == len(config.experiment_names()) - 2 + 1  # no peers, and the example
+    assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
+
+
+def test_the_worked_example_gets_its_three_answers(built):
+    page = (built.root / "reports/workloads/options.html").read_text()
+    answer = page.partition('class="answer"')[2].partition("</section>")[0]
+    assert all(text in answer for text in (" against ", "A remote worker", "More nodes"))
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
+@pytest.mark.parametrize("width", [390, 1400])
+def test_the_pages_open_in_a_browser(built, width):
+    with sync_playwright() as playwright:
+        page, asked = playwright.chromium.launch(executable_path=CHROMIUM).new_page(), []
+        page.set_viewport_size({"width": width, "height": 900})
+        page.on("request", lambda request: asked.append(request.url))
+        for name in ("scaleout", "permutation", "remote", "crossplatform", "workloads/options"):
+            page.goto((built.root / "reports/index.html").as_uri())
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            page.locator(f"a[href='{name}.html']").first.click()
+            page.wait_for_url(f"**/{name}.html")
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            assert not any(
+                text in page.inner_text("body") for text in ("Warning:", "np.float", "Estimate(")
+            )
+    assert all(url.startswith(("file:", "data:")) for url in asked)
+
+
+def test_a_second_build_does_nothing(built):
+    assert "Nothing to be done" in built.build()
+
+
+def test_a_setting_reruns_its_own_experiment_alone(built):
+    built.edit("config/config.yaml", "wires: {mib: 1,", "wires: {mib: 2,")
+    planned = built.build("--dry-run")
+    built.edit("config/config.yaml", "wires: {mib: 2,", "wires: {mib: 1,")
+    assert planned.count("rule measure") == planned.count("rule report:") == 1
+    assert "experiment=remote-wires" in planned
+
+
+def test_a_caption_and_a_published_figure_measure_nothing_and_the_verdict_flips(built):
+    built.edit("notebooks/remote/report.ipynb", "Work items in a pass", "Things in a pass")
+    built.edit("notebooks/remote/modes.ipynb", "The study's table", "Their table")
+    built.edit("data/raw/published/remote/timings.csv", "md5,remote,71449", "md5,remote,1449")
+    assert "rule measure" not in built.build()
+    assert "Things in a pass" in (built.root / "reports/remote.html").read_text()
+    claims = pd.read_csv(built.root / "data/derived/claims.csv").set_index("id")
+    assert claims.verdict["md5-faster"] == "reproduced"

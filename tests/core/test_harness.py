@@ -1,0 +1,86 @@
+import os
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from helpers import runs
+from helpers.experiment import Experiment
+from helpers.stats import Estimate, bootstrap, speedup, too_noisy, verdict
+from helpers.timing import interleaved
+
+
+def raced(seed, slower):
+    """Two contenders on a fake clock with 3% noise, on a machine that slows by 2% a call."""
+    rng, state = np.random.default_rng(seed), {"now": 0.0, "drift": 1.0}
+
+    def spend(seconds):
+        state["drift"] *= 1.02
+        state["now"] += seconds * state["drift"] * rng.lognormal(0, 0.03)
+
+    calls = {"a": lambda: spend(1), "b": lambda: spend(slower)}
+    rows = pd.DataFrame(interleaved(calls, 8, clock=lambda: state["now"])).query("repeat > 0")
+    return speedup(*(rows.seconds[rows.name == name] for name in "ba"), rng)
+
+
+def test_a_against_a_finds_no_winner():
+    verdicts = [verdict(raced(seed, 1)) for seed in range(100)]
+    assert verdicts.count("cannot tell") >= 92
+
+
+def test_a_planted_slowdown_of_a_fifth_is_recovered():
+    found = [raced(seed, 1.2) for seed in range(100)]
+    assert all(verdict(each) == "pays" for each in found)
+    assert sum(each.low < 1.2 < each.high for each in found) >= 92
+
+
+def test_the_interval_of_a_mean_is_students():
+    values = [3.0, 4, 4.5, 7, 9]
+    found = bootstrap(np.mean, values, rng=np.random.default_rng(0), draws=20_000)
+    assert found[1:] == pytest.approx(stats.t.interval(0.95, 4, 5.5, stats.sem(values)), rel=0.02)
+    assert verdict(bootstrap(np.mean, [5.0], rng=None)) == "cannot tell"
+    assert verdict(Estimate(1.1, 1.05, 1.15), 1.2) == "does not pay"
+
+
+def test_a_noisy_run_gets_evidence_and_a_remedy():
+    steady, shaky = (
+        pd.DataFrame({"cell": 0, "seconds": x}) for x in ([1, 1.01, 1.02], [1, 2, 1.4])
+    )
+    assert too_noisy(steady, ["cell"]) == ""
+    assert "after 3 repeats" in too_noisy(shaky, ["cell"])
+    assert "Raise the repeats" in too_noisy(shaky, ["cell"])
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "Snakefile").touch()
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def swept(harness, mended=False):
+    def measure(kind):
+        if kind == "slow" and not mended:
+            time.sleep(600)
+        if kind == "crash":
+            os._exit(3)
+        return [{"pid": os.getpid()}]
+
+    experiment = Experiment("study-x", "run", 1, harness | {"fingerprint": "f"})
+    cells = [{"kind": kind} for kind in ("fine", "slow", "crash", "huge")]
+    experiment.sweep(measure, cells, needs_bytes=lambda kind: 2**60 * (kind == "huge"))
+    experiment.save()
+
+
+def test_failed_cells_are_rows_and_a_retry_redoes_only_them(project):
+    swept({"limit_s": 8})
+    first = runs.read(project / "run", "study-x").samples
+    assert list(first.status) == ["ok", "timeout", "error", "cannot_fit"]
+    swept({"retry": True}, mended=True)
+    second = runs.read(project / "run", "study-x")
+    assert list(second.samples.status) == ["ok", "ok", "error", "cannot_fit"]
+    assert second.samples.pid[0] == first.pid[0]
+    assert [(x["old"], x["new"]) for x in second.record.retries][:1] == [("timeout", "ok")]

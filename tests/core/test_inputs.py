@@ -1,0 +1,126 @@
+import getpass
+import json
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+from helpers import config, published, runs
+from helpers.errors import InputError
+from helpers.report import claims, markup
+from helpers.workflow.template import copy_to
+from helpers.workloads.timings import read_timings
+
+FORMAT_1 = Path(__file__).parents[1] / "formats/run-1"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    copy_to(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("seed:", "sead:", r"line \d+: unknown key 'sead'. Did you mean 'seed'"),
+        ("passes: 8", "pases: 8", "Did you mean 'passes'"),
+        ("passes: 8", "passes: many", "'protocols.quick.remote.modes.passes' is 'many'"),
+        ("md5: 65536", "md6: 65536", "Did you mean 'md5'"),
+        ("workers: []", "workers: [somewhere]", "as the worker prints it"),
+        ("workloads: {}", "workloads: {a: {source: 'no.py:A'}}", "no such file"),
+        ("workloads: {}", "workloads: {a: {sorce: md5}}", "Did you mean 'source'"),
+        ("workloads: {}", "workloads: {a: {gain: 2}}", "Give a 'source'"),
+        ("workloads: {}", "workloads: {../a: {source: md5}}", "letters, digits"),
+        ("measure: true", "measure: [", r"line \d+"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_fix(project, old, new, message):
+    edit("config/config.yaml", old, new)
+    with pytest.raises(InputError, match=f"config/config.yaml.*{message}"):
+        config.load()
+
+
+def test_false_from_the_command_line_is_false(project):
+    assert config.load({"measure": "false"}).measure is False
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("49300", "4930O", "line 2, column 'best_us'"),
+        ("best_us", "best", "best_us"),
+        ("v0.85,page,M4 Max,mandel_deep,local,49300,pages\n", "", "443 rows"),
+    ],
+)
+def test_a_damaged_table_is_named(project, old, new, message):
+    edit("data/raw/published/remote/timings.csv", old, new)
+    with pytest.raises(InputError, match=f"timings.csv.*{message}"):
+        published.load("remote")
+
+
+def test_a_run_of_format_1_opens_whole():
+    held = runs.read_all(FORMAT_1)["remote-wires"]
+    assert (held.record.format, len(held.samples)) == (1, held.record.rows)
+    assert held.samples.seconds.gt(0).all()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("json", '"format": 1', '"format": 2', "written in format 2"),
+        ("json", '"threads"', "threads", "line"),
+        ("csv", ",ok,", ",fine,", "line 2, column 'status'"),
+    ],
+)
+def test_a_newer_or_damaged_run_is_refused_by_name(project, file, old, new, message):
+    shutil.copytree(FORMAT_1, "theirs")
+    edit(f"theirs/remote-wires.{file}", old, new)
+    with pytest.raises(InputError, match=f"theirs/remote-wires.{file}.*{message}"):
+        runs.archive(Path("theirs"), "new")
+    assert not Path("data/raw/runs/new").exists()
+
+
+def test_archive_never_overwrites(project, breakeven):
+    assert breakeven("archive", FORMAT_1, "mine").returncode == 0
+    assert "exists already" in breakeven("archive", FORMAT_1, "mine").stderr
+
+
+def test_archived_runs_name_no_user_host_or_path():
+    records = [path.read_text() for folder in runs.archived() for path in folder.glob("*.json")]
+    words = {word for text in records for word in json.dumps(json.loads(text)).split('"')}
+    assert records
+    assert not {getpass.getuser(), socket.gethostname()} & words
+    assert not [word for word in words if word.startswith("/")]
+
+
+def test_init_overwrites_nothing(tmp_path, breakeven):
+    (tmp_path / "Snakefile").write_text("mine")
+    assert "nothing was written" in breakeven("init", tmp_path).stderr
+    assert [(x.name, x.read_text()) for x in tmp_path.iterdir()] == [("Snakefile", "mine")]
+
+
+def test_timings_need_two_devices_at_one_size(tmp_path):
+    (path := tmp_path / "t.csv").write_text("size;device;seconds\n1;cpu;0,5\n2;gpu;0,1\n")
+    with pytest.raises(InputError, match="nothing to compare"):
+        read_timings(path)
+
+
+@pytest.mark.parametrize(
+    ("recomputed", "expected"),
+    [(112.94, "reproduced"), (112.96, "contradicted"), (float("nan"), "unverifiable")],
+)
+def test_a_verdict_allows_the_published_rounding(recomputed, expected):
+    assert claims.verdict("equals", 112.9, recomputed, claims.rounding("112.9")) == expected
+
+
+def test_text_cannot_become_markup():
+    assert "<script" not in markup.paragraph("**<script>**")

@@ -1,0 +1,68 @@
+import json
+import re
+import tomllib
+from urllib.parse import unquote
+
+import pytest
+from bs4 import BeautifulSoup
+from ruamel.yaml import YAML
+
+from helpers import config
+from helpers.files import project_root
+from helpers.workflow.template import PARTS
+
+ROOT = project_root()
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+
+
+def name_of(requirement):
+    return re.match(r"[\w.-]+", requirement)[0].lower().replace(".", "-").replace("_", "-")
+
+
+def test_the_environment_and_the_lock_hold_what_pyproject_names():
+    wanted = set(map(name_of, PROJECT["project"]["dependencies"]))
+    *conda, pip = YAML().load(ROOT / "environment.yml")["dependencies"]
+    named = {
+        name_of(x).removesuffix("-base") for x in [*conda, *pip["pip"]] if not x.startswith("-e")
+    }
+    assert named - {"python", "pip"} == wanted
+    assert wanted <= set(map(name_of, (ROOT / "requirements.lock").read_text().splitlines()))
+
+
+def test_the_wheel_carries_what_init_writes():
+    assert set(PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]) == set(PARTS)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("notebooks/**/[!.]*.ipynb")), ids=lambda x: x.stem
+)
+def test_notebooks_are_stored_without_outputs(path):
+    cells = json.loads(path.read_text())["cells"]
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+    assert sum("parameters" in cell["metadata"].get("tags", []) for cell in cells) == 1
+
+
+def test_every_link_in_the_reference_resolves_and_nothing_is_loaded():
+    folder = ROOT / "reports/reference"
+    pages = list(folder.rglob("*.html"))
+    assert len(pages) >= 5 + len(config.experiment_names())
+    for page in pages:
+        soup = BeautifulSoup(page.read_text(), "html.parser")
+        assert not soup.select("script, [src]:not([src^='data:']), img:not([alt])"), page
+        for link in soup.select("a[href]"):
+            target, _, anchor = link["href"].partition("#")
+            path = (page.parent / unquote(target)).resolve()
+            assert (
+                path.is_file() and path.is_relative_to(folder) if target else soup.find(id=anchor)
+            )
+    both = [*folder.rglob("*"), *(ROOT / "figures/reference").rglob("*")]
+    assert sum(path.stat().st_size for path in both) < 15e6
+
+
+def test_every_link_in_the_manual_resolves():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
+    code = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
+    for doc in set(re.findall(r"docs/\w+\.md", code + (ROOT / "config/config.yaml").read_text())):
+        assert (ROOT / doc).is_file()

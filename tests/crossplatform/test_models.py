@@ -1,0 +1,132 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import wilcoxon
+from statsmodels.stats.multitest import multipletests
+
+from helpers.transfer import runs
+from helpers.transfer.forecast import error_factor, leave_each_out
+from helpers.transfer.scoring import against_constant, pseudomedian
+
+
+def planted(seed=0, applications=12):
+    """The target's time is the source's times the fourth root of bytes per flop, with 1% noise."""
+    rng, count = np.random.default_rng(seed), 4 * applications
+    intensity = np.repeat(np.geomspace(0.1, 10, applications), 4)
+    old = pd.DataFrame(
+        {
+            "platform": "old",
+            "application": np.repeat([f"code{i}" for i in range(applications)], 4),
+            "size": "",
+            "cores": [1, 2, 4, 8] * applications,
+            "threads": 1,
+            "runtime_s": rng.uniform(10, 20, count),
+            "flops": 1e9,
+            "memory_bytes": 1e9 * intensity,
+            "cycles": rng.uniform(1e9, 2e9, count),
+        }
+    )
+    ratio = intensity**0.25 * rng.lognormal(0, 0.01, count)
+    return pd.concat([old, old.assign(platform="new", runtime_s=old.runtime_s * ratio)])
+
+
+def scored(shuffle=None):
+    before, after = runs.paired(runs.table_of(planted()), "old", "new")
+    ratio = after.runtime_s / before.runtime_s
+    ratio = (
+        ratio if shuffle is None else ratio.sample(frac=1, random_state=shuffle, ignore_index=True)
+    )
+    rows = leave_each_out(runs.with_rates(before), ratio, before.application)
+    errors = {name: error_factor(rows[name], ratio) for name in ("forecast", "constant")}
+    rows = rows.assign(
+        family="ours", case="", error=errors["forecast"], constant=errors["constant"]
+    )
+    return rows, against_constant(rows, ["case"], np.random.default_rng(0)).iloc[0]
+
+
+def test_a_planted_signal_is_found_and_its_range_covers():
+    rows, verdict = scored()
+    assert rows.terms.str.contains("log bytes_per_flop").all()
+    assert (verdict.verdict, verdict.error < 1.02, verdict.gain.low > 0) == ("better", True, True)
+    assert (rows.error <= rows.range_factor).mean() > 0.75
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shuffled_targets_beat_no_constant(seed):
+    assert scored(seed)[1].verdict != "better"
+
+
+def test_a_left_out_application_cannot_move_its_own_forecast():
+    before, after = runs.paired(runs.table_of(planted(applications=5)), "old", "new")
+    ratio, out = after.runtime_s / before.runtime_s, before.application == "code2"
+    first, second = (
+        leave_each_out(runs.with_rates(before), its, before.application).drop(columns="ratio")[out]
+        for its in (ratio, ratio * np.where(out, 50, 1))
+    )
+    pd.testing.assert_frame_equal(first, second)
+
+
+def test_the_pseudomedian_is_the_shift_at_which_wilcoxon_finds_nothing():
+    assert pseudomedian([1, 2, 9]) == 3.5  # of 1, 1.5, 2, 5, 5.5 and 9
+    values = np.random.default_rng(0).lognormal(size=40)
+    assert wilcoxon(values - pseudomedian(values)).pvalue > 0.99
+
+
+def test_p_values_are_scipys_with_holm_within_each_family():
+    rng = np.random.default_rng(1)
+    index = pd.MultiIndex.from_product(
+        [list("abc"), ["f", "g"], range(20)], names=["case", "family", "application"]
+    )
+    rows = pd.DataFrame(
+        {"error": rng.random(120), "constant": rng.random(120) + 0.15}, index
+    ).reset_index()
+    table = against_constant(rows, ["case"], rng).xs("g", level="family")
+    raw = [
+        wilcoxon(x.constant, x.error).pvalue for _, x in rows.query("family == 'g'").groupby("case")
+    ]
+    assert list(table.holm_p) == pytest.approx(multipletests(raw, method="holm")[1])
+
+
+def test_the_efficiency_factor_uses_the_peak_clock():
+    row = {"cores": 4, "runtime_s": 10, "cycles": 60e9, "peak_ghz": 3}
+    assert runs.efficiency(runs.table_of([row])).item() == pytest.approx(0.5)
+
+
+@pytest.fixture
+def forecast(breakeven, tmp_path):
+    def call(profile, table=None):
+        (planted() if table is None else table).to_csv(tmp_path / "runs.csv", index=False)
+        pd.DataFrame([profile]).to_csv(tmp_path / "mine.csv", index=False)
+        return breakeven("forecast", "mine.csv", "--train", "runs.csv", cwd=tmp_path)
+
+    return call
+
+
+MINE = {"cores": 2, "runtime_s": 15, "flops": 1e9, "memory_bytes": 4e9, "cycles": 1.5e9}
+
+
+def test_the_command_forecasts_and_warns_outside_the_training_range(forecast):
+    done = forecast(MINE)
+    row = pd.read_csv(io.StringIO(done.stdout)).iloc[0]
+    assert (row.target, row.in_range, done.stderr) == ("new", True, "")
+    assert row.low_s < 15 * 4**0.25 < row.high_s
+    assert "bytes_per_flop is 400, outside" in forecast(MINE | {"memory_bytes": 4e11}).stderr
+
+
+def test_the_command_says_what_is_lacking(forecast):
+    assert "too few features" in forecast({"runtime_s": 3, "page_faults": 9}).stderr
+    assert "Give at least 3" in forecast(MINE, planted(applications=2)).stderr
+    assert "two platforms" in forecast(MINE, planted().query("platform == 'old'")).stderr
+
+
+def test_a_table_of_runs_may_point_at_profiles(tmp_path):
+    (tmp_path / "p.txt").write_text(
+        "8,,cycles,9,100.00,,\n2000000000,ns,duration_time,9,100.00,,\n"
+    )
+    (tmp_path / "runs.csv").write_text(
+        "platform,application,cores,peak_ghz,profile\nA,x,4,2.5,p.txt\n"
+    )
+    row = runs.read_runs(tmp_path / "runs.csv").iloc[0]
+    assert (row.cores, row.cycles, row.runtime_s, row.peak_ghz) == (4, 8, 2, 2.5)
