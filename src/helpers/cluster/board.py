@@ -30,21 +30,21 @@ _Positive = Annotated[float, Field(gt=0, le=1e5)]
 class Timings(Strict):
     """The defaults were fitted by the `full` protocol of notebooks/scaleout/simulator.ipynb."""
 
-    hop_ms: _Positive = 6.5  # client to scheduler and back; only the simulator adds it
-    connection_ms: _Positive = 2.0  # a message takes this on its connection,
-    shared_ms: _Positive = 6.65  # and this again for each connection that is in use
-    transport_sigma: _Positive = 0.25
-    overtaking_sigma: _Positive = 0.25  # of the wait for a connection
-    unfairness_sigma: _Positive = 0.07  # of a connection's share of the transport
-    worker_ms: _Positive = 11.0
-    npu_ms: _Positive = 12.5
-    worker_sigma: _Positive = 0.5
-    return_ms: _Positive = 4.2
+    hop_ms: _Positive = 6.46  # client to scheduler and back; only the simulator adds it
+    connection_ms: _Positive = 1.9  # a message takes this on its connection,
+    shared_ms: _Positive = 6.6  # and this again for each connection that is in use
+    transport_sigma: _Positive = 0.293
+    overtaking_sigma: _Positive = 0.24  # of the wait for a connection
+    unfairness_sigma: _Positive = 0.0672  # of a connection's share of the transport
+    worker_ms: _Positive = 11.7
+    npu_ms: _Positive = 13.4
+    worker_sigma: _Positive = 0.494
+    return_ms: _Positive = 4.15
     # With the CPU s times slower, the transport takes 1 + slope (s - 1)^exponent times as long,
     # and the return s^exponent times.
-    transport_slope: _Positive = 0.05
-    transport_exponent: _Positive = 1.6
-    return_exponent: _Positive = 1.0
+    transport_slope: _Positive = 0.0307
+    transport_exponent: _Positive = 2.04
+    return_exponent: _Positive = 0.913
 
 
 class Setup(Timings):
