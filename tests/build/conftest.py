@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -5,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers.workflow.template import copy_to
+INSTALLED = os.environ.get("BREAKEVEN_INSTALLED")  # an environment that .ci/wheel made
+BIN = Path(INSTALLED, "bin") if INSTALLED else Path(sys.executable).parent
 
 
 class Project:
@@ -13,12 +15,12 @@ class Project:
 
     def __init__(self, root):
         self.root = root
-        copy_to(root)
+        subprocess.run([BIN / "breakeven", "init", root], check=True, cwd=root)
         shutil.rmtree(root / "data/raw/runs")
         self.edit("config/config.yaml", "protocol: quick", "protocol: smoke")
 
     def command(self, *words):
-        return [Path(sys.executable).with_name("snakemake"), "--cores", "8", *words]
+        return [BIN / "snakemake", "--cores", "8", *words]
 
     def build(self, *words, fails=False):
         done = subprocess.run(

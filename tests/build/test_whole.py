@@ -1,6 +1,7 @@
 """One smoke build of everything, with the worked example. The last tests change its files."""
 
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
@@ -69,6 +70,17 @@ def test_the_pages_open_in_a_browser(built, width):
                 text in page.inner_text("body") for text in ("Warning:", "np.float", "Estimate(")
             )
     assert all(url.startswith(("file:", "data:")) for url in asked)
+
+
+def test_notebooks_run_by_hand_with_their_own_defaults(built):
+    """As in JupyterLab: from the notebook's folder, with no parameters and no cell left out."""
+    for name in ("index", "remote/wires", "scaleout/live"):
+        path = built.root / f"notebooks/{name}.ipynb"
+        before = sorted((built.root / "data/derived/runs").rglob("*"))
+        command = [built.command()[0].with_name("python"), "-m", "helpers.workflow.execute", path]
+        subprocess.run([*command, built.root / "out.ipynb", "--log", built.root / "log"], cwd=path.parent, check=True)
+        assert sorted((built.root / "data/derived/runs").rglob("*")) == before
+    assert (built.root / "data/derived/scratch/remote-wires.csv").is_file()
 
 
 def test_a_second_build_does_nothing(built):
