@@ -13,6 +13,7 @@ from helpers.tables import Table, read_table
 
 # "text", "number", "positive" or "count", with "?" where a cell may be empty; or the allowed words.
 # "figure" is a number that is kept as text, so that its rounding is not lost.
+# "label" is text in which case and Unicode form do not count.
 Kind = str | Sequence[str]
 
 _RANGES: dict[str, tuple[Any, str]] = {
@@ -51,6 +52,8 @@ def _column(table: Table, column: int, kind: Kind, mark: str) -> pd.Series:
     base, optional = kind.rstrip("?"), kind.endswith("?")
     if not optional and "" in cells:
         raise table.error(cells.index(""), column, "the cell is empty. Fill it in.")
+    if base == "label":
+        return pd.Series(table.labels(column))
     if base == "text":
         return pd.Series(cells)
     values = read_numbers(table, [column], mark)[:, 0]

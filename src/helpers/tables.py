@@ -55,6 +55,11 @@ class Table:
             raise InputError(f"{place}: {len(found)} {kind}s are named {column!r}. Rename one.")
         return found[0]
 
+    def labels(self, column: int) -> list[str]:
+        """A column's cells, where those that fold alike all take the first one's spelling."""
+        first: dict[str, str] = {}
+        return [first.setdefault(fold(row[column]), row[column]) for row in self.rows]
+
     def error(self, row: int, column: int, problem: str) -> InputError:
         if self.flipped:
             return self.flipped.error(column - 1, row + 1, problem)

@@ -78,7 +78,11 @@ def test_notebooks_run_by_hand_with_their_own_defaults(built):
         path = built.root / f"notebooks/{name}.ipynb"
         before = sorted((built.root / "data/derived/runs").rglob("*"))
         command = [built.command()[0].with_name("python"), "-m", "helpers.workflow.execute", path]
-        subprocess.run([*command, built.root / "out.ipynb", "--log", built.root / "log"], cwd=path.parent, check=True)
+        subprocess.run(
+            [*command, built.root / "out.ipynb", "--log", built.root / "log"],
+            cwd=path.parent,
+            check=True,
+        )
         assert sorted((built.root / "data/derived/runs").rglob("*")) == before
     assert (built.root / "data/derived/scratch/remote-wires.csv").is_file()
 

@@ -108,6 +108,11 @@ def test_init_overwrites_nothing(tmp_path, breakeven):
     assert [(x.name, x.read_text()) for x in tmp_path.iterdir()] == [("Snakefile", "mine")]
 
 
+def test_a_device_may_be_spelt_in_any_case(tmp_path):
+    (path := tmp_path / "t.csv").write_text("size,device,seconds\n1,CPU,2\n1,cpu,3\n1,gpu,1\n")
+    assert list(read_timings(path).device) == ["CPU", "CPU", "gpu"]
+
+
 def test_timings_need_two_devices_at_one_size(tmp_path):
     (path := tmp_path / "t.csv").write_text("size;device;seconds\n1;cpu;0,5\n2;gpu;0,1\n")
     with pytest.raises(InputError, match="nothing to compare"):

@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import subprocess
 import tomllib
 from urllib.parse import unquote
 
@@ -66,3 +68,9 @@ def test_every_link_in_the_manual_resolves():
     code = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
     for doc in set(re.findall(r"docs/\w+\.md", code + (ROOT / "config/config.yaml").read_text())):
         assert (ROOT / doc).is_file()
+
+
+def test_the_slurm_check_refuses_a_set_up_that_it_did_not_make():
+    env = {"PATH": os.environ["PATH"], "SLURM_CONF": "theirs.conf"}
+    done = subprocess.run([ROOT / ".ci/slurm"], env=env, capture_output=True, text=True)
+    assert (done.returncode, "not ours" in done.stderr) == (2, True)

@@ -32,8 +32,9 @@ def counters(
             for run, each in enumerate(profiles, start=1):
                 own = {"elapsed_s": each.elapsed_s, "ranks": each.ranks, "threads": each.threads}
                 values = {name: value for name, value in own.items() if value} | each.events
-                rows += [(str(path), run, *event, each.scope) for event in values.items()]
-    emit(csv_text(pd.DataFrame(rows, None, ["file", "run", "event", "value", "scope"], object)))
+                texts = {name: "" if x is None else str(x) for name, x in values.items()}
+                rows += [(str(path), run, *event, each.scope) for event in texts.items()]
+    emit(csv_text(pd.DataFrame(rows, columns=["file", "run", "event", "value", "scope"])))
     if failed:
         raise Exit(1 if rows else 2)
 

@@ -48,6 +48,7 @@ def _text(name: str, content: bytes) -> str:
     """A job's log may hold stray bytes and colours from the program beside the counters."""
     wide = content.startswith((b"\xff\xfe", b"\xfe\xff")) or content[1:8:2] == bytes(4)
     text = decode(name, content) if wide else content.decode("utf-8-sig", errors="replace")
+    text = text.replace("\u00a0", " ")
     return re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text
 
 

@@ -8,7 +8,7 @@ from helpers.counters._profile import Count, LineError, Profile, number
 
 _BANNER = "Performance counter stats for"
 _ABSENT = r"<not (?:counted|supported)>"
-_GROUPED = r"\d[\d.,'’\u00a0\u202f]*(?: \d{3}(?:[.,]\d+)?(?= ))*"
+_GROUPED = r"\d[\d.,'’\u202f]*(?: \d{3}(?:[.,]\d+)?(?= ))*"
 _UNITS = ("msec", "ns", "us", "Joules", "MiB", "Bytes")
 _TEXT = re.compile(rf" *({_ABSENT}|{_GROUPED}) +(?:({'|'.join(_UNITS)}) +)?([A-Za-z]\S*)(.*)")
 _SEPARATED = re.compile(

@@ -43,23 +43,23 @@ def read_runs(path: Path) -> pd.DataFrame:
     header = [name.lower() for name in table.header]
     places = {"application": table.find("application")}
     places["platform"] = table.find("machine" if "machine" in header else "platform")
-    places |= {name: header.index(name) for name in ("size", "profile") if name in header}
-    if "profile" not in places:
-        table.find("elapsed_s" if "elapsed_s" in header else "runtime_s")
+    places |= {"size": header.index("size")} if "size" in header else {}
+    timed = table.find(next((x for x in ("profile", "elapsed_s") if x in header), "runtime_s"))
+    names = {name: table.labels(place) for name, place in places.items()}
     rows = []
     for at, (cells, listed) in enumerate(zip(table.rows, from_table(table), strict=True)):
         own = {name.lower(): value for name, value in listed.events.items()}
-        labels = {name: cells[place] for name, place in places.items()}
+        labels = {name: column[at] for name, column in names.items()}
         for name in ("application", "platform"):
             if not labels[name]:
                 raise table.error(at, places[name], "the cell is empty. Fill it in.")
-        file = labels.pop("profile", "")
+        file = cells[timed] if "profile" in header else ""
         for profile in [] if own.get("suspect") else read(path.parent / file) if file else [listed]:
             row = row_of(profile) | {name: own.get(name) for name in ("peak_ghz", "numa_cores")}
             if "cores" in header and listed.ranks:
                 row["cores"] = listed.ranks
             if not row["runtime_s"]:
-                raise table.error(at, places["application"], "this run has no runtime. Give one.")
+                raise table.error(at, timed, "this run has no runtime. Give one.")
             rows.append({"size": ""} | labels | row)
     if dropped := max(0, len(table.rows) - len(rows)):
         warnings.warn(f"{table.name}: {dropped} suspect runs are left out.", stacklevel=1)

@@ -11,7 +11,7 @@ from helpers.schema import read_checked
 
 def read_timings(path: Path) -> pd.DataFrame:
     """The device in the first row is the one that the others are compared with."""
-    rows = read_checked(path, {"size": "positive", "device": "text", "seconds": "positive"})
+    rows = read_checked(path, {"size": "positive", "device": "label", "seconds": "positive"})
     sizes = rows.groupby("device", sort=False)["size"].agg(set)
     if len(sizes) < 2 or not all(sizes.iloc[0] & others for others in sizes):
         raise InputError(
