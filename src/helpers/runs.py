@@ -111,10 +111,9 @@ def read_all(folder: Path) -> dict[str, Measurement]:
 
 
 def archived() -> list[Path]:
-    """The folders in data/raw/runs, by name."""
-    return sorted(
-        path for path in (project_root() / "data/raw/runs").glob("[!.]*") if path.is_dir()
-    )
+    """The folders in data/raw/runs: the reference run, and then the others by name."""
+    found = [path for path in (project_root() / "data/raw/runs").glob("[!.]*") if path.is_dir()]
+    return sorted(found, key=lambda path: (path.name != "reference", path.name))
 
 
 def label(folder: Path) -> str:
