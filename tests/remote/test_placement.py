@@ -91,6 +91,12 @@ def test_a_mode_whose_trials_fell_in_a_bad_spell_gets_a_few_more():
     assert later[-1] == ["local"] * 4
 
 
+def test_a_new_link_does_not_make_auto_forget_how_fast_local_is():
+    choice = _auto.Choice(trials_s={"local": [1, 1], "all": [3, 3]}, bytes_per_s=1e8)
+    choice.note_link(1e10)
+    assert choice.trials_s == {"local": [1, 1]}
+
+
 def test_settings_of_format_1_open():
     stored = _auto.recall(Path(__file__).parents[1] / "formats/auto-1.json", "key")
     assert (stored.next_mode(), stored.trials_s["local"]) == ("all", [0.2, 0.21])

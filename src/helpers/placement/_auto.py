@@ -14,9 +14,11 @@ from helpers.files import write_text
 FORMAT = 1
 _TRIALS = 2  # passes that a candidate gets at least
 _RECENT = 3  # a mode is judged by the best of its last few passes
-_WORTH_TRYING = 1.3  # a mode is tried only if its estimate is within this of the best time
+# A mode is tried only if its estimate is within this of the best time. Local's gets more room,
+# since its tiles were timed while the cores were also sending.
+_WORTH_TRYING = {"local": 2.5, "all": 1.3, "remote": 1.3}
+_HANDICAP = {"local": 1, "all": 1.05, "remote": 1.15}  # `all` can do whatever `remote` does
 _WORTH_A_LOOK, _LOOKS = 2.5, 4
-_MARGIN = 1.05  # by which a mode must beat local
 _LINK_CHANGED = 3
 
 Mode = Literal["local", "remote", "all"]
@@ -37,9 +39,10 @@ class Choice(BaseModel):
     def next_mode(self, may_look: bool = False) -> Mode:
         """A mode that is still owed a trial, the likeliest first, or else the fastest."""
         best = self._best_s()
-        bar = _WORTH_TRYING * min(best.values(), default=float("inf"))
+        least = min(best.values(), default=float("inf"))
         for mode, estimate_s in sorted(self.estimates_s.items(), key=lambda each: each[1]):
-            if len(self.trials_s.get(mode, [])) < _TRIALS and estimate_s <= bar:
+            owed = len(self.trials_s.get(mode, [])) < _TRIALS
+            if owed and estimate_s <= _WORTH_TRYING[mode] * least:
                 return mode
         first, *others = sorted(best, key=lambda mode: best[mode]) or ["local"]
         # Early trials meet cold caches, so the runner-up gets a few more, one to a process.
@@ -56,12 +59,13 @@ class Choice(BaseModel):
     def note_link(self, bytes_per_s: float) -> None:
         """A choice to stay local never slows down, but a new link can make it wrong."""
         if not self.bytes_per_s / _LINK_CHANGED < bytes_per_s < self.bytes_per_s * _LINK_CHANGED:
-            self.estimates_s, self.trials_s, self.looks = {}, {}, 0
+            self.trials_s = {mode: x for mode, x in self.trials_s.items() if mode == "local"}
+            self.estimates_s, self.looks = {}, 0
             self.bytes_per_s = bytes_per_s
 
     def _best_s(self) -> dict[Mode, float]:
         tried = {mode: times for mode, times in self.trials_s.items() if times}
-        return {mode: min(x) * (1 if mode == "local" else _MARGIN) for mode, x in tried.items()}
+        return {mode: min(x) * _HANDICAP[mode] for mode, x in tried.items()}
 
 
 class _Version(BaseModel):

@@ -107,7 +107,11 @@ class Report:
         write_csv(self._tables / f"{name}.csv", _labelled(_flat(frame), origins))
         source = markup.link(f"{'../' * self._own}tables/{self._study}/{name}.csv", "CSV")
         html = markup.table(frame, f"{_caption(caption, origins)} {source}", formats)
-        markup.show(markup.folded(f"Show the {len(frame)} rows", html) if fold else html)
+        markup.show(
+            markup.folded(f"Table: {name.replace('_', ' ')}, {len(frame)} rows", html)
+            if fold
+            else html
+        )
 
     def figure(
         self,

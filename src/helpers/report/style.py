@@ -65,7 +65,11 @@ def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) ->
     axis = getattr(ax, f"{which}axis")
     low, high = sorted(axis.get_view_interval())
     steps: Any = (
-        (1,) if high / low > 300 else (1, 2, 5) if high / low > 4 else np.arange(1, 10, 0.5)
+        (1,)
+        if high / low > (30 if which == "x" else 300)
+        else (1, 2, 5)
+        if high / low > 4
+        else np.arange(1, 10, 0.5)
     )
     if ticks is None:
         axis.set_major_locator(LogLocator(subs=steps))
