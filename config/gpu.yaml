@@ -1,4 +1,4 @@
-# The archived GPU run: full, cut down to a quarter of an hour.
+# The archived GPU run. Its permutation, remote and suite experiments took nine minutes on an H100.
 protocol: full
 protocols:
   full:
