@@ -79,7 +79,10 @@ class Forecaster:
             }
             if scores[best := min(scores, key=lambda terms: scores[terms])] < _WORTH_ADDING * least:
                 self.terms, least = best, scores[best]
-        self.range_factor = float(np.exp(np.quantile(errors(self.terms), COVERAGE)))
+        # What is new each time is a whole application, so the rank allows for one more of them.
+        # With nine or fewer, the range is the worst error seen.
+        level = min(1, COVERAGE * (1 + 1 / len(folds)))
+        self.range_factor = float(np.exp(np.quantile(errors(self.terms), level)))
 
     def ratio(self, features: pd.DataFrame) -> Any:
         """Target time over source time."""
