@@ -109,3 +109,9 @@ def test_a_table_past_the_limit_is_refused(tmp_path):
     with (tmp_path / "t.csv").open("wb") as file:
         file.truncate(2**28 + 1)
     assert "over the limit of 256 MiB" in permute(tmp_path / "t.csv").stderr
+
+
+def test_an_accent_is_one_label_however_it_is_encoded(tmp_path):
+    text = PLAIN.replace(",b,", ",e\u0301,", 1).replace(",b,", ",\u00e9,")
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    assert rows_of(permute(tmp_path / "t.csv")) == EXPECTED

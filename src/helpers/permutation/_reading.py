@@ -1,6 +1,7 @@
 """From a user's file to X, groups and blocks."""
 
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -81,7 +82,7 @@ def _is_id(table: Table, column: int) -> bool:
 
 
 def _labels(table: Table, column: int) -> list[str]:
-    cells = [row[column] for row in table.rows]
+    cells = [unicodedata.normalize("NFC", row[column]) for row in table.rows]  # case may matter
     for row, cell in enumerate(cells):
         if cell.lower() in ("", "na", "n/a", "#n/a", "nan", "null"):  # "none" and "-" are labels
             raise table.error(row, column, "the label is missing. Fill it in or remove the sample.")
