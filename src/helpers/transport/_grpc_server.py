@@ -72,8 +72,7 @@ class GrpcServer:
             message = self._readers.submit(next, messages, None).result(self._limits.stall_s)
             return getattr(pb, f"{method}Request").FromString(message)
         except TimeoutError:
-            stalled = f"The request stalled for {self._limits.stall_s:g} s. Send it at once."
-            raise WireError("deadline_exceeded", stalled) from None
+            raise self._limits.stalled() from None
         except (DecodeError, TypeError, grpc.RpcError):
             raise WireError("invalid_argument", f"Malformed. Send one {method}Request.") from None
 

@@ -31,6 +31,10 @@ class Limits:
     stall_s: float = 10
     calls: int = 128  # open at once on a wire; for tcp these are connections
 
+    def stalled(self) -> WireError:
+        message = f"The request stalled for {self.stall_s:g} s. Send it at once."
+        return WireError("deadline_exceeded", message)
+
     def refuse_if_oversized(self, size: int) -> None:
         if size > self.request_bytes:
             raise WireError(

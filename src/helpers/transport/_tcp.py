@@ -88,8 +88,7 @@ class TcpServer:
         except EOFError:
             return WireError("invalid_argument", "The frame is truncated. Send all of it.")
         except TimeoutError:
-            stalled = f"The request stalled for {self._limits.stall_s:g} s. Send it at once."
-            return WireError("deadline_exceeded", stalled)
+            return self._limits.stalled()
 
     def _answer(self, header: dict[str, Any], arrays: Arrays, peer: str) -> tuple[Any, Arrays]:
         call, model = header.get("call"), str(header.get("model"))
