@@ -24,7 +24,7 @@ dependencies:
   - pygments
   - ruamel.yaml
   - scikit-learn
-  - scipy
+  - scipy>=1.16
   - seaborn
   - simpy
   - statsmodels

@@ -1,58 +1,41 @@
 import json
-import os
 import re
 import shlex
 import sys
+from pathlib import Path
 
+from breakeven.build import sources
+from breakeven.build.pages import INDEX, Pages
+from breakeven.build.plan import Plan
+from breakeven.compendium import shipped
+from breakeven.studies.jobs import MODELS
 from helpers.errors import InputError
-from helpers.workflow import sources
-from helpers.workflow.plan import EXTERNAL, MODELS, STUDIES, Plan
 
 try:
+    if shipped.is_behind(Path()):
+        print("Another release wrote this folder. Run `breakeven upgrade` in it.", file=sys.stderr)
     # `config` holds only what --config gave. Rules read the checked `plan.config` instead.
-    peers = any(re.search(r"(^|-)peers\b", word) for word in sys.argv)
-    plan = Plan(config, workflow.cores, peers, on_cluster=workflow.remote_exec or workflow.non_local_exec)
-    CODE = {name: sources.code_digest(plan.notebook(name)) for name in plan.settings}
+    on_cluster = workflow.remote_exec or workflow.non_local_exec
+    plan = Plan(config, workflow.cores, sys.argv, on_cluster)
 except InputError as error:
     sys.exit(str(error))
 
 if plan.config.protocol == "full" and plan.timed:
     print(plan.estimate(), file=sys.stderr)
 
+pages = Pages(plan)
+SITE = pages.everything()
+STUDY_RULES = [str(path) for study in plan.studies for path in study.folder.glob("rules.smk")]
 # With exec, a job's parent is Snakemake itself, and the job ends when Snakemake is killed.
 PYTHON = f"exec {shlex.quote(sys.executable)} -m"
-RENDERER = sources.modules("helpers.workflow.render") + sources.templates()
-MATRIX = "notebooks/crossplatform/matrix.ipynb"
-PAGES = [
-    "index.html",
-    "notebooks/crossplatform-matrix.html",
-    *(f"{study}.html" for study in plan.reports),
-    *(f"notebooks/{name}.html" for name in plan.settings),
-]
-SITE = [f"reports/{name}" for name in (*PAGES, "tables")]
 
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def report_notebook(study):
-    return f"notebooks/{study.partition('/')[0]}/report.ipynb"
-
-
-def site_tables():
-    """What goes into reports/tables, as SOURCE=NAME."""
-    return [
-        "data/derived/claims.csv=claims.csv",
-        "data/derived/findings.csv=findings.csv",
-        "data/raw/published=published",
-        *(f"data/derived/tables/{study}={study}" for study in plan.reports),
-        *(f"{file}=runs/{plan.run_file_name(file)}" for file in plan.run_files()),
-    ]
-
-
-wildcard_constraints:
-    study=one_of(plan.reports),
+def timed(uses_gpu):
+    return [name for name in plan.timed if plan.experiments[name].settings.uses_gpu == uses_gpu]
 
 
 onstart:

@@ -1,9 +1,9 @@
 rule measure:
     """Run one experiment's notebook. It claims every core, so that nothing runs beside it."""
     input:
-        # The notebook counts through params.code, so that editing its prose measures nothing.
-        notebook=ancient(lambda w: plan.notebook(w.experiment)),
-        modules=lambda w: plan.code(w.experiment),
+        # Code counts through params.code, so that editing prose or a plot measures nothing.
+        notebook=ancient(lambda w: plan.experiments[w.experiment].notebook),
+        files=lambda w: plan.experiments[w.experiment].settings.files(),
     output:
         # update: the last samples stay in place until the new ones are whole.
         samples=update(f"{plan.live}/{{experiment}}.csv"),
@@ -12,35 +12,37 @@ rule measure:
     log:
         f"data/derived/logs/{plan.config.protocol}/{{experiment}}.log",
     wildcard_constraints:
-        experiment=one_of(name for name in plan.timed if not plan.settings[name].uses_gpu),
+        experiment=one_of(timed(uses_gpu=False)),
     params:
-        code=lambda w: CODE[w.experiment],
+        code=lambda w: plan.code(w.experiment),
         settings=lambda w: plan.parameters(w.experiment),
-        peers=lambda w: plan.peer_versions(w.experiment),
     threads: workflow.cores
     priority: 1
     resources:
         harness=lambda w: plan.harness(w.experiment),  # not a param, so a new limit reruns nothing
     shell:
-        "{PYTHON} helpers.workflow.execute {input.notebook} {output.executed} --log {log}"
+        "{PYTHON} breakeven.build.execute {input.notebook} {output.executed} --log {log}"
         " --parameters {params.settings:q} --parameters {resources.harness:q}"
-        " --timeout-s {SWEEP_LIMIT_S}"
+        " --part measurement --timeout-s {SWEEP_LIMIT_S}"
 
 
 use rule measure as measure_on_gpu with:
     # The same, under a name by which a cluster profile can send it to a GPU partition.
     wildcard_constraints:
-        experiment=one_of(name for name in plan.timed if plan.settings[name].uses_gpu),
+        experiment=one_of(timed(uses_gpu=True)),
 
 
 SWEEP_LIMIT_S = round(200 * plan.limit_s() + 3600)
 
 
-rule peers:
-    """Also benchmark other tools. Install them first:
-    ./run pip install -c requirements.lock -e ".[peers]" """
-    input:
-        SITE,
+# Some experiments wait until their target is named. It then builds everything, with them.
+for target in plan.targets():
+
+    rule:
+        name:
+            target
+        input:
+            SITE,
 
 
 rule retry_one:
@@ -49,14 +51,14 @@ rule retry_one:
     log:
         f"data/derived/logs/{plan.config.protocol}/{{experiment}}-retry.log",
     params:
-        notebook=lambda w: plan.notebook(w.experiment),
+        notebook=lambda w: plan.experiments[w.experiment].notebook,
         settings=lambda w: plan.parameters(w.experiment),
         harness=lambda w: plan.harness(w.experiment, retry=True),
     threads: workflow.cores
     shell:
-        "{PYTHON} helpers.workflow.execute {params.notebook} {output} --log {log}"
+        "{PYTHON} breakeven.build.execute {params.notebook} {output} --log {log}"
         " --parameters {params.settings:q} --parameters {params.harness:q}"
-        " --timeout-s {SWEEP_LIMIT_S}"
+        " --part measurement --timeout-s {SWEEP_LIMIT_S}"
 
 
 rule retry:

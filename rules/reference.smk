@@ -5,8 +5,8 @@ rule reference:
         SITE,
     params:
         pages=[f"{path}={path.removeprefix('reports/')}" for path in SITE],
-        figures=[f"figures/{study}/lead.png={study}/lead.png" for study in STUDIES],
+        figures=[f"figures/{name}/lead.png={name}/lead.png" for name in plan.reports],
     localrule: True
     shell:
-        "({PYTHON} helpers.workflow.site mirror reports/reference {params.pages}) &&"
-        " {PYTHON} helpers.workflow.site mirror figures/reference {params.figures}"
+        "({PYTHON} breakeven.build.site mirror reports/reference {params.pages}) &&"
+        " {PYTHON} breakeven.build.site mirror figures/reference {params.figures}"

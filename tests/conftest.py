@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers.transport._launch import Servers
+from breakeven.harness.servers import Servers
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,12 @@ def servers():
 @pytest.fixture(scope="session")
 def breakeven():
     def call(*words, **options):
-        command = [sys.executable, "-c", "from helpers.cli import app; app()", *map(str, words)]
+        command = [
+            sys.executable,
+            "-c",
+            "from breakeven.commands.cli import app; app()",
+            *map(str, words),
+        ]
         return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 
     return call

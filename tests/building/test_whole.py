@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from helpers import config
+from breakeven.studies import config
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -77,7 +77,7 @@ def test_notebooks_run_by_hand_with_their_own_defaults(built):
     for name in ("index", "remote/wires", "scaleout/live"):
         path = built.root / f"notebooks/{name}.ipynb"
         before = sorted((built.root / "data/derived/runs").rglob("*"))
-        command = [built.command()[0].with_name("python"), "-m", "helpers.workflow.execute", path]
+        command = [built.command()[0].with_name("python"), "-m", "breakeven.build.execute", path]
         subprocess.run(
             [*command, built.root / "out.ipynb", "--log", built.root / "log"],
             cwd=path.parent,

@@ -11,9 +11,10 @@ import tritonclient.grpc as triton
 
 from helpers.cluster.load import generate
 from helpers.transport import Credentials, WireError, connect
-from helpers.transport._grpc_server import GrpcServer
-from helpers.transport._rules import Address, Limits
-from helpers.transport._tensors import pb
+from helpers.transport.address import Address
+from helpers.transport.grpc_messages import pb
+from helpers.transport.grpc_server import GrpcServer
+from helpers.transport.interface import Limits
 from helpers.workloads import load
 
 DATA = {"data": np.arange(64, dtype=np.uint8)}
@@ -32,7 +33,7 @@ def scheduler(servers):
     def start(urls, *options):
         nodes = [f"--node={url}" for url in urls]
         usual = ["--heartbeat-s=0.1", "--for-s=120"]
-        return servers.module("helpers.commands.scheduler", *nodes, *usual, *options).url
+        return servers.scheduler(*nodes, *usual, *options).url
 
     return start
 
@@ -127,9 +128,9 @@ def test_it_stands_in_front_of_a_server_that_is_not_ours(scheduler):
 def test_the_scheduler_has_the_workers_rule_on_addresses(monkeypatch, capsys):
     from typer import Exit
 
-    from helpers.commands.scheduler import scheduler
+    from breakeven.commands.scheduler import scheduler
 
-    for name in ("transport._worker.serve", "cluster.scheduler.Scheduler"):
+    for name in ("transport.serving.serve", "cluster.scheduler.Scheduler"):
         monkeypatch.setattr(f"helpers.{name}", lambda *_: pytest.fail("it went on"))
     with pytest.raises(Exit):
         scheduler([], grpc="0.0.0.0:0")

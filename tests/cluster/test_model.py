@@ -1,13 +1,13 @@
 import pytest
 import simpy
 
-from helpers import runs
+from breakeven.data import run_folders
+from breakeven.data.root import project_root
 from helpers.cluster.board import Board, Setup, Timings
 from helpers.cluster.emulated import EmulatedBoard
 from helpers.cluster.policies import Balancer, Node
 from helpers.cluster.simulator import simulate
 from helpers.errors import InputError
-from helpers.files import project_root
 
 
 def healthy(*names):
@@ -88,7 +88,9 @@ def test_herding_arises_unaided_and_a_seed_repeats():
 
 
 def test_the_default_timings_are_the_archived_fit():
-    samples = runs.read(project_root() / "data/raw/runs/reference", "scaleout-simulator").samples
+    samples = run_folders.read(
+        project_root() / "data/raw/runs/reference", "scaleout-simulator"
+    ).samples
     best = samples.loc[samples.training_error.idxmin(), list(Timings.model_fields)]
     assert Timings().model_dump() == pytest.approx(best.to_dict(), rel=0.01)
 

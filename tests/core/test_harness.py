@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from helpers import runs
-from helpers.experiment import Experiment
-from helpers.stats import Estimate, bootstrap, speedup, too_noisy, verdict
-from helpers.timing import interleaved
+from breakeven.data import run_folders
+from breakeven.harness.experiment import Experiment
+from breakeven.harness.timing import interleaved
+from breakeven.stats import Estimate, bootstrap, speedup, too_noisy, verdict
 
 
 def raced(seed, slower):
@@ -77,10 +77,10 @@ def swept(harness, mended=False):
 
 def test_failed_cells_are_rows_and_a_retry_redoes_only_them(project):
     swept({"limit_s": 8})
-    first = runs.read(project / "run", "study-x").samples
+    first = run_folders.read(project / "run", "study-x").samples
     assert list(first.status) == ["ok", "timeout", "error", "cannot_fit"]
     swept({"retry": True}, mended=True)
-    second = runs.read(project / "run", "study-x")
+    second = run_folders.read(project / "run", "study-x")
     assert list(second.samples.status) == ["ok", "ok", "error", "cannot_fit"]
     assert second.samples.pid[0] == first.pid[0]
     assert [(x["old"], x["new"]) for x in second.record.retries][:1] == [("timeout", "ok")]

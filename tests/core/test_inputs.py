@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from helpers import config, published, runs
+from breakeven.compendium.shipped import copy_to
+from breakeven.data import published, run_folders
+from breakeven.data.timings import read_timings
+from breakeven.report import claims, markup
+from breakeven.studies import config
 from helpers.errors import InputError
-from helpers.report import claims, markup
-from helpers.workflow.template import copy_to
-from helpers.workloads.timings import read_timings
 
 FORMAT_1 = Path(__file__).parents[1] / "formats/run-1"
 
@@ -68,7 +69,7 @@ def test_a_damaged_table_is_named(project, old, new, message):
 
 
 def test_a_run_of_format_1_opens_whole():
-    held = runs.read_all(FORMAT_1)["remote-wires"]
+    held = run_folders.read_all(FORMAT_1)["remote-wires"]
     assert (held.record.format, len(held.samples)) == (1, held.record.rows)
     assert held.samples.seconds.gt(0).all()
 
@@ -85,7 +86,7 @@ def test_a_newer_or_damaged_run_is_refused_by_name(project, file, old, new, mess
     shutil.copytree(FORMAT_1, "theirs")
     edit(f"theirs/remote-wires.{file}", old, new)
     with pytest.raises(InputError, match=f"theirs/remote-wires.{file}.*{message}"):
-        runs.archive(Path("theirs"), "new")
+        run_folders.archive(Path("theirs"), "new")
     assert not Path("data/raw/runs/new").exists()
 
 
@@ -95,7 +96,9 @@ def test_archive_never_overwrites(project, breakeven):
 
 
 def test_archived_runs_name_no_user_host_or_path():
-    records = [path.read_text() for folder in runs.archived() for path in folder.glob("*.json")]
+    records = [
+        path.read_text() for folder in run_folders.archived() for path in folder.glob("*.json")
+    ]
     words = {word for text in records for word in json.dumps(json.loads(text)).split('"')}
     assert records
     assert not {getpass.getuser(), socket.gethostname()} & words

@@ -9,9 +9,9 @@ import pytest
 from bs4 import BeautifulSoup
 from ruamel.yaml import YAML
 
-from helpers import config
-from helpers.files import project_root
-from helpers.workflow.template import PARTS
+from breakeven.compendium.shipped import PARTS
+from breakeven.data.root import project_root
+from breakeven.studies import config
 
 ROOT = project_root()
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())

@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import wilcoxon
 from statsmodels.stats.multitest import multipletests
 
-from helpers.transfer import runs
-from helpers.transfer.forecast import error_factor, leave_each_out
-from helpers.transfer.scoring import against_constant, pseudomedian
+from breakeven.decisions import profiled_runs
+from breakeven.decisions.forecast import error_factor, leave_each_out
+from notebooks.crossplatform.scoring import against_constant, pseudomedian
 
 
 def planted(seed=0, applications=12):
@@ -33,12 +33,12 @@ def planted(seed=0, applications=12):
 
 
 def scored(shuffle=None):
-    before, after = runs.paired(runs.table_of(planted()), "old", "new")
+    before, after = profiled_runs.paired(profiled_runs.table_of(planted()), "old", "new")
     ratio = after.runtime_s / before.runtime_s
     ratio = (
         ratio if shuffle is None else ratio.sample(frac=1, random_state=shuffle, ignore_index=True)
     )
-    rows = leave_each_out(runs.with_rates(before), ratio, before.application)
+    rows = leave_each_out(profiled_runs.with_rates(before), ratio, before.application)
     errors = {name: error_factor(rows[name], ratio) for name in ("forecast", "constant")}
     rows = rows.assign(
         family="ours", case="", error=errors["forecast"], constant=errors["constant"]
@@ -60,10 +60,14 @@ def test_shuffled_targets_beat_no_constant(seed):
 
 
 def test_a_left_out_application_cannot_move_its_own_forecast():
-    before, after = runs.paired(runs.table_of(planted(applications=5)), "old", "new")
+    before, after = profiled_runs.paired(
+        profiled_runs.table_of(planted(applications=5)), "old", "new"
+    )
     ratio, out = after.runtime_s / before.runtime_s, before.application == "code2"
     first, second = (
-        leave_each_out(runs.with_rates(before), its, before.application).drop(columns="ratio")[out]
+        leave_each_out(profiled_runs.with_rates(before), its, before.application).drop(
+            columns="ratio"
+        )[out]
         for its in (ratio, ratio * np.where(out, 50, 1))
     )
     pd.testing.assert_frame_equal(first, second)
@@ -92,7 +96,7 @@ def test_p_values_are_scipys_with_holm_within_each_family():
 
 def test_the_efficiency_factor_uses_the_peak_clock():
     row = {"cores": 4, "runtime_s": 10, "cycles": 60e9, "peak_ghz": 3}
-    assert runs.efficiency(runs.table_of([row])).item() == pytest.approx(0.5)
+    assert profiled_runs.efficiency(profiled_runs.table_of([row])).item() == pytest.approx(0.5)
 
 
 @pytest.fixture
@@ -129,5 +133,5 @@ def test_a_table_of_runs_may_point_at_profiles(tmp_path):
     (tmp_path / "runs.csv").write_text(
         "platform,application,cores,peak_ghz,profile\nA,x,4,2.5,p.txt\n"
     )
-    row = runs.read_runs(tmp_path / "runs.csv").iloc[0]
+    row = profiled_runs.read_runs(tmp_path / "runs.csv").iloc[0]
     assert (row.cores, row.cycles, row.runtime_s, row.peak_ghz) == (4, 8, 2, 2.5)

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from breakeven.decisions import profiled_runs
+from breakeven.harness.platforms import counted
 from helpers.counters import read
 from helpers.errors import InputError
-from helpers.transfer import runs, spechpc
-from helpers.workloads.trial import counted
+from notebooks.crossplatform import spechpc
 
 CRAYPAT = """\
 CrayPat/X:  Version 23.09.0
@@ -172,5 +173,5 @@ def test_the_spechpc_logs_agree_with_a_separate_reading(shared, tmp_path):
     counts = pd.DataFrame(each.events for each in ours).reindex(columns=events).astype(float)
     np.testing.assert_allclose(counts, theirs[events], rtol=1e-6)
     table, _ = spechpc.read_runs(tmp_path)
-    assert len(runs.paired(table, "Ice Lake", "Sapphire Rapids")[0]) == 645
+    assert len(profiled_runs.paired(table, "Ice Lake", "Sapphire Rapids")[0]) == 645
     shutil.rmtree(tmp_path)

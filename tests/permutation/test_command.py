@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from helpers.cli import app
+from breakeven.commands.cli import app
 
 ROWS = [
     ["id", "arm", "größe", "=1+1"],

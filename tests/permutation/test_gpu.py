@@ -2,9 +2,10 @@ import numpy as np
 import psutil
 import pytest
 
-from helpers.permutation import _jax, permutation_test, trial
+from helpers.permutation import _jax, permutation_test
+from notebooks.permutation import rig
 
-needs_gpu = pytest.mark.skipif(not trial.gpu_name(), reason="JAX sees no GPU")
+needs_gpu = pytest.mark.skipif(not rig.gpu_name(), reason="JAX sees no GPU")
 
 
 @pytest.mark.parametrize("statistic", ["mean_diff", "welch"])
@@ -37,8 +38,8 @@ def test_tiles_and_bands_that_do_not_divide_the_matrix(monkeypatch, dtype, paire
 @needs_gpu
 @pytest.mark.skipif(psutil.virtual_memory().available < 2**35, reason="needs 32 GiB")
 def test_the_two_published_out_of_memory_cells_run():
-    job = trial.problem(5000, 10_000, 0, seed=0)
+    job = rig.problem(5000, 10_000, 0, seed=0)
     job = job._replace(X=np.tile(job.X, 50))
     for resamples in (10_000, 50_000):
         job = job._replace(resamples=resamples)
-        assert trial.Oracle(job).check(trial.ours(job, "jax")(None)).startswith("pass")
+        assert rig.Oracle(job).check(rig.ours(job, "jax")(None)).startswith("pass")

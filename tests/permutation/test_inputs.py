@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from helpers.errors import InputError
-from helpers.permutation import _jax, permutation_test, trial
+from helpers.permutation import _jax, permutation_test
+from notebooks.permutation import rig
 
 X = np.random.default_rng(0).normal(size=(24, 5))
 GROUPS = np.array(["treated", "control"] * 12)
@@ -61,24 +62,24 @@ def test_bad_arguments_are_named(arguments, message):
 
 
 def test_the_check_of_a_timed_result_can_give_each_status():
-    job = trial.problem(50, 20, 200, seed=1)
-    oracle, right = trial.Oracle(job), trial.ours(job, "cpu")(None)
+    job = rig.problem(50, 20, 200, seed=1)
+    oracle, right = rig.Oracle(job), rig.ours(job, "cpu")(None)
     assert oracle.check(right) == "pass_exact"
-    assert oracle.check(trial.Answer(right.statistic + 1e-7, right.pvalue)) == "pass_gpu_tolerance"
-    assert oracle.check(trial.ours(job._replace(seed=2), "cpu")(None)) == "manual_check"
-    assert oracle.check(trial.Answer(right.statistic, right.pvalue * np.nan)) == "fail"
+    assert oracle.check(rig.Answer(right.statistic + 1e-7, right.pvalue)) == "pass_gpu_tolerance"
+    assert oracle.check(rig.ours(job._replace(seed=2), "cpu")(None)) == "manual_check"
+    assert oracle.check(rig.Answer(right.statistic, right.pvalue * np.nan)) == "fail"
 
 
 def test_a_path_that_fails_or_is_wrong_spares_the_others():
     def exhausted(_):
         raise RuntimeError("RESOURCE_EXHAUSTED: out of memory")
 
-    job = trial.problem(50, 20, 200, seed=1)
+    job = rig.problem(50, 20, 200, seed=1)
     paths = {
-        "cpu": trial.ours(job, "cpu"),
-        "study": lambda stages: trial.studys_way(job, True, stages),
-        "wrong": trial.ours(job._replace(seed=2), "cpu"),
+        "cpu": rig.ours(job, "cpu"),
+        "study": lambda stages: rig.studys_way(job, True, stages),
+        "wrong": rig.ours(job._replace(seed=2), "cpu"),
         "jax": exhausted,
     }
-    statuses = {row["path"]: row["status"] for row in trial.race(job, paths, 1)}
+    statuses = {row["path"]: row["status"] for row in rig.race(job, paths, 1)}
     assert statuses == {"cpu": "ok", "study": "ok", "wrong": "wrong_answer", "jax": "out_of_memory"}

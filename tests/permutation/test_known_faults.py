@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from oracles import enumerated
 
-from helpers.machine import extra_bytes
 from helpers.permutation import permutation_test
 from helpers.permutation._stream import Stream
+from helpers.system.machine import extra_bytes
 
 RNG = np.random.default_rng
 

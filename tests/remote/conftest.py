@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers.transport._launch import Servers
+from breakeven.harness.servers import Servers
 
 TOYS = Path(__file__).parents[1] / "toys.py"
 

@@ -5,11 +5,11 @@ import jax
 import numpy as np
 import pytest
 
-from helpers import published
+from breakeven.data import published
+from breakeven.harness.servers import Servers
 from helpers.placement import Session
-from helpers.transport._launch import Servers
 from helpers.workloads import load
-from helpers.workloads._loading import BUILT_IN
+from helpers.workloads.loading import BUILT_IN
 
 CHECKSUMS = published.load("remote")["kernels"].set_index("kernel").checksum
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from breakeven.decisions.link_model import LinkModel
 from helpers.errors import InputError
 from helpers.placement import Session, _auto
 from helpers.placement._dispatch import Device, Dispatcher, _Pass
-from helpers.placement.link_model import LinkModel
 from helpers.transport import WireError
 from helpers.workloads import load
 

@@ -12,7 +12,8 @@ import trustme
 from helpers.errors import InputError
 from helpers.transport import Credentials, WireError, connect
 from helpers.transport._frames import Frames
-from helpers.transport._rules import DTYPES, Address
+from helpers.transport.address import Address
+from helpers.transport.interface import DTYPES
 
 
 def still_serves(url, credentials=None):
@@ -115,9 +116,9 @@ def test_another_address_needs_tls_and_a_token(wire, host, held):
 def test_the_command_refuses_before_it_opens_a_socket(monkeypatch, wire, capsys):
     from typer import Exit
 
-    from helpers.commands.worker import worker
+    from breakeven.commands.worker import worker
 
-    monkeypatch.setattr("helpers.transport._worker.serve", lambda *_: pytest.fail("it listened"))
+    monkeypatch.setattr("helpers.transport.serving.serve", lambda *_: pytest.fail("it listened"))
     with pytest.raises(Exit):
         worker(**{wire: "0.0.0.0:0"})
     assert "needs TLS and a token" in capsys.readouterr().err

@@ -12,9 +12,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import simpy
-from pydantic import Field
-
-from helpers.documents import Strict
+from pydantic import BaseModel, ConfigDict, Field
 
 TOP_MHZ = 2208
 _WORKERS, _NPU_CORES = 8, 2
@@ -27,8 +25,10 @@ _FULL_LOAD_PER_MS, _RISE_C = 0.13, {True: 30, False: 86}  # by fan
 _Positive = Annotated[float, Field(gt=0, le=1e5)]
 
 
-class Timings(Strict):
+class Timings(BaseModel):
     """The defaults were fitted by the `full` protocol of notebooks/scaleout/simulator.ipynb."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     hop_ms: _Positive = 6.46  # client to scheduler and back; only the simulator adds it
     connection_ms: _Positive = 1.9  # a message takes this on its connection,

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from helpers.cluster.board import Board, Setup
 from helpers.errors import InputError, WireError, suggest
-from helpers.transport._rules import Arrays, Notes
-from helpers.transport._worker import cpu_seconds, served
+from helpers.transport.interface import Arrays, Notes
+from helpers.transport.serving import BYTES_IN_AND_OUT, cpu_seconds, served
 
 MODEL = "board"
 
@@ -44,13 +44,14 @@ class EmulatedBoard:
 
     def signature(self, model: str) -> list[list[tuple[str, str, list[int]]]]:
         served(model, {MODEL: ""})
-        return [[("data", "uint8", [-1])]] * 2
+        return BYTES_IN_AND_OUT
 
     def infer(self, model: str, arrays: Arrays, peer: str) -> tuple[Arrays, Notes]:
         served(model, {MODEL: ""})
         done = threading.Event()
         with self._changed:
-            self._peers |= {peer} if len(self._peers) < 4096 else set()
+            if len(self._peers) < 4096:
+                self._peers.add(peer)
             self._catch_up()
             request = self._env.process(self._board.serve(peer))
             request.callbacks.append(lambda _: done.set())

@@ -14,7 +14,8 @@ import psutil
 
 from helpers.errors import InputError, WireError
 from helpers.transport import Client, Credentials, connect
-from helpers.transport._rules import DTYPES, Arrays
+from helpers.transport.interface import DTYPES, Arrays
+from helpers.workloads.random_inputs import random_inputs
 
 MAX_REQUESTS = 10**7  # every one is kept in memory
 
@@ -29,13 +30,11 @@ class Request(NamedTuple):
 
 def inputs_for(client: Client, model: str, length: int, seed: int) -> Arrays:
     """Arrays as the server describes them. The first open dimension gets `length`."""
-    rng, arrays = np.random.default_rng(seed), {}
-    for name, dtype, shape in client.signature(model)[0]:
+    inputs = client.signature(model)[0]
+    for name, dtype, _ in inputs:
         if dtype not in DTYPES:
             raise InputError(f"{model}: input {name!r} is {dtype}. Only numbers can be sent.")
-        lengths = [n if n >= 0 else 1 if -1 in shape[:i] else length for i, n in enumerate(shape)]
-        arrays[name] = np.asarray(rng.random(lengths) * (256 if dtype == "uint8" else 1), dtype)
-    return arrays
+    return random_inputs(inputs, length, seed, batch_only=False)
 
 
 def generate(

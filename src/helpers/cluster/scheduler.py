@@ -12,10 +12,12 @@ from typing import Any
 
 from helpers.cluster.policies import Balancer, Node
 from helpers.errors import InputError, WireError, suggest
-from helpers.transport._grpc_server import metadata
-from helpers.transport._rules import Address, Credentials, connect
-from helpers.transport._tensors import pb, read_notes, write_notes
-from helpers.transport._worker import cpu_seconds
+from helpers.transport import connect
+from helpers.transport.address import Address
+from helpers.transport.credentials import Credentials
+from helpers.transport.grpc_messages import pb, read_notes, write_notes
+from helpers.transport.grpc_server import metadata
+from helpers.transport.serving import cpu_seconds
 
 # Another node may do better after these. After a bad request it would not.
 _RETRIED = {"unavailable", "deadline_exceeded", "resource_exhausted", "internal", "cancelled"}

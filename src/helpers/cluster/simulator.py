@@ -88,7 +88,9 @@ def _summary(replies: Any, boards: Sequence[Board], now_ms: float) -> dict[str, 
     medians = [np.median(latency[node == each]) for each in np.unique(node)]
     return {
         "throughput_per_s": 1000 * len(latency) / (now_ms - _WARM_UP_MS),
-        **{"p50_ms": p50, "p95_ms": p95, "p99_ms": p99},
+        "p50_ms": p50,
+        "p95_ms": p95,
+        "p99_ms": p99,
         "spread": max(medians) / min(medians),
         "error_share": 1 - len(latency) / len(replies),
         "npu_use": sum(board.npu_busy_ms for board in boards) / len(boards) / now_ms,

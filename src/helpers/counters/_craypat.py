@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from helpers.counters._profile import LineError, Profile, number
+from helpers.counters.profile import LineError, Profile, number
 
 _HEADER = re.compile(r"^Number of PEs \(MPI ranks\):")
 _VALUE = re.compile(r"[\d,]+(\.\d+)?|--")
@@ -53,7 +53,7 @@ def _events(block: list[str], first: int) -> Iterator[tuple[str, float | None]]:
     for at, line in enumerate(block, start=first):
         name, *cells = re.split(r" {2,}", _RATE.sub("  RATE  ", line).strip())
         if not cells:  # a long name goes on in the next line
-            begun = name + " " * (bool(name) and not name.endswith(":"))
+            begun = f"{name} " if name and not name.endswith(":") else name
             continue
         name, begun = begun + name, ""
         words = [word for cell in cells for word in cell.split() if word != "RATE"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from helpers.counters._profile import Count, LineError, Profile, number
+from helpers.counters.profile import Count, LineError, Profile, number
 
 _HEADS = re.compile(r"^(\| +Event +\| +Counter|Event,Counter,)", re.MULTILINE)
 _TITLES = ("Event", "Metric", "Region Info")
@@ -27,7 +27,8 @@ def read(lines: list[str]) -> list[Profile]:
         elif head[0] == "Region Info":
             region_s = _longest(cells[1:], at) if cells[0] in _RUNTIMES else region_s
         elif profiles and cells[0] in _RUNTIMES:
-            profiles[-1].elapsed_s = _longest(cells[1 + (head[0] == "Event") :], at)
+            times = cells[2:] if head[0] == "Event" else cells[1:]  # an event names its counter
+            profiles[-1].elapsed_s = _longest(times, at)
         elif head[0] == "Event":
             events = profiles[-1].events
             total = _sum([events.get(cells[0], 0), *(_value(cell, at) for cell in cells[2:])])
@@ -44,7 +45,7 @@ def _rows(lines: list[str]) -> Iterator[tuple[int, list[str], list[str]]]:
         boxed = line.startswith("|")
         if not (boxed or "," in line) or line.startswith(("TABLE,", "STRUCT,")):
             head = []
-        elif (title := line[boxed:80].partition("|" if boxed else ",")[0].strip()) in _TITLES:
+        elif (title := _first_cell(line, boxed)) in _TITLES:
             head = _cells(line, boxed)
             head = [] if "Sum" in head[1:3] else head
             if head:
@@ -55,6 +56,12 @@ def _rows(lines: list[str]) -> Iterator[tuple[int, list[str], list[str]]]:
             yield at, head, cells
     if head and head[0] == "Event" and lines[-1].startswith("|"):
         raise LineError(len(lines), "the file ends within its table of events.")
+
+
+def _first_cell(line: str, boxed: bool) -> str:
+    """Without cutting up the rest, since most lines of a large log are passed over."""
+    cell = line[1:80].partition("|")[0] if boxed else line[:80].partition(",")[0]
+    return cell.strip()
 
 
 def _cells(line: str, boxed: bool) -> list[str]:

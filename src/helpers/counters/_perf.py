@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from helpers.counters._profile import Count, LineError, Profile, number
+from helpers.counters.profile import Count, LineError, Profile, number
 
 _BANNER = "Performance counter stats for"
 _ABSENT = r"<not (?:counted|supported)>"

@@ -14,12 +14,12 @@ from statsmodels.stats.multitest import fdrcorrection
 from tqdm import tqdm
 
 from helpers.errors import InputError, suggest
-from helpers.machine import gpu_name, usable_cores
 from helpers.permutation._job import Job, Tally
 from helpers.permutation._samples import Samples, arrange
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import survey
-from helpers.timing import Stages
+from helpers.system.machine import gpu_name, usable_cores
+from helpers.system.stages import Stages
 
 MAX_RESAMPLES = 10**9
 _SPAN_BITS = 2**28  # relabellings are held 32 MiB at a time
@@ -47,6 +47,9 @@ class PermutationResult:
         names = ("statistic", "pvalue", "pvalue_fwer", "pvalue_fdr")
         index = self.features.to_flat_index().rename("feature")
         return pd.DataFrame({name: getattr(self, name) for name in names}, index=index)
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=20, show_dimensions=True)
 
 
 def permutation_test(

@@ -79,7 +79,7 @@ def _step(
     bits: Any, used: Any, z: Any, limits: Any, counts: Any, maxima: Any, score: Score, split: bool
 ) -> tuple[Any, Any]:
     w = jnp.unpackbits(bits, axis=1, count=len(z), bitorder="little").astype(z.dtype)
-    product = partial(_product, w - 0.5 * score.signs, split=split)
+    product = partial(_product, w - 0.5 if score.signs else w, split=split)
     reached, largest = reduced(jnp, product(z), score.welch and product(z * z), score, limits)
     reached &= jnp.arange(len(w))[:, None] < used
     return counts + reached.sum(axis=0, dtype=jnp.int32), jnp.maximum(maxima, largest)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import Columns, Score
-from helpers.timing import Stages
+from helpers.system.stages import Stages
 
 # For each column, the relabellings that reach its threshold; for each relabelling, the largest
 # weighted score.

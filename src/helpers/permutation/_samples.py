@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.errors import InputError, suggest
+from helpers.formats.npy import open_npy
 
 MAX_SAMPLES = 1_000_000  # the cpu kernel's int32 sums overflow at about twice this
 
@@ -100,15 +101,6 @@ def arrange(data: Any, groups: Any, blocks: Any, paired: bool) -> Samples:
     later = later if order is None else later[order]
     sign = 1 if 2 * later.sum() <= n else -1
     return Samples(matrix, features, order, None, edges, later if sign > 0 else ~later, sign)
-
-
-def open_npy(path: Path) -> NDArray[Any]:
-    try:
-        return np.lib.format.open_memmap(path, mode="r")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    except (ValueError, EOFError) as error:
-        raise InputError(f"{path}: not a .npy of numbers ({error}). Use numpy.save.") from None
 
 
 def _matrix(data: Any) -> tuple[NDArray[Any], pd.Index]:

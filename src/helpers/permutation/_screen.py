@@ -70,6 +70,18 @@ def _linear(tile: Tile, lane: int, centre: float, factor: float) -> tuple[float,
     return np.rint(offset), slope, ((tile.most[lane] - tile.least[lane]) / 2 + 0.51) * slope
 
 
+@njit(inline="always")
+def _upper_bound(edge: float) -> float:
+    """The largest sum that is below `edge`, held to what int32 can subtract."""
+    return min(max(np.ceil(edge) - 1, -1), _FAR)
+
+
+@njit(inline="always")
+def _lower_bound(edge: float) -> float:
+    """The smallest sum that is above `edge`, held likewise."""
+    return min(max(np.floor(edge) + 1, 0), _FAR)
+
+
 @njit(cache=True, nogil=True)
 def _screen(
     tile: Tile,
@@ -81,30 +93,35 @@ def _screen(
     counts: Array,
     maxima: Array,
 ) -> None:
-    # Thresholds become whole numbers, so that a lane with no remainders is never in doubt.
-    ints, floats = np.empty((6, LANES), np.int32), np.empty((2, LANES), np.float32)
-    centre = np.empty(LANES)
+    # Thresholds become whole numbers, so that a lane with no remainders is never in doubt. A sum
+    # beyond a `surely` bound has reached the threshold, and one beyond a `maybe` bound may have.
+    surely_above, maybe_above = np.empty(LANES, np.int32), np.empty(LANES, np.int32)
+    surely_below, maybe_below = np.empty(LANES, np.int32), np.empty(LANES, np.int32)
+    # A sum's weighted score is (sum - offset) * slope, give or take the band.
+    offset = np.empty(LANES, np.int32)
+    slope, band = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
+    centre, reached = np.empty(LANES), np.zeros(LANES, np.int32)
     for lane in range(LANES):
         centre[lane] = test.marked * columns.rest[j + lane] if test.marked else tile.total[lane] / 2
         length, weight = columns.length[j + lane], columns.weight[j + lane]
         reach = columns.threshold[j + lane] * length * tile.scale[lane]
         middle = centre[lane] * tile.scale[lane] - tile.base[lane]
-        for k, remainder in enumerate((tile.least[lane], tile.most[lane])):
-            above = np.ceil(middle + reach - remainder) - 1
-            below = np.floor(middle - reach - remainder) + 1 if test.two_sided else 0
-            ints[k, lane], ints[3 - k, lane] = min(max(above, -1), _FAR), min(max(below, 0), _FAR)
-        ints[4, lane], slope, band = _linear(tile, lane, centre[lane], weight / length)
-        floats[0, lane], floats[1, lane] = slope, band + 1e-37 if weight else -np.inf
-        ints[5, lane] = 0
+        least, most = tile.least[lane], tile.most[lane]
+        surely_above[lane] = _upper_bound(middle + reach - least)
+        maybe_above[lane] = _upper_bound(middle + reach - most)
+        surely_below[lane] = _lower_bound(middle - reach - most) if test.two_sided else 0
+        maybe_below[lane] = _lower_bound(middle - reach - least) if test.two_sided else 0
+        offset[lane], slope[lane], error = _linear(tile, lane, centre[lane], weight / length)
+        band[lane] = error + 1e-37 if weight else -np.inf
 
     for r in range(count):
         sums = load(tile.sums, r * LANES, LANES)
         # Differences and their signs, since AVX2 is slow with vectors of booleans.
-        sure = signs((load(ints, 0, LANES) - sums) | (sums - load(ints, 2 * LANES, LANES)))
-        maybe = signs((load(ints, LANES, LANES) - sums) | (sums - load(ints, 3 * LANES, LANES)))
-        store(ints, 5 * LANES, load(ints, 5 * LANES, LANES) + sure)
-        score = cast(sums - load(ints, 4 * LANES, LANES), np.float32) * load(floats, 0, LANES)
-        ceiling = (absolute(score) if test.two_sided else score) + load(floats, LANES, LANES)
+        sure = signs((load(surely_above, 0, LANES) - sums) | (sums - load(surely_below, 0, LANES)))
+        maybe = signs((load(maybe_above, 0, LANES) - sums) | (sums - load(maybe_below, 0, LANES)))
+        store(reached, 0, load(reached, 0, LANES) + sure)
+        score = cast(sums - load(offset, 0, LANES), np.float32) * load(slope, 0, LANES)
+        ceiling = (absolute(score) if test.two_sided else score) + load(band, 0, LANES)
         best = maxima[first + r]
         bar = best - _SLACK * abs(best)
         if not any_set((maybe ^ sure) | (signs(ceiling - bar) ^ 1)):
@@ -121,7 +138,7 @@ def _screen(
             lanes &= (lanes - 1) & (doubtful | rivals)
         maxima[first + r] = best
     for lane in range(LANES):
-        counts[j + lane] += ints[5, lane]
+        counts[j + lane] += reached[lane]
 
 
 @njit(cache=True, nogil=True)
@@ -139,33 +156,39 @@ def _screen_welch(
     # The spread a + b Q + c S^2 is written as level + b P - tilt S + c S^2, where P is the sum of
     # (y / length)^2: squares of y stay whole or sparse where y is, and those of z would not.
     a, b, c = welch
-    ints, floats = np.zeros((3, HALF), np.int32), np.empty((8, HALF), np.float32)
+    # S is (sum - s_offset) * s_slope, give or take s_band, and b P is found likewise.
+    s_offset, p_offset = np.empty(HALF, np.int32), np.empty(HALF, np.int32)
+    s_slope, p_slope = np.empty(HALF, np.float32), np.empty(HALF, np.float32)
+    s_band, spread_band = np.empty(HALF, np.float32), np.empty(HALF, np.float32)
+    level, tilt = np.empty(HALF, np.float32), np.empty(HALF, np.float32)
+    threshold = np.empty(HALF, np.float32)
+    penalty = np.empty(HALF, np.float32)  # keeps a column that is left out from being the maximum
+    reached = np.zeros(HALF, np.int32)
     for lane in range(HALF):
         length, rest = columns.length[j + lane], columns.rest[j + lane]
-        ints[0, lane], slope, band = _linear(tile, lane, test.marked * rest, 1 / length)
-        ints[1, lane], p_slope, p_band = _linear(tile, HALF + lane, 0.0, b / length**2)
-        level, tilt = a - b * test.marked * (rest / length) ** 2, 2 * b * rest / length
-        floats[0, lane], floats[1, lane], floats[2, lane] = slope, band, p_slope
-        floats[3, lane], floats[4, lane] = level, tilt
-        floats[5, lane] = p_band + abs(tilt) * band + _SLACK * (a + 4 * (a - level))
-        floats[6, lane] = columns.threshold[j + lane]
-        floats[7, lane] = 0 if columns.weight[j + lane] else -np.inf
+        s_offset[lane], s_slope[lane], s_error = _linear(tile, lane, test.marked * rest, 1 / length)
+        p_offset[lane], p_slope[lane], p_error = _linear(tile, HALF + lane, 0.0, b / length**2)
+        its_level, its_tilt = a - b * test.marked * (rest / length) ** 2, 2 * b * rest / length
+        level[lane], tilt[lane], s_band[lane] = its_level, its_tilt, s_error
+        spread_band[lane] = p_error + abs(its_tilt) * s_error + _SLACK * (a + 4 * (a - its_level))
+        threshold[lane] = columns.threshold[j + lane]
+        penalty[lane] = 0 if columns.weight[j + lane] else -np.inf
 
     for r in range(count):
-        s = cast(load(tile.sums, r * LANES, HALF) - load(ints, 0, HALF), np.float32)
-        p = cast(load(tile.sums, r * LANES + HALF, HALF) - load(ints, HALF, HALF), np.float32)
-        s, p = s * load(floats, 0, HALF), p * load(floats, 2 * HALF, HALF)
-        size, band = absolute(s), load(floats, HALF, HALF)
-        spread = load(floats, 3 * HALF, HALF) + p + s * (s * c - load(floats, 4 * HALF, HALF))
-        doubt = load(floats, 5 * HALF, HALF) + (size + size + band) * band * abs(c)
+        s = cast(load(tile.sums, r * LANES, HALF) - load(s_offset, 0, HALF), np.float32)
+        p = cast(load(tile.sums, r * LANES + HALF, HALF) - load(p_offset, 0, HALF), np.float32)
+        s, p = s * load(s_slope, 0, HALF), p * load(p_slope, 0, HALF)
+        size, band = absolute(s), load(s_band, 0, HALF)
+        spread = load(level, 0, HALF) + p + s * (s * c - load(tilt, 0, HALF))
+        doubt = load(spread_band, 0, HALF) + (size + size + band) * band * abs(c)
         doubt = doubt + (absolute(p) + size * size * abs(c)) * (4 * _SLACK)
         root, low_root = sqrt(larger(spread, 1e-30)), sqrt(larger(spread - doubt, 1e-36))
         score = (size if test.two_sided else s) / root
         band = (size + band) / low_root - absolute(score) * (1 - _SLACK)
-        ceiling = score + band + load(floats, 7 * HALF, HALF)
-        sure = score - band >= load(floats, 6 * HALF, HALF)
-        store(ints, 2 * HALF, load(ints, 2 * HALF, HALF) + cast(sure, np.int32))
-        doubtful = as_bits((ceiling >= load(floats, 6 * HALF, HALF)) ^ sure)
+        ceiling = score + band + load(penalty, 0, HALF)
+        sure = score - band >= load(threshold, 0, HALF)
+        store(reached, 0, load(reached, 0, HALF) + cast(sure, np.int32))
+        doubtful = as_bits((ceiling >= load(threshold, 0, HALF)) ^ sure)
         lanes = doubtful | as_bits(ceiling > maxima[first + r])
         while lanes:
             lane = trailing_zeros(lanes)
@@ -180,4 +203,4 @@ def _screen_welch(
             maxima[first + r] = max(maxima[first + r], exact)
             lanes &= (lanes - 1) & (doubtful | as_bits(ceiling > maxima[first + r]))
     for lane in range(HALF):
-        counts[j + lane] += ints[2, lane]
+        counts[j + lane] += reached[lane]

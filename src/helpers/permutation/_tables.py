@@ -66,17 +66,21 @@ def _aligned(shape: tuple[int, ...], dtype: Any) -> Array:
 
 def new_tile(n: int, batch: int, dtype: Any) -> Tile:
     sweeps = -(-n // SWEEP)
-    scale, base, least, most, summed = np.zeros((5, LANES))
     return Tile(
-        _aligned((sweeps * SWEEP, LANES), np.int16),
-        _aligned((LANES, -(-n // 64) * 64 + 16), dtype),  # odd in cache lines: no set conflicts
-        np.zeros((LANES, n // _SPARSE + 1), np.int32),
-        np.zeros(LANES, np.int64),
-        _aligned((sweeps, LANES), np.int16),
-        _aligned((TABLES * _TABLE,), np.int16),
-        _aligned((batch, LANES), np.int32),
-        *(scale, base, least, most, summed),
-        _aligned((SWEEP, LANES), np.float64),
+        rounded=_aligned((sweeps * SWEEP, LANES), np.int16),
+        # An odd count of cache lines a lane, so that lanes do not meet in one cache set.
+        remainders=_aligned((LANES, -(-n // 64) * 64 + 16), dtype),
+        listed=np.zeros((LANES, n // _SPARSE + 1), np.int32),
+        lengths=np.zeros(LANES, np.int64),
+        lifts=_aligned((sweeps, LANES), np.int16),
+        tables=_aligned((TABLES * _TABLE,), np.int16),
+        sums=_aligned((batch, LANES), np.int32),
+        scale=np.zeros(LANES),
+        base=np.zeros(LANES),
+        least=np.zeros(LANES),
+        most=np.zeros(LANES),
+        total=np.zeros(LANES),
+        rows=_aligned((SWEEP, LANES), np.float64),
     )
 
 

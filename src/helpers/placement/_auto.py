@@ -1,15 +1,17 @@
 """How `auto` chooses a mode, and where it remembers the choice."""
 
+import codecs
 import os
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
-from pydantic import BaseModel, PositiveFloat, ValidationError
+from pydantic import BaseModel, PositiveFloat
 
-from helpers.errors import InputError
-from helpers.files import write_text
+from helpers.formats.files import write_text
+from helpers.formats.versioned import Versioned, read_versioned
 
 FORMAT = 1
 _TRIALS = 2  # passes that a candidate gets at least
@@ -68,11 +70,7 @@ class Choice(BaseModel):
         return {mode: min(x) * _HANDICAP[mode] for mode, x in tried.items()}
 
 
-class _Version(BaseModel):
-    format: int
-
-
-class _Stored(_Version):
+class _Stored(Versioned):
     choices: dict[str, Choice]
 
 
@@ -96,19 +94,13 @@ def remember(path: Path, key: str, choice: Choice) -> None:
 
 
 def _read(path: Path) -> _Stored:
-    fix = "Delete it to start afresh, or name another with --settings."
-    try:
-        if not path.exists() or not (text := path.read_bytes().removeprefix(b"\xef\xbb\xbf")):
+    with suppress(OSError):  # which the reader reports
+        if not path.exists() or path.read_bytes() in (b"", codecs.BOM_UTF8):
             return _Stored(format=FORMAT, choices={})
-        if (found := _Version.model_validate_json(text).format) > FORMAT:
-            raise InputError(
-                f"{path}: written in format {found}, but this release reads up to {FORMAT}. "
-                "Update Breakeven, or name another file with --settings."
-            )
-        return _Stored.model_validate_json(text)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. {fix}") from None
-    except ValidationError as failure:
-        first = failure.errors()[0]
-        place = f", key {'.'.join(map(str, first['loc']))!r}" * bool(first["loc"])
-        raise InputError(f"{path}{place}: {first['msg']}. {fix}") from None
+    return read_versioned(
+        path,
+        _Stored,
+        FORMAT,
+        if_damaged="Delete it to start afresh, or name another with --settings.",
+        if_newer="Update Breakeven, or name another file with --settings.",
+    )

@@ -54,7 +54,8 @@ class Dispatcher:
             for lane in range(len(device.lanes)):
                 thread = threading.Thread(target=self._drive, args=(device, lane), daemon=True)
                 thread.start()
-                self._local_threads += [thread] * device.local
+                if device.local:
+                    self._local_threads.append(thread)
 
     def run(
         self, tiles: Sequence[Arrays], devices: Sequence[Device], strict: bool = False

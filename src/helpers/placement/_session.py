@@ -3,31 +3,26 @@
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from helpers.errors import InputError, suggest
+from helpers.formats.html import as_table
 from helpers.placement import _auto
 from helpers.placement._dispatch import Device, Dispatcher
+from helpers.placement._link import Link, combined, probe_link
 from helpers.transport import Client, Credentials, WireError, connect
-from helpers.workloads import Arrays, WorkloadError
-from helpers.workloads._devices import Devices
-from helpers.workloads._loading import Loaded
+from helpers.workloads import Arrays, load
+from helpers.workloads.devices import Devices
 
 MODES = ("local", "remote", "all", "auto")
 SPARE_LANES = 2  # one tile on its way out and one on its way back, while the worker computes
 _COLD_PASSES = 3
-
-
-class _Link(NamedTuple):
-    round_trip_s: float = 0  # the shortest
-    bytes_per_s: float = 0  # that all links carry each way
-    cpu_s_per_byte: float = 0  # that sending or receiving costs this machine
+_SHOWN_PASSES = 50
 
 
 class Pass(NamedTuple):
@@ -36,17 +31,26 @@ class Pass(NamedTuple):
     tiles: dict[str, int]  # by device
     checksum: int
 
+    def _repr_html_(self) -> str:
+        return as_table([_row(self)])
+
+
+def _row(done: Pass) -> dict[str, Any]:
+    tiles = ", ".join(f"{count} on {device}" for device, count in done.tiles.items())
+    return done._asdict() | {"tiles": tiles}
+
 
 class Session(ExitStack):
     """Use it in a `with` block. Each call of `run` is one pass.
 
+    `workload` is what `load` returns, or anything that it takes, such as a class or an object.
     `slowdown` makes this machine that many times slower. A worker is lost once it has been silent
     for `silence_s`, or has held a tile for `timeout_s`. `auto` keeps its choices in `settings`.
     """
 
     def __init__(
         self,
-        workload: Loaded,
+        workload: Any,
         size: int | None = None,
         workers: Sequence[str] = (),
         *,
@@ -57,7 +61,8 @@ class Session(ExitStack):
         timeout_s: float = 120,
     ) -> None:
         super().__init__()
-        self._workload, size = workload, workload.size if size is None else size
+        self._workload = workload = load(workload)
+        size = workload.size if size is None else size
         self._credentials, self._silence_s, self._timeout_s = credentials, silence_s, timeout_s
         self._first = self._tiles = workload.split(workload.inputs(size))
         self._last: tuple[list[Arrays], list[Arrays]] = [], []
@@ -69,7 +74,8 @@ class Session(ExitStack):
         self._dispatcher = Dispatcher([self._local, *self._workers])
         self._settings, self._label = settings, f"{workload.name} {workload.digest} size {size}"
         self._choice: _auto.Choice | None = None
-        self._link, self._passes = _Link(), 0
+        self._link, self._passes = Link(), 0
+        self._shown: deque[dict[str, Any]] = deque(maxlen=_SHOWN_PASSES)
         self._closed = threading.Event()
         self.callback(self._dispatcher.close)
         self.callback(self._closed.set)
@@ -81,9 +87,11 @@ class Session(ExitStack):
             raise InputError(f"No mode {mode!r}. {suggest(mode, MODES)}")
         if mode == "remote" and not self._workers:
             raise InputError("Mode remote needs a worker. Give --worker URL.")
+        if self._closed.is_set():
+            raise InputError("This session is closed. Call run() inside its `with` block.")
         began, tiles = time.perf_counter(), self._tiles
         chosen: Any = self._choose() if mode == "auto" else mode
-        devices = [self._local] * (chosen != "remote") + self._workers * (chosen != "local")
+        devices = self._devices_for(chosen)
         settled, start = self._state(devices), time.perf_counter()
         results, counts = self._pass(tiles, devices, mode)
         seconds = time.perf_counter() - began
@@ -97,22 +105,28 @@ class Session(ExitStack):
         self._last, self._tiles = (tiles, results), list(map(self._workload.carry, tiles, results))
         counts = {each.name: counts.get(each.name, 0) for each in (self._local, *self._workers)}
         counts = {name: count for name, count in counts.items() if count}
-        return Pass(chosen, seconds, counts, self._workload.checksum(results))
+        done = Pass(chosen, seconds, counts, self._workload.checksum(results))
+        self._shown.append({"pass": self._passes} | _row(done))
+        return done
 
     def verify(self, every: bool = False) -> None:
         """The workload's own check of the last pass: its first and last tile, or `every`."""
         tiles, results = self._last
-        for i in range(len(tiles)) if every else {0, len(tiles) - 1}:
-            if not self._workload.check(tiles[i], results[i]):
-                raise WorkloadError(
-                    f"{self._workload.name}: wrong result for tile {i + 1} of {len(tiles)}, by its "
-                    "own check(). Mend run() or check(); no time is reported."
-                )
+        self._workload.verify(tiles, results, every)
 
     def moved(self) -> tuple[int, int]:
         """The array bytes that the last pass would send to a worker, and get back."""
         sent, back = (sum(x.nbytes for each in side for x in each.values()) for side in self._last)
         return sent, back
+
+    def _repr_html_(self) -> str | None:
+        """In a notebook, a session shows its latest passes."""
+        return as_table(self._shown) if self._shown else None
+
+    def _devices_for(self, mode: str) -> list[Device]:
+        if mode == "local":
+            return [self._local]
+        return list(self._workers) if mode == "remote" else [self._local, *self._workers]
 
     def _state(self, devices: Sequence[Device]) -> list[Device]:
         """The devices that are left, once all of them are warm."""
@@ -192,24 +206,14 @@ class Session(ExitStack):
         if self._choice and not any(each.lost for each in self._probes):
             _auto.remember(path, key, self._choice)
 
-    def _probe_links(self) -> _Link:
-        def echo(client: Client, size: int) -> tuple[float, float]:
-            data, began, used = np.zeros(size, np.uint8), time.perf_counter(), time.thread_time()
-            client.infer("echo", {"data": data}, self._silence_s)
-            return time.perf_counter() - began, time.thread_time() - used
-
-        found = []
+    def _probe_links(self) -> Link:
+        links = []
         for device, client in self._probes.items():
             try:
-                (trip, idle), size = min(echo(client, 0), echo(client, 0)), 2**14
-                while (once := echo(client, size))[0] - trip < max(0.002, trip) and size < 2**22:
-                    size *= 4
-                took, used = min(once, echo(client, size))
-                found.append((trip, 2 * size / max(took - trip, 1e-6), (used - idle) / (2 * size)))
+                links.append(probe_link(client, self._silence_s))
             except WireError as error:
                 self._dispatcher.lose(device, error)
-        trips, speeds, costs = zip(*found or [_Link()], strict=True)
-        return _Link(min(trips), sum(speeds), max(0.0, min(costs)))
+        return combined(links)
 
     def _estimates(self) -> dict[_auto.Mode, float]:
         """Seconds a pass, for each mode that can still win. One tile run here is the probe."""

@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from helpers.transport._rules import Arrays, WireError, tensor_bytes
+from helpers.errors import WireError
+from helpers.transport.interface import Arrays, tensor_bytes
 
 MAX_HEADER_BYTES = 2**16
 _PREFIX, _MAGIC = struct.Struct("<4sI"), b"BKV1"

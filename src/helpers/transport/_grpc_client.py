@@ -4,12 +4,15 @@ import json
 from functools import cache
 from typing import Any
 
-from helpers.transport._rules import Address, Arrays, Credentials, Notes, WireError
-from helpers.transport._tensors import EXTENSION, NUMPY, SERVICE, pack, pb, read_notes, unpack
+from helpers.errors import WireError
+from helpers.transport.address import Address
+from helpers.transport.credentials import Credentials
+from helpers.transport.grpc_messages import EXTENSION, NUMPY, SERVICE, pack, pb, read_notes, unpack
+from helpers.transport.interface import Arrays, Notes
 
-import grpc  # isort: skip (after _tensors, which quietens it)
+import grpc  # isort: skip (after grpc_messages, which quietens it)
 
-_OPTIONS = {
+_OPTIONS: dict[str, int | str] = {
     "grpc.use_local_subchannel_pool": 1,  # or equal channels would share one connection
     "grpc.enable_http_proxy": 0,
     "grpc.max_receive_message_length": 2**30,
@@ -23,11 +26,13 @@ class GrpcClient:
 
     def __init__(self, address: Address, credentials: Credentials) -> None:
         self._address, options = address, list(_OPTIONS.items())
-        self._token = [("authorization", f"Bearer {credentials.token}")] * bool(credentials.token)
+        token = credentials.token
+        self._token = [("authorization", f"Bearer {token}")] if token else []
         if address.tls:
             trust = grpc.ssl_channel_credentials(credentials.ca and credentials.ca.read_bytes())
-            name = [("grpc.ssl_target_name_override", address.name)] * bool(address.name)
-            self._channel = grpc.secure_channel(address.target, trust, [*options, *name])
+            if address.name:
+                options.append(("grpc.ssl_target_name_override", address.name))
+            self._channel = grpc.secure_channel(address.target, trust, options)
         else:
             self._channel = grpc.insecure_channel(address.target, options)
         self._method: Any = cache(self._bind)
@@ -59,9 +64,8 @@ class GrpcClient:
         pack(arrays, request.inputs, request.raw_input_contents)
         reply = self.call("ModelInfer", request, timeout_s)
         numeric = all(tensor.datatype in NUMPY for tensor in reply.outputs)
-        return unpack(reply.outputs, reply.raw_output_contents) if numeric else {}, read_notes(
-            reply
-        )
+        outputs = unpack(reply.outputs, reply.raw_output_contents) if numeric else {}
+        return outputs, read_notes(reply)
 
     def close(self) -> None:
         self._channel.close()

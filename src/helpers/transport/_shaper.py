@@ -12,8 +12,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-from helpers.processes import die_with_starter
-from helpers.transport._rules import Address
+from helpers.system.processes import die_with_starter
+from helpers.transport.address import Address
 
 _BUFFER_S = 0.01  # how far a sender may run ahead of the link; it covers a late wake-up
 
@@ -65,7 +65,8 @@ def _thread(target: Any, *arguments: Any) -> threading.Thread:
 def main(url: str, mbit_per_s: str, round_trip_ms: str) -> None:
     die_with_starter()
     far = Address.parse(url)
-    out, back = (_Direction(float(mbit_per_s) * 125_000, float(round_trip_ms) / 2000) for _ in "12")
+    bytes_per_s, delay_s = float(mbit_per_s) * 125_000, float(round_trip_ms) / 2000
+    out, back = _Direction(bytes_per_s, delay_s), _Direction(bytes_per_s, delay_s)
 
     def join(near: socket.socket) -> None:
         with near, suppress(OSError), socket.create_connection((far.host, far.port), 5) as other:
@@ -77,7 +78,7 @@ def main(url: str, mbit_per_s: str, round_trip_ms: str) -> None:
             returning.join()
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        name = (far.name or far.host) * far.tls
+        name = (far.name or far.host) if far.tls else ""
         print(far._replace(host="127.0.0.1", port=listener.getsockname()[1], name=name), flush=True)
         while True:
             _thread(join, listener.accept()[0])

@@ -6,16 +6,11 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from helpers.errors import WireError
 from helpers.transport._frames import Frames
-from helpers.transport._rules import (
-    Address,
-    Arrays,
-    Credentials,
-    Limits,
-    Notes,
-    Service,
-    WireError,
-)
+from helpers.transport.address import Address
+from helpers.transport.credentials import Credentials
+from helpers.transport.interface import Arrays, Limits, Notes, Service
 
 
 class TcpServer:

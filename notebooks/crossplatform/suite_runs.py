@@ -1,0 +1,24 @@
+"""The runs of our own suite, from any number of run folders, as one table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from breakeven.data import run_folders
+from breakeven.decisions.profiled_runs import table_of
+
+
+def read_runs(folders: Sequence[Path]) -> pd.DataFrame:
+    """Each run folder's platforms, named as in "quick native". The first folder's come first."""
+    parts = []
+    for folder in folders:
+        rows = run_folders.read(folder, "crossplatform-suite").samples.query("status == 'ok'")
+        if len(rows):
+            named = rows.assign(
+                platform=run_folders.label(folder) + " " + rows.path, threads=rows.cores
+            )
+            order = named.path != "native"
+            parts.append(named.loc[order.sort_values(kind="stable").index])
+    rows = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    return table_of(rows.rename(columns={"workload": "application", "seconds": "runtime_s"}))

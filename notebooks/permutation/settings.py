@@ -1,0 +1,92 @@
+"""The settings of the permutation experiments."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from breakeven.data.documents import Strict
+from breakeven.studies import Count, Counts, Settings, Study
+from breakeven.studies.fields import (
+    Listed,
+)
+
+SampleCount = Annotated[Count, Field(ge=40, le=10**6)]  # with fewer, a test may become exact
+_DENSE_PER_CORE_S = 3e10  # multiply-adds; a round figure for one AVX2 core, used for estimates only
+
+
+class Shape(Strict):
+    n: SampleCount
+    p: Count
+    resamples: Count
+
+    def costing(self, dense_calls: float, threads: int) -> tuple[float, float]:
+        work = self.n * self.p * (self.resamples + 500)  # 500 stands for the passes over X
+        return dense_calls * work / _DENSE_PER_CORE_S / threads, 4 * self.n * self.p + 2**30
+
+
+def _together(costs: list[tuple[float, float]]) -> tuple[float, float]:
+    return sum(seconds for seconds, _ in costs), max(memory for _, memory in costs)
+
+
+class _Timed(Settings):
+    takes = ("seed",)
+    uses_gpu = True
+
+
+class Map(_Timed):
+    n: Annotated[list[SampleCount], *Listed]
+    p: Counts
+    resamples: Counts
+    repeats: Count
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        shapes = [
+            Shape(n=n, p=p, resamples=r) for n in self.n for p in self.p for r in self.resamples
+        ]
+        return _together([shape.costing(2.5 * (self.repeats + 1), threads) for shape in shapes])
+
+
+class SeveralShapes(_Timed):
+    shapes: Annotated[list[Shape], *Listed]
+    repeats: Count
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        return _together([shape.costing(3 * (self.repeats + 1), threads) for shape in self.shapes])
+
+
+class OneShape(_Timed):
+    shape: Shape
+    repeats: Count
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        return self.shape.costing(10 * self.repeats, threads)
+
+
+class Batches(OneShape):
+    batches: Counts
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        return self.shape.costing(2.5 * (self.repeats + 1) * len(self.batches), threads)
+
+
+class Growth(OneShape):
+    def cost(self, threads: int) -> tuple[float, float]:
+        seconds, memory = self.shape.costing(5 * self.repeats, threads)
+        return seconds, memory + 9 * 4 * self.shape.n * self.shape.p
+
+
+class Peers(OneShape):
+    target = "peers"
+    packages = ("mne", "nilearn")
+
+
+class Permutation(Study):
+    order = 2
+    experiments = {
+        "map": Map,
+        "batches": Batches,
+        "stages": SeveralShapes,
+        "benchmark": SeveralShapes,
+        "growth": Growth,
+        "peers": Peers,
+    }

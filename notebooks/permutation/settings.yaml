@@ -1,0 +1,45 @@
+# What the build gives each experiment's notebook, under each protocol. That notebook's
+# parameters cell says what each setting means.
+
+smoke:
+  map: {n: [64], p: [64, 256, 1024], resamples: [64, 256], repeats: 2}
+  batches: {shape: {n: 64, p: 256, resamples: 256}, batches: [64, 256], repeats: 2}
+  stages: {shapes: [{n: 64, p: 256, resamples: 256}], repeats: 2}
+  benchmark: {shapes: [{n: 64, p: 1024, resamples: 256}], repeats: 2}
+  growth: {shape: {n: 64, p: 256, resamples: 256}, repeats: 1}
+  peers: {shape: {n: 64, p: 256, resamples: 256}, repeats: 2}
+
+quick:
+  map: {n: [100, 1000], p: [400, 1600, 6400], resamples: [200, 800, 3200], repeats: 3}
+  batches:
+    shape: {n: 500, p: 2000, resamples: 4096}
+    batches: [64, 256, 1024, 4096]
+    repeats: 3
+  stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3}
+  benchmark:
+    shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
+    repeats: 3
+  growth: {shape: {n: 1000, p: 10000, resamples: 5000}, repeats: 1}
+  peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
+
+full:
+  map:
+    n: [5000]
+    p: [10000, 50000, 100000, 250000, 500000]
+    resamples: [1000, 5000, 10000, 50000]
+    repeats: 3
+  batches:
+    shape: {n: 5000, p: 50000, resamples: 10000}
+    batches: [128, 256, 512, 1024, 2048, 4096, 8192]
+    repeats: 3
+  stages:
+    shapes:
+      - {n: 5000, p: 10000, resamples: 1000}
+      - {n: 5000, p: 50000, resamples: 10000}
+      - {n: 5000, p: 500000, resamples: 5000}
+    repeats: 3
+  benchmark:
+    shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
+    repeats: 10
+  growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
+  peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 5}

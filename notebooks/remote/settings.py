@@ -1,0 +1,58 @@
+"""The settings of the remote experiments."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from breakeven.studies import Amount, Amounts, Count, Settings, Study
+from breakeven.studies.fields import Sizes, Slowdown
+
+_ITEM_S = {"mandel_deep": 1e-6}  # round figures for one core, used for estimates only
+
+
+class _Kernels(Settings):
+    takes = ("workers",)
+    uses_gpu = True
+    sizes: Sizes
+    slowdown: Slowdown
+
+    def costing(self, passes: float, threads: int) -> tuple[float, float]:
+        one_s = sum(size * _ITEM_S.get(name, 3e-8) for name, size in self.sizes.items())
+        return passes * one_s / max(1, threads // 2), 100 * max(self.sizes.values()) + 2**30
+
+
+class Modes(_Kernels):
+    passes: Annotated[Count, Field(ge=2)]
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        return self.costing((self.passes + 1) * (9 + self.slowdown), threads)
+
+
+class Links(_Kernels):
+    mbit_per_s: Annotated[Amounts, Field(min_length=3)]
+    round_trip_ms: Amount
+    repeats: Count
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        passes = (self.repeats + 1) * (len(self.mbit_per_s) + 1 + self.slowdown)
+        return self.costing(passes, threads)
+
+
+class Wires(Settings):
+    takes = ("workers", "seed")
+    mib: Annotated[Count, Field(lt=128)]  # a worker's limit for one request
+    repeats: Count
+    dask: bool = False
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        return self.repeats * (1 + self.mib / 64), 12 * self.mib * 2**20 + 2**30
+
+
+class Peers(Wires):
+    target = "peers"
+    packages = ("distributed",)
+
+
+class Remote(Study):
+    order = 3
+    experiments = {"modes": Modes, "links": Links, "wires": Wires, "peers": Peers}

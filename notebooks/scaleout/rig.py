@@ -1,0 +1,159 @@
+"""What the live experiments share: their cells, their clusters, and a run as one row."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from breakeven.harness import Experiment, grid
+from breakeven.harness.servers import Servers
+from helpers.cluster import load
+from helpers.cluster.board import TOP_MHZ
+from helpers.errors import InputError
+from helpers.transport import connect
+from helpers.transport.launch import Server
+
+Cell = dict[str, Any]
+
+_HEATING = (1, 0.9, 0.86)  # the published boards did not heat alike
+
+
+def cells_of(settings: Any) -> list[Cell]:
+    """Every combination within each sweep. A rate of 0 is the closed loop.
+
+    Real nodes cannot be capped or have their fans stopped from here, so they skip those cells.
+    """
+    cells: list[Cell] = []
+    for sweep in settings.sweeps:
+        combinations = grid(**sweep | {"rate_per_node": sweep["rate_per_node"] or [0]})
+        cells += [cell for cell in combinations if cell not in cells]
+    if real := settings.cluster["nodes"]:
+        cells = [
+            x for x in cells if x["nodes"] <= len(real) and x["cap_mhz"] == TOP_MHZ and x["fan"]
+        ]
+    if not cells:
+        raise InputError(
+            f"No sweep fits the {len(real)} nodes under 'cluster'. Change its 'nodes'."
+        )
+    return cells
+
+
+def in_rounds(cells: Sequence[Cell], repeats: int) -> list[Cell]:
+    """Every round runs each cell once, and starts one cell further on."""
+    return [
+        {"repeat": repeat, **cells[(place + repeat) % len(cells)]}
+        for repeat in range(1, repeats + 1)
+        for place in range(len(cells))
+    ]
+
+
+def save(experiment: Experiment, samples: pd.DataFrame) -> None:
+    """As measured if the nodes were real, and otherwise as emulated."""
+    if real := experiment.settings.cluster["nodes"]:
+        experiment.save(samples, evidence="measured", accelerator=f"{len(real)} nodes (remote)")
+    else:
+        experiment.save(samples, evidence="emulated")
+
+
+class Clusters(Servers):
+    """A scheduler for each cell, in front of real nodes or else of emulated boards.
+
+    They run until the `with` block ends. Cells that differ only in their load share a scheduler.
+    """
+
+    def __init__(self, experiment: Experiment, cells: Sequence[Cell]) -> None:
+        super().__init__()
+        self._cpus, self._settings = experiment.cpus, experiment.settings
+        self._real = self._settings.cluster["nodes"]
+        self._scale = 1 if self._real else self._settings.time_scale
+        self._started: dict[tuple[Any, ...], Server] = {}
+        try:
+            boards = [self._boards(cell) for cell in cells]  # all start before any is waited for
+            schedulers = list(map(self._scheduler, cells, boards))
+            urls = [each.url for each in schedulers]
+        except BaseException:
+            self.close()
+            raise
+        self.run = partial(_run, list(cells), urls, self._settings, self._scale)
+
+    def _scheduler(self, cell: Cell, boards: Sequence[Server]) -> Server:
+        nodes = self._real[: cell["nodes"]] or [board.url for board in boards]
+        options = [f"--node={url}" for url in nodes]
+        options += [
+            f"--policy={cell['policy']}",
+            f"--connections={cell['connections']}",
+            f"--heartbeat-s={self._settings.heartbeat_s * self._scale}",
+            f"--node-timeout-s={3 * self._scale}",
+            f"--deadline-s={5 * self._scale}",
+        ]
+        if cell["stale"]:
+            options.append("--stale")
+        return self._once(self.scheduler, *options)
+
+    def _boards(self, cell: Cell) -> list[Server]:
+        return [] if self._real else [self._board(cell, place) for place in range(cell["nodes"])]
+
+    def _board(self, cell: Cell, place: int) -> Server:
+        setup = {
+            "time_scale": self._scale,
+            "thermal_s": self._settings.thermal_s,
+            "seed": self._settings.seed + place,
+            "cap_mhz": float(cell["cap_mhz"]) if place == 0 else TOP_MHZ,
+            "fan": cell["fan"],
+            "heating": _HEATING[place % len(_HEATING)],
+        }
+        board = ",".join(f"{key}={value}" for key, value in setup.items())
+        return self._once(self.worker, "--grpc=127.0.0.1:0", f"--board={board}")
+
+    def _once(self, start: Callable[..., Server], *options: str) -> Server:
+        if options not in self._started:
+            self._started[options] = start(*options, cpus=self._cpus)
+        return self._started[options]
+
+
+def _run(
+    cells: list[Cell], urls: list[str], settings: Any, scale: float, repeat: int, **cell: Any
+) -> Mapping[str, Any]:
+    """Clients form a closed loop, unless the cell has a rate. Then arrivals are Poisson."""
+    rate_per_s, model = cell["rate_per_node"] * cell["nodes"] / scale, settings.cluster["model"]
+    return one_run(
+        urls[cells.index(cell)],
+        model,
+        length=settings.payload_bytes if model == "board" else 1,
+        seconds=settings.run_s,
+        scale=scale,
+        clients=64 if rate_per_s else cell["clients_per_node"] * cell["nodes"],
+        rate_per_s=rate_per_s,
+        warm_up_s=settings.warm_up_s,
+        seed=settings.seed + repeat,
+    )
+
+
+def one_run(
+    url: str, model: str, length: int, seconds: float, scale: float = 1, **options: Any
+) -> dict[str, Any]:
+    """Rates and latencies are on the emulated clock, which runs `scale` times slower.
+
+    A run with over 1% of errors is not valid.
+    """
+    with closing(connect(url)) as client:
+        arrays, before = load.inputs_for(client, model, length, 0), client.describe()
+        summary, requests = load.generate(url, model, arrays, seconds, **options)
+        after = client.describe()
+    medians = [node["p50_ms"] for node in summary["nodes"].values()]
+    errors = sum(summary["errors"].values())
+    if not medians or errors > 0.01 * summary["requests"]:
+        return {"status": "error", "detail": f"{summary['errors']} of {summary['requests']}"}
+    spent = {name: after[name] - before[name] for name in ("user_s", "kernel_s")}
+    kept = ("requests", "host_idle_share", "generator_cores", "retransmitted_segments")
+    return {
+        "throughput_per_s": summary["throughput_per_s"] * scale,
+        **{name: summary[name] / scale for name in ("p50_ms", "p95_ms", "p99_ms", "lag_p99_ms")},
+        "spread": max(medians) / min(medians),
+        "errors": errors,
+        **{name: summary[name] for name in kept},
+        **{f"{name[:-2]}_ms": 1000 * used / len(requests) for name, used in spent.items()},
+        "detail": " ".join(summary["warnings"]),
+    }

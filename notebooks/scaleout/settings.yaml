@@ -1,0 +1,72 @@
+# What the build gives each experiment's notebook, under each protocol. That notebook's
+# parameters cell says what each setting means.
+
+smoke:
+  scaling: &brief {sweeps: [{nodes: [1, 2]}, {nodes: [1], rate_per_node: [50]}], run_s: 0.3, warm_up_s: 0.1, repeats: 2}
+  connections: {<<: *brief, sweeps: [{nodes: [1], clients_per_node: [4, 12]}]}
+  policies: {<<: *brief, sweeps: [{nodes: [2], policy: [round-robin, ect], stale: [true]}]}
+  heat: {<<: *brief, sweeps: [{nodes: [1], cap_mhz: [2208, 600]}]}
+  profile: {payload_bytes: 65536, run_s: 0.2, repeats: 2}
+  simulator: {requests: 200, starts: 1, steps: 0, nodes: [1, 4], repeats: 2}
+
+quick:
+  # A sweep is every combination of its lists. docs/settings.md gives those that are left out.
+  scaling:
+    sweeps: [{nodes: [1, 2, 3]}, {nodes: [1, 3], rate_per_node: [100]}]
+    run_s: 1.4
+    time_scale: 1.5
+    repeats: 3
+  connections:
+    sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [6, 12, 24]}]
+    run_s: 0.9
+    repeats: 2
+  policies:
+    sweeps:
+      - {policy: [round-robin, least-queue, ect], cap_mhz: [2208, 600]}
+      - {policy: [least-queue, ect], stale: [true]}
+    run_s: 2
+    warm_up_s: 0.6
+    time_scale: 1.5
+    repeats: 2
+  heat:
+    sweeps: [{cap_mhz: [2208, 1008]}, {fan: [false]}]
+    run_s: 1.5
+    warm_up_s: 1
+    time_scale: 1.5
+    thermal_s: 0.2
+    repeats: 2
+  profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
+  # A fit takes minutes. With no steps, the board keeps the timings that `full` fitted.
+  simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
+
+full:
+  # The published payload needs a larger host than two cores; the report says if it had room.
+  scaling: &minute
+    sweeps:
+      - {nodes: [1, 2, 3], connections: [1, 2]}
+      - {nodes: [1, 2, 3], rate_per_node: [100]}
+    payload_bytes: 1228800
+    time_scale: 4
+    run_s: 60
+    warm_up_s: 5
+    repeats: 3
+  connections:
+    <<: *minute
+    sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [8, 12, 16, 20, 32]}]
+  policies:
+    <<: *minute
+    sweeps:
+      - {policy: [round-robin, least-queue, ect], cap_mhz: [2208, 816]}
+      - {policy: [least-queue, ect], stale: [true]}
+  heat:
+    <<: *minute
+    sweeps: [{cap_mhz: [2208, 1608, 1200, 1008, 816, 600]}, {fan: [false]}]
+    warm_up_s: 60
+    thermal_s: 5
+  profile: {payload_bytes: 1228800, run_s: 20, repeats: 5}
+  simulator:
+    requests: 6000
+    starts: 2
+    steps: 4
+    nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
+    repeats: 3

@@ -1,0 +1,157 @@
+"""The one notebook runner: python -m breakeven.build.execute --help"""
+
+import argparse
+import ast
+import json
+import logging
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, Literal, TextIO, get_args
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+
+from breakeven.data.notebooks import RESULT, has_tag
+from helpers.errors import InputError
+from helpers.system.processes import die_with
+
+Part = Literal["all", "measurement", "results"]
+
+
+class NotebookError(RuntimeError):
+    """The message names the notebook, the cell and the log."""
+
+
+def execute(
+    notebook: Path,
+    output: Path,
+    parameters: dict[str, Any],
+    *,
+    log: Path,
+    timeout_s: int = 1800,
+    part: Part = "all",
+) -> None:
+    """Run `notebook` in this interpreter and from its own folder, as JupyterLab would.
+
+    Of an experiment, `part` picks the cells that measure, or those that show its results.
+    """
+    source = nbformat.read(notebook, as_version=4)
+    declared = _declared(source)
+    for name in parameters.keys() - declared:  # papermill would only warn
+        raise InputError(
+            f"{notebook}: has no parameter {name!r}. Add it to the cell that is tagged "
+            f"'parameters', which now sets: {', '.join(sorted(declared)) or 'nothing'}."
+        )
+    numbers = {cell.id: number for number, cell in enumerate(source.cells, start=1)}
+    source.cells = [cell for cell in source.cells if _belongs(cell, part)]
+    log.parent.mkdir(parents=True, exist_ok=True)
+    attempt = log.with_suffix(".ipynb")  # outlives a failed job, unlike its outputs
+    if certificate := os.environ.get("BREAKEVEN_CA"):  # the kernel starts in another folder
+        os.environ["BREAKEVEN_CA"] = str(Path(certificate).absolute())
+    with log.open("w", encoding="utf-8") as lines, tempfile.TemporaryDirectory() as private:
+        logging.basicConfig(stream=lines, level=logging.INFO, format="%(message)s", force=True)
+        logging.info("%s under Python %s", notebook, sys.version)
+        try:
+            papermill.execute_notebook(
+                source,
+                attempt,
+                json.loads(json.dumps(parameters, allow_nan=False)),  # tuples would become text
+                kernel_name="python3",
+                kernel_manager_class=_manager(private, lines, notebook.parent),
+                execution_timeout=timeout_s,
+                start_timeout=300,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                log_output=True,
+                stdout_file=sys.stderr,
+            )
+        except (papermill.PapermillExecutionError, CellTimeoutError, DeadKernelError) as error:
+            logging.error("%s", re.sub(r"\x1b\[[\d;]*m", "", str(error)))
+            raise NotebookError(
+                f"{notebook}, cell {numbers.get(_failed_cell(attempt), '?')}: "
+                f"{_cause(error, timeout_s)}\nLog: {log}\nThe notebook as far as it ran: {attempt}"
+            ) from None
+    output.parent.mkdir(parents=True, exist_ok=True)
+    attempt.replace(output)
+
+
+def _declared(notebook: Any) -> set[str]:
+    cells = [cell for cell in notebook.cells if has_tag(cell, "parameters")]
+    nodes = [node for cell in cells for node in ast.walk(ast.parse(cell.source))]
+    return {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store}
+
+
+def _belongs(cell: Any, part: Part) -> bool:
+    if part == "all" or has_tag(cell, "parameters"):
+        return True
+    return has_tag(cell, RESULT) == (part == "results")
+
+
+def _manager(private: str, log: TextIO, folder: Path) -> type[AsyncKernelManager]:
+    """Kernels that talk over sockets in a private folder: TCP ports race between parallel jobs."""
+
+    class Private(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options)
+            self.transport, self.ip = "ipc", f"{private}/k"
+            self.connection_file = f"{private}/kernel.json"
+
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            return KernelSpec(argv=command, language="python", env={"IPYTHONDIR": private})
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(**options | {"stdout": log, "stderr": log, "cwd": folder})
+
+    return Private
+
+
+def _failed_cell(attempt: Path) -> str:
+    cells = nbformat.read(attempt, as_version=4).cells
+    states = [(cell.id, cell.metadata.get("papermill", {}).get("status")) for cell in cells]
+    return next((key for key, state in states if state in ("failed", "running")), "") or next(
+        (key for key, state in reversed(states) if state == "completed"), ""
+    )
+
+
+def _cause(error: Exception, timeout_s: int) -> str:
+    if isinstance(error, papermill.PapermillExecutionError):
+        return f"{error.ename}: {error.evalue}"
+    if isinstance(error, CellTimeoutError):
+        return f"still running after {timeout_s} s"
+    return "the kernel died"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Execute a notebook through papermill.")
+    parser.add_argument("notebook", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--parameters", type=json.loads, action="append", default=[], help="JSON")
+    parser.add_argument("--log", type=Path, required=True)
+    parser.add_argument("--timeout-s", type=int, default=1800, help="for one cell")
+    parser.add_argument("--part", choices=get_args(Part), default="all")
+    given = parser.parse_args()
+    die_with(os.getppid())
+    parameters = {name: value for group in given.parameters for name, value in group.items()}
+    try:
+        execute(
+            given.notebook,
+            given.output,
+            parameters,
+            log=given.log,
+            timeout_s=given.timeout_s,
+            part=given.part,
+        )
+    except (InputError, NotebookError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""The map of reports/: its pages and tables, and where a notebook's link leads within it."""
+
+import json
+from pathlib import Path
+
+from breakeven.build.plan import Plan
+from breakeven.data import run_folders
+from breakeven.studies.jobs import ModelJob
+
+INDEX = "notebooks/index.ipynb"
+
+
+class Pages:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        # A notebook that fits several models has one page, which shows the first.
+        self.models: dict[str, ModelJob] = {}
+        for job in plan.models.values():
+            notebook = Path(job.notebook)
+            self.models.setdefault(f"{notebook.parent.name}-{notebook.stem}", job)
+        self._notebooks = {"index.html": INDEX}  # by page
+        self._notebooks |= {f"{name}.html": job.notebook for name, job in plan.reports.items()}
+        for jobs in (plan.experiments, self.models):
+            self._notebooks |= {f"notebooks/{x}.html": job.notebook for x, job in jobs.items()}
+
+    def everything(self) -> list[str]:
+        return [f"reports/{name}" for name in (*self._notebooks, "tables")]
+
+    def notebook(self, page: str) -> str:
+        return self._notebooks[page]
+
+    def links(self, page: str) -> str:
+        """As JSON: from a file or folder that `page` may link to, its place under reports/."""
+        places = {notebook: name for name, notebook in reversed(self._notebooks.items())}
+        # Where pages share a notebook, a link leads to the page of the same report.
+        for job in self._plan.reports.values():
+            own = [f"{job.name}.html", *(f"notebooks/{name}.html" for name in job.experiments)]
+            if page in own:
+                places |= {self._notebooks[name]: name for name in own}
+        return json.dumps(places | {"data/derived/tables": "tables", "reports": "."})
+
+    def tables(self) -> list[str]:
+        """What goes into reports/tables, as SOURCE=NAME."""
+        pairs = {f"data/derived/{name}.csv": f"{name}.csv" for name in ("claims", "findings")}
+        pairs["data/raw/published"] = "published"
+        pairs |= {f"data/derived/tables/{name}": name for name in self._plan.reports}
+        for file in map(Path, self._plan.runs.files()):
+            pairs[str(file)] = f"runs/{run_folders.label(file.parent)}/{file.name}"
+        return [f"{source}={name}" for source, name in pairs.items()]

@@ -1,0 +1,142 @@
+"""Everything that the rules ask: which jobs, with which files and parameters.
+
+Making a Plan checks the studies, the config, the published tables and the runs, so bad input stops
+a build before any job starts.
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from breakeven.build import sources
+from breakeven.build.runs import Runs
+from breakeven.compendium.lock import take_lock
+from breakeven.data import published, run_folders
+from breakeven.data.root import from_root
+from breakeven.studies import config
+from breakeven.studies.finding import all_studies
+from breakeven.studies.jobs import MODELS, ModelJob, ReportJob
+from helpers.system import machine
+
+
+class Plan:
+    """`overrides` are those of --config, and `words` those of the command line."""
+
+    def __init__(
+        self, overrides: Mapping[str, Any], cores: int, words: Sequence[str], on_cluster: bool
+    ) -> None:
+        self.studies = all_studies()
+        self.config = config.load(overrides, self.studies)
+        self.threads = min(
+            cores, self.config.threads or cores, cores if on_cluster else machine.usable_cores()
+        )
+        self.experiments = {
+            job.name: job for study in self.studies for job in study.experiment_jobs(self.config)
+        }
+        self._digest = cache(sources.measured_digest)
+        for job in self.experiments.values():
+            self._digest(job.notebook)
+
+        self.live = f"{run_folders.BUILT}/{self.config.protocol}"
+        wanted = list(self.experiments) if self.config.measure else []
+        self.timed = [name for name in wanted if self._asked_for(name, words)]
+        # One with a target of its own is reported for as long as its files stay.
+        there = run_folders.experiments_in(Path(self.live))
+        self._reported = [name for name in wanted if name in self.timed or name in there]
+        self.runs = Runs(self.live, self._reported, by_hand=self.config.measure)
+
+        self.models: dict[str, ModelJob] = {}
+        self.reports: dict[str, ReportJob] = {}
+        for study in self.studies:
+            published.load(study.name)
+            models = study.model_jobs(self.config, self.runs.folders)
+            self.models |= {job.name: job for job in models}
+            self.reports |= {job.name: job for job in study.report_jobs(self.config, models)}
+
+    # Experiments.
+
+    def targets(self) -> list[str]:
+        """The names under which some experiments wait to be asked for."""
+        return sorted({job.settings.target for job in self.experiments.values()} - {""})
+
+    def _asked_for(self, experiment: str, words: Sequence[str]) -> bool:
+        """By its target, or by a file that has its name."""
+        target = self.experiments[experiment].settings.target
+        named = re.compile(rf"(^|/){re.escape(experiment)}\b")
+        return not target or target in words or any(map(named.search, words))
+
+    def executed(self, experiment: str) -> str:
+        return f"data/derived/notebooks/runs/{self.config.protocol}/{experiment}.ipynb"
+
+    def outputs_of(self, experiment: str) -> list[str]:
+        """The executed notebook, if this build's run has one."""
+        executed = self.executed(experiment)
+        from_before = experiment in self._reported and Path(executed).exists()
+        return [executed] if experiment in self.timed or from_before else []
+
+    def code(self, experiment: str) -> str:
+        """Changes when the code that measures does, or an optional package that it uses."""
+        job = self.experiments[experiment]
+        versions = machine.versions(*job.settings.packages)
+        return sources.digest(self._digest(job.notebook), json.dumps(versions))
+
+    def parameters(self, experiment: str) -> str:
+        job = self.experiments[experiment]
+        shared = {"run_folder": self.live, "threads": self.threads, **job.identity}
+        taken = self.config.model_dump(include=set(job.settings.takes))
+        return json.dumps(shared | taken | job.settings.model_dump(mode="json"))
+
+    def harness(self, experiment: str, retry: bool = False) -> str:
+        files = self.experiments[experiment].settings.files()
+        fingerprint = sources.digest(
+            self.code(experiment), self.parameters(experiment), *map(sources.file_digest, files)
+        )
+        limits = {"limit_s": self.limit_s(), "limit_gib": self.config.cell_limit_gib}
+        return json.dumps({"harness": limits | {"fingerprint": fingerprint, "retry": retry}})
+
+    def result_parameters(self, experiment: str) -> str:
+        """For its page, which shows the first run that holds it."""
+        folders = self.runs.folders(experiment)
+        if not folders:
+            return ""
+        return json.dumps({"run_folder": folders[0], **self.experiments[experiment].identity})
+
+    def limit_s(self) -> float:
+        return self.config.cell_limit_s or (14_400 if self.config.protocol == "full" else 600)
+
+    def failed(self) -> list[str]:
+        """The live run's experiments that have a cell to retry."""
+        live = Path(self.live)
+        present = [name for name in run_folders.experiments_in(live) if name in self.experiments]
+        return [x for x in present if (run_folders.read(live, x).samples.status != "ok").any()]
+
+    def estimate(self) -> str:
+        costs = [self.experiments[name].settings.cost(self.threads) for name in self.timed]
+        hours, peak = sum(seconds for seconds, _ in costs) / 3600, max(size for _, size in costs)
+        return (
+            f"Protocol {self.config.protocol}: roughly {hours:.1f} hours on {self.threads} "
+            f"threads, and {peak / 2**30:.0f} GiB at most, of {machine.free_bytes() / 2**30:.0f} "
+            "free (modelled). Stop it at any time; the same command resumes."
+        )
+
+    # Models and reports.
+
+    def model_parameters(self, name: str) -> str:
+        return json.dumps({"models_to": MODELS, **self.models[name].parameters})
+
+    def report_parameters(self, name: str) -> str:
+        job = self.reports[name]
+        places = {"tables_to": "data/derived/tables", "figures_to": "figures"}
+        runs = {"run_folders": self.runs.folders(*job.experiments)}
+        return json.dumps({**runs, **places, **job.parameters})
+
+    def report_inputs(self, name: str) -> list[str]:
+        job, tables = self.reports[name], published.folder(name.partition("/")[0])
+        quoted = sorted(map(from_root, tables.glob("*")))
+        return [*quoted, *job.inputs, *self.runs.files(job.experiments)]
+
+    def lock(self) -> None:
+        self._lock = take_lock(Path())

@@ -1,0 +1,109 @@
+"""A notebook as one page that loads nothing: python -m breakeven.build.render --help"""
+
+import argparse
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert import HTMLExporter
+from nbconvert.filters import markdown2html
+from pygments.formatters import HtmlFormatter
+
+from breakeven.build import links
+from breakeven.data.notebooks import has_tag
+from helpers.formats.files import write_text
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render(notebook: Any, *, home: str, source: str, folded: bool) -> str:
+    """The opening heading is the title, and the output of the cell tagged "answer" follows it."""
+    title, introduction, body = Path(source).stem, "", notebook.cells
+    if body and body[0].cell_type == "markdown" and body[0].source.startswith("#"):
+        title, _, introduction = body[0].source.partition("\n")
+        body = body[1:]
+    answers = [cell for cell in body if has_tag(cell, "answer")]
+    cells = [*answers, *(cell for cell in body if cell not in answers)]
+    page = {
+        "title": title.lstrip("# "),
+        "introduction": introduction,
+        "answers": len(answers),
+        "contents": re.findall(r'<h2 id="([^"]+)">(.*?)(?:<a class|</h2>)', _text_of(cells)),
+        "style": (TEMPLATES / "page.css").read_text(encoding="utf-8")
+        + HtmlFormatter(style="xcode").get_style_defs(".highlight"),
+        "home": home,
+        "source": source,
+        "folded": folded,
+    }
+    exporter = HTMLExporter(template_file=str(TEMPLATES / "page.html.j2"), template_name="base")
+    ordered = nbformat.v4.new_notebook(cells=cells, metadata=notebook.metadata)
+    return exporter.from_notebook_node(ordered, resources={"page": page})[0]
+
+
+def _text_of(cells: list[Any]) -> str:
+    """Their prose and their outputs, as HTML."""
+    parts = []
+    for cell in cells:
+        if cell.cell_type == "markdown":
+            parts.append(markdown2html(cell.source))
+        parts += [out.get("data", {}).get("text/html", "") for out in cell.get("outputs", [])]
+    return "".join(parts)
+
+
+def with_outputs(source: Any, executed: Any) -> Any:
+    """Today's prose around the code cells as they were run, so that prose edits need no run."""
+    ran = {cell.id: cell.outputs for cell in executed.cells if cell.cell_type == "code"}
+    for cell in source.cells:
+        if cell.cell_type == "code" and cell.id in ran:
+            cell.outputs = ran[cell.id]
+    return source
+
+
+def as_run(source: Any, executed: Any | None) -> Any:
+    """`source` with the outputs of `executed` alone, and with the values that papermill put in."""
+    for cell in source.cells:
+        if cell.cell_type == "code":
+            cell.outputs = []  # those that were saved from JupyterLab are of another run
+    if executed is None:
+        return source
+    injected = [cell for cell in executed.cells if has_tag(cell, "injected-parameters")]
+    after = [at + 1 for at, cell in enumerate(source.cells) if has_tag(cell, "parameters")]
+    for at in after[:1]:
+        source.cells[at:at] = injected
+    return with_outputs(source, executed)
+
+
+def write_page(
+    notebook: Any, source: str, page: str, places: Mapping[str, str], *, folded: bool
+) -> None:
+    """`source` is the notebook's path, and `page` its place under reports/."""
+    html = render(notebook, home=links.from_page("index.html", page), source=source, folded=folded)
+    write_text(Path("reports", page), links.relinked(html, source, page, places))
+
+
+def read(path: str | Path) -> Any:
+    return nbformat.read(path, as_version=4)
+
+
+def parser_for(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("source", help="the notebook as it is stored")
+    parser.add_argument("page", help="its place under reports/")
+    parser.add_argument("--executed", nargs="?", help="the notebook as it was run")
+    parser.add_argument("--links", type=json.loads, default={}, help="JSON; see links.py")
+    return parser
+
+
+def main() -> None:
+    parser = parser_for("Render a notebook through nbconvert.")
+    parser.add_argument("--folded", action="store_true", help="hide the code, as in a report")
+    given = parser.parse_args()
+    notebook = as_run(read(given.source), read(given.executed) if given.executed else None)
+    write_page(notebook, given.source, given.page, given.links, folded=given.folded)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""What a notebook's results depend on: its code cells, and the modules that they import."""
+
+import ast
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import helpers
+from breakeven.data.notebooks import RESULT, cells_of, has_tag
+from breakeven.data.root import from_root, project_root
+
+# An installed copy has no src/, so the packages are found where they were imported from.
+_PACKAGES = {"breakeven": Path(__file__).parents[1], "helpers": Path(helpers.__file__).parent}
+# These read, check, store and show. No sample depends on them, so editing one measures nothing.
+_NOT_MEASURED = (
+    "breakeven.data",
+    "breakeven.decisions",
+    "breakeven.report",
+    "breakeven.stats",
+    "breakeven.studies",
+    "helpers._moved",
+    "helpers.counters",
+    "helpers.errors",
+    "helpers.formats",
+)
+
+
+def digest(*texts: str) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]
+
+
+def file_digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def measured_digest(notebook: str) -> str:
+    """Of the code that an experiment's samples come from.
+
+    Prose, comments, docstrings, layout, the defaults for a run by hand and the cells that show
+    results do not count.
+    """
+    cells = _code(notebook, without=[RESULT, "parameters"])
+    files = _files(cells, (project_root() / notebook).parent, skipping=_NOT_MEASURED)
+    modules = sorted(_meaning(path.read_text(encoding="utf-8")) for path in files)
+    return digest(*map(_meaning, cells), *modules)
+
+
+def code_digest(notebook: str) -> str:
+    """Of all of its code cells. Prose, comments and layout do not count."""
+    return digest(*map(_meaning, _code(notebook)))
+
+
+def modules_of(notebook: str) -> list[str]:
+    """The files of every module of ours that it imports, and that those import in turn."""
+    return _listed(_files(_code(notebook), (project_root() / notebook).parent))
+
+
+def renderer() -> list[str]:
+    """The files that turn a notebook into a page."""
+    templates = (Path(__file__).parent / "templates").iterdir()
+    return _listed({*_files(["import breakeven.build.render"], None), *templates})
+
+
+def _listed(files: set[Path]) -> list[str]:
+    data = {file for path in files for file in path.parent.glob("*.yaml")}
+    return sorted(from_root(path) for path in files | data if path.name != "settings.yaml")
+
+
+def _code(notebook: str, without: Iterable[str] = ()) -> list[str]:
+    cells = [cell for cell in cells_of(project_root() / notebook) if cell["cell_type"] == "code"]
+    return [cell["source"] for cell in cells if not any(has_tag(cell, tag) for tag in without)]
+
+
+def _files(sources: list[str], study: Path | None, skipping: tuple[str, ...] = ()) -> set[Path]:
+    waiting, found = [name for source in sources for name in _imports(source)], set()
+    while waiting:
+        name = waiting.pop()
+        if not name.startswith(skipping) and (path := _file(name, study)) and path not in found:
+            found.add(path)
+            if name == "helpers._moved":
+                continue  # it names nearly every module, and imports none
+            waiting += [name.rpartition(".")[0], *_imports(path.read_text(encoding="utf-8"))]
+    return found
+
+
+def _file(module: str, study: Path | None) -> Path | None:
+    top, *inner = module.split(".")
+    if top in _PACKAGES:
+        stem = _PACKAGES[top].joinpath(*inner)
+    elif study and top:
+        stem = study.joinpath(top, *inner)
+    else:
+        return None
+    candidates = (stem / "__init__.py", stem.with_suffix(".py"))
+    return next((path for path in candidates if path.is_file()), None)
+
+
+@cache
+def _imports(source: str) -> list[str]:
+    """A module that is named in a string counts too: that is how processes are started."""
+    names = []
+    for node in ast.walk(_tree(source) or ast.Pass()):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Constant) and _names_a_module(node.value):
+            names.append(str(node.value))
+    return names
+
+
+def _names_a_module(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"(helpers|breakeven)\.[\w.]+", value))
+
+
+@cache
+def _meaning(source: str) -> str:
+    """The code without its comments, docstrings and layout."""
+    if not (tree := _tree(source)):
+        return source
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+            and ast.get_docstring(node) is not None
+        ):
+            del node.body[0]
+    return ast.dump(tree)
+
+
+def _tree(source: str) -> ast.Module | None:
+    """None for code with an error that its run will report. A line for IPython counts as text."""
+    try:
+        return ast.parse(re.sub(r"(?m)^[%!].*$", lambda line: f"print({line[0]!r})", source))
+    except SyntaxError:
+        return None

@@ -1,0 +1,53 @@
+"""What the commands share: plain errors, output, and the options of a server."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from helpers.errors import InputError, WireError
+from helpers.system.processes import die_with_starter
+
+TokenFile = Annotated[Path | None, Option(help="Holds the shared token; or set BREAKEVEN_TOKEN.")]
+Ca = Annotated[Path | None, Option(help="Certificate to trust, as PEM; or set BREAKEVEN_CA.")]
+Cert = Annotated[Path | None, Option(help="This server's TLS certificate, as PEM.")]
+Key = Annotated[Path | None, Option(help="Its private key, as PEM.")]
+MaxMib = Annotated[int, Option(min=1, max=2000, help="Largest request.")]
+StallS = Annotated[float, Option(min=0.01, max=3600, help="Longest pause within a request.")]
+ForS = Annotated[float | None, Option(min=0, max=1e9, help="Stop after this many seconds.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def run_alone(command: Callable[..., None]) -> None:
+    """One command as a child process, which loads none of the others."""
+    die_with_starter()
+    app = new_app()
+    app.command()(command)
+    app()
+
+
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Warnings and errors as one line each on stderr. Bad input exits with 2, a lost peer 1."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(
+            f"warning: {message}", file=sys.stderr
+        )
+        try:
+            yield
+        except (InputError, WireError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+
+
+def emit(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())  # UTF-8 whatever the locale

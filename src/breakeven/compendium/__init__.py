@@ -1,0 +1,1 @@
+"""Writing a compendium's own files: `init`, `new` and `upgrade`. Private."""

@@ -1,0 +1,33 @@
+"""A small working study, written from a template."""
+
+import shutil
+
+from breakeven.compendium import old_rules
+from breakeven.compendium.shipped import TEMPLATES
+from breakeven.data.root import project_root
+from breakeven.studies.finding import check_name
+from helpers.errors import InputError
+
+_PLACEHOLDER = b"STUDY_NAME"
+
+
+def write_study(name: str) -> list[str]:
+    """The names of its files. The folder appears whole or not at all."""
+    check_name(name)
+    root = project_root()
+    if old_rules.found_in(root):
+        raise InputError(old_rules.ADVICE)
+    folder = root / "notebooks" / name
+    if folder.exists() or folder.is_symlink():
+        raise InputError(f"notebooks/{name} exists already. Choose another name.")
+    draft = folder.with_name(f".{name}.tmp")
+    files = sorted(path for path in (TEMPLATES / "study").iterdir() if path.is_file())
+    try:
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        for path in files:
+            (draft / path.name).write_bytes(path.read_bytes().replace(_PLACEHOLDER, name.encode()))
+        draft.rename(folder)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}. Mend that, and run again.") from None
+    return [path.name for path in files]

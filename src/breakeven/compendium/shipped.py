@@ -1,0 +1,78 @@
+"""The compendium's own files, which a wheel carries so that `breakeven init` can write them."""
+
+import re
+from pathlib import Path
+
+from breakeven.compendium import manifest
+from helpers.errors import InputError
+
+# pyproject.toml puts the same into the wheel.
+PARTS = (
+    "Snakefile",
+    ".gitignore",
+    "config",
+    "rules",
+    "profiles",
+    "notebooks",
+    "examples",
+    "docs",
+    "data/raw/published",
+    "data/raw/runs",
+    "figures/reference",
+)
+TEMPLATES = Path(__file__).parent / "templates"
+_CLUTTER = {"__pycache__", ".ipynb_checkpoints"}
+_PROSE = (".md", ".ipynb", ".yaml", ".smk")
+_CLONE_ONLY = re.compile(rb"<!-- clone only -->.*?<!-- end -->\n*", re.DOTALL)
+
+
+def root() -> Path:
+    """Within an installed package, or else the clone that this one runs from."""
+    package = Path(__file__).parents[1]
+    packed = package / "_compendium"
+    return packed if packed.is_dir() else package.parents[1]
+
+
+def contents() -> dict[str, bytes]:
+    """What `init` writes, by path."""
+    top = root()
+    found = [path for part in PARTS for path in (top / part, *sorted((top / part).rglob("*")))]
+    files = [path.relative_to(top) for path in found if path.is_file()]
+    kept = {x.as_posix(): _for_init(top / x) for x in files if not _CLUTTER & set(x.parts)}
+    return kept | {"README.md": (TEMPLATES / "README.md").read_bytes()}
+
+
+def _for_init(path: Path) -> bytes:
+    """A folder that `init` wrote has no ./run, no source code and no tests."""
+    content = path.read_bytes()
+    if path.suffix not in _PROSE:
+        return content
+    return _CLONE_ONLY.sub(b"", content).replace(b"./run ", b"")
+
+
+def copy_to(folder: Path) -> int:
+    """All of them, or none if any is there already."""
+    files = contents()
+    for target in (folder / name for name in [*files, manifest.NAME]):
+        blocking = [each for each in target.parents if each.exists() and not each.is_dir()]
+        if blocking or target.exists() or target.is_symlink():
+            there = [*blocking, target][0]
+            raise InputError(
+                f"{there} exists already, so nothing was written. Name a new folder, or bring a "
+                "compendium up to date with `breakeven upgrade`."
+            )
+    try:
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        manifest.write(folder, files)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}. Name another folder.") from None
+    return len(files)
+
+
+def is_behind(folder: Path) -> bool:
+    """Whether `init` or `upgrade` last wrote this folder from another release than this one."""
+    if not (folder / manifest.NAME).is_file():
+        return False  # a clone
+    return manifest.read(folder).files != manifest.digests(contents())

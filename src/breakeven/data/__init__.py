@@ -1,0 +1,1 @@
+"""Reading and storing: run folders, published tables and users' files. Private."""

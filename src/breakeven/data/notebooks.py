@@ -1,0 +1,33 @@
+"""Reading a stored notebook. nbformat would do this too, but is slow to import."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from breakeven.data.documents import RESTORE
+from breakeven.data.root import from_root
+from helpers.errors import InputError
+
+RESULT = "result"  # the tag of an experiment's cells that only show what it saved
+
+
+def cells_of(notebook: Path) -> list[dict[str, Any]]:
+    """Each with its `source` as one text."""
+    try:
+        cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]
+        return [cell | {"source": "".join(cell["source"])} for cell in cells]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        name = from_root(notebook)
+        raise InputError(f"{name}: not a readable notebook ({reason}). {RESTORE}") from None
+
+
+def title_of(notebook: Path) -> str:
+    """Its opening heading, or else its name."""
+    first = next((cell for cell in cells_of(notebook)), {})
+    is_title = first.get("cell_type") == "markdown" and first["source"].startswith("#")
+    return first["source"].partition("\n")[0].lstrip("# ") if is_title else notebook.stem
+
+
+def has_tag(cell: Any, tag: str) -> bool:
+    return tag in cell.get("metadata", {}).get("tags", [])

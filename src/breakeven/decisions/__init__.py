@@ -1,0 +1,1 @@
+"""The models that turn measurements into advice, for reports and commands alike. Private."""

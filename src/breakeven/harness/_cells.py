@@ -1,0 +1,44 @@
+"""One cell of a sweep: its name, its rows and its status."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from breakeven.data.run_folders import STATUSES
+from breakeven.harness import _provenance
+from helpers.errors import InputError, suggest
+
+Row = dict[str, Any]
+Measure = Callable[..., Iterable[Row] | Row]
+
+
+def key(cell: Row) -> str:
+    return " ".join(f"{name}={value}" for name, value in cell.items()) or "the only cell"
+
+
+def observed(measure: Measure, cell: Row) -> tuple[list[Row], Row]:
+    """In the measuring process: a cell's rows, and the threads that it really had."""
+    given: Any = measure(**cell)
+    one_row = isinstance(given, Mapping) or not isinstance(given, Iterable)
+    rows = [given] if one_row else list(given)
+    if not rows or not all(isinstance(row, Mapping) for row in rows):
+        raise InputError(
+            f"The function gave {rows!r:.80}. Return or yield a dict for each sample, such as "
+            '{"seconds": 0.1}.'
+        )
+    for unknown in {row.get("status", "ok") for row in rows} - set(STATUSES):
+        raise InputError(f"No status {unknown!r}. {suggest(str(unknown), STATUSES)}")
+    return rows, _provenance.threads_seen()
+
+
+def completed(cell: Row, row: Row) -> Row:
+    return {**cell, "status": "ok", **row, "detail": _provenance.anonymous(row.get("detail", ""))}
+
+
+def status(rows: list[Row]) -> str:
+    return next((row["status"] for row in rows if row["status"] != "ok"), "ok")
+
+
+def outcome(rows: list[Row]) -> str:
+    """The status, with the reason for any other than ok."""
+    failed = [row for row in rows if row["status"] != "ok"]
+    return f"{failed[0]['status']} {failed[0]['detail']}".strip() if failed else "ok"

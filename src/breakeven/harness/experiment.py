@@ -1,0 +1,256 @@
+"""A sweep that survives: limits for each cell, checkpoints, and a retry of failed cells."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import product
+from types import SimpleNamespace
+from typing import Annotated, Any, NoReturn
+
+import pandas as pd
+
+from breakeven.data import run_folders
+from breakeven.data.documents import Strict
+from breakeven.data.root import from_root, project_root
+from breakeven.harness import _cells, _provenance, _saving
+from breakeven.harness._cells import Measure, Row
+from breakeven.harness.child import CallError, Child
+from breakeven.studies.config import checked_parameters
+from breakeven.studies.fields import Amount, Auto, Count
+from breakeven.studies.finding import study_of
+from helpers.errors import InputError
+from helpers.formats.files import write_text
+from helpers.system import machine
+
+_latest: dict[str, "Experiment"] = {}  # by name
+
+
+class Harness(Strict):
+    """What the build adds to a notebook's settings. None of it changes a successful sample."""
+
+    limit_s: Amount | None = None
+    limit_gib: Amount | None = None
+    fingerprint: str = ""  # of the code and settings; checkpoints are kept only where it is given
+    retry: bool = False
+
+
+class _Common(Strict):
+    run_folder: str
+    threads: Annotated[Count | None, Auto]
+
+
+def grid(**axes: Sequence[Any]) -> list[Row]:
+    """Every combination of the axes' values."""
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+class Experiment:
+    """One notebook's measurement. `name` is <study>-<experiment>.
+
+    The study's settings.py checks `settings`, which are then the attributes of `self.settings`.
+    Measuring happens in a process of its own, on `threads` cores and in the compendium's root.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        run_folder: str = run_folders.BY_HAND,
+        threads: int | None = None,
+        harness: Row | None = None,
+        **settings: Any,
+    ) -> None:
+        common = _Common.checked(run_folder=str(run_folder), threads=threads)
+        self.name, self._harness, self._root = (
+            name,
+            Harness.checked(**harness or {}),
+            project_root(),
+        )
+        self._check(settings)
+        self.threads = min(common.threads or sys.maxsize, machine.usable_cores())
+        self.cpus = machine.allowed_cpus()[: self.threads]
+        self._folder = (self._root / run_folder).resolve()
+        if self._folder.is_relative_to(self._root / "data/raw"):
+            raise InputError(
+                f"The parameters cell: 'run_folder' is {run_folder!r}, but nothing under data/raw "
+                "is ever replaced. Name another, and copy the run there with `breakeven archive`."
+            )
+        self._limit_s = self._harness.limit_s or 600
+        self._limit_bytes = (self._harness.limit_gib or 0) * 2**30 or 0.8 * machine.free_bytes()
+        self._child = Child(self.cpus, folder=self._root)
+        self._rows: dict[str, list[Row]] = {}  # by cell
+        self._retries: list[Row] = []
+        self._seen: Row = {}
+        self._checkpoint = self._root / f"data/derived/checkpoints/{self._folder.name}/{name}.json"
+        self._resume()
+        if name in _latest:  # its cell was run again
+            _latest[name]._child.close()
+        _latest[name] = self
+
+    def once(self, measure: Measure, **cell: Any) -> pd.DataFrame:
+        """The rows of `measure(**cell)`, to look at before a sweep. Nothing is recorded."""
+        rows, _ = self._measure(measure, cell, 0, None)
+        frame = pd.DataFrame(rows)
+        return frame if frame.detail.any() else frame.drop(columns="detail")
+
+    def sweep(
+        self,
+        measure: Measure,
+        cells: Sequence[Row],
+        *,
+        needs_bytes: Callable[..., float] = lambda **_: 0,
+        fresh: Mapping[str, str] | None = None,
+    ) -> pd.DataFrame:
+        """The rows of `measure(**cell)` for each cell; one that fails is a row with a status.
+
+        A cell whose `needs_bytes(**cell)` cannot fit is not tried. `fresh` gives each cell a new
+        process, with those environment variables.
+        """
+        if not cells:
+            raise InputError(f"{self.name}: these settings leave no cell to sweep. Widen them.")
+        for number, cell in enumerate(cells, start=1):
+            key = _cells.key(cell)
+            old = self._rows.get(key)
+            if not old or not self._harness.fingerprint or self._due_again(old):
+                self._rows[key], seen = self._measure(measure, cell, needs_bytes(**cell), fresh)
+                self._seen |= seen
+                if old and self._harness.retry:
+                    self._note_retry(key, old)
+                self._keep()
+            kept = " (kept)" if self._rows[key] is old else ""
+            print(
+                f"{self.name} {number}/{len(cells)} {key}: {_cells.outcome(self._rows[key])}{kept}"
+            )
+        return self._frame(map(_cells.key, cells))
+
+    def save(
+        self,
+        *sweeps: pd.DataFrame,
+        evidence: str = "measured",
+        accelerator: str | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Write what `sweep` returned, or else every row that was swept, to the run folder.
+
+        By hand, a sweep with failed cells does not replace a better one, unless `replace`.
+        """
+        self._child.close()
+        samples = pd.concat(sweeps, ignore_index=True) if sweeps else self._frame(self._rows)
+        last = ["status", "detail", "cell"]
+        if not set(last) <= set(samples):
+            raise InputError(f"{self.name}: nothing to save. Give save() what sweep() returned.")
+        said = _saving.save(
+            self._folder,
+            self.name,
+            samples[[*samples.columns.drop(last), *last]],
+            # The build must report the code as it is now, and `retry` needs the failed rows.
+            replace=replace or bool(self._harness.fingerprint),
+            evidence=evidence,
+            date=_provenance.now(),
+            settings=self._recorded,
+            machine=machine.describe(),
+            accelerator=accelerator,
+            threads=self.threads,
+            threads_seen=self._seen,
+            versions=_provenance.versions(self._packages),
+            commit=_provenance.commit(),
+            fingerprint=self._harness.fingerprint,
+            retries=self._retries,
+        )
+        if self._harness.fingerprint:
+            self._checkpoint.unlink(missing_ok=True)
+        print(said)
+
+    def gpu(self) -> str | None:
+        """The GPU that JAX sees. The process that asked is ended, so that it holds none of it."""
+        if not machine.may_have_gpu():
+            return None
+        try:
+            return self.run(machine.gpu_name)
+        finally:
+            self._child.close()
+
+    def run(self, function: Callable[..., Any], **arguments: Any) -> Any:
+        """Call `function` in the measuring process. Nothing is recorded, and a failure raises."""
+        return self._child.call(partial(function, **arguments), 600, machine.free_bytes())
+
+    def set_aside_cores(self) -> list[int]:
+        """Half of the cores, and any GPU, for servers. The measuring process keeps the rest.
+
+        With one core, they share it.
+        """
+        ours = max(1, len(self.cpus) // 2)
+        self._child.close()
+        self._child = Child(self.cpus[:ours], {"JAX_PLATFORMS": "cpu"}, self._root)
+        return self.cpus[ours:] or self.cpus
+
+    def take_back_cores(self) -> None:
+        self._child.close()
+        self._child = Child(self.cpus, folder=self._root)
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError(
+            f"{self.name}: a function that measures is sent to another process, so it cannot use "
+            "the experiment itself. Use `settings = experiment.settings`, set outside it."
+        )
+
+    def _check(self, settings: Row) -> None:
+        """An experiment that belongs to no study has nothing to be checked against."""
+        self._recorded, self._packages = settings, tuple[str, ...]()
+        if study := study_of(self.name):
+            checked = checked_parameters(study, self.name.removeprefix(f"{study.name}-"), settings)
+            settings = checked.model_dump()
+            self._recorded, self._packages = checked.recorded(), checked.packages
+        self.settings = SimpleNamespace(**settings)
+
+    def _measure(
+        self, measure: Measure, cell: Row, needed: float, fresh: Mapping[str, str] | None
+    ) -> tuple[list[Row], Row]:
+        child = self._child if fresh is None else Child(self.cpus, fresh, self._root)
+        try:
+            if needed > self._limit_bytes:
+                raise CallError("cannot_fit", f"needs {needed / 2**30:.3g} GiB")
+            call = partial(_cells.observed, measure, cell)
+            rows, seen = child.call(call, self._limit_s, self._limit_bytes)
+        except CallError as failure:
+            rows, seen = [{"status": failure.status, "detail": str(failure)}], {}
+        finally:
+            if fresh is not None:
+                child.close()
+        return [_cells.completed(cell, row) for row in rows], seen
+
+    def _frame(self, keys: Iterable[str]) -> pd.DataFrame:
+        return pd.DataFrame([row | {"cell": key} for key in keys for row in self._rows[key]])
+
+    def _due_again(self, old: list[Row]) -> bool:
+        return self._harness.retry and _cells.status(old) != "ok"
+
+    def _note_retry(self, key: str, old: list[Row]) -> None:
+        change = {"cell": key, "old": _cells.status(old), "new": _cells.status(self._rows[key])}
+        self._retries.append(change | {"date": _provenance.now(), "limit_s": self._limit_s})
+
+    def _keep(self) -> None:
+        if self._harness.fingerprint:
+            state = [self._identity(), self._rows, self._retries, self._seen]
+            write_text(self._checkpoint, json.dumps(state, default=lambda value: value.item()))
+
+    def _identity(self) -> list[Any]:
+        return [self._harness.fingerprint, self._harness.retry, machine.describe()]
+
+    def _resume(self) -> None:
+        if self._harness.retry:
+            before = run_folders.read(self._folder, self.name)
+            same_machine = before.record.machine.model_dump() == machine.describe()
+            if before.record.fingerprint != self._harness.fingerprint or not same_machine:
+                raise InputError(
+                    f"{from_root(self._folder / self.name)}.json: measured with other code, "
+                    "settings or hardware, so its cells cannot be mixed with new ones. Run the "
+                    "build first."
+                )
+            for row in before.samples.to_dict("records"):
+                self._rows.setdefault(row.pop("cell"), []).append(row)
+            self._retries, self._seen = before.record.retries, before.record.threads_seen
+        elif self._harness.fingerprint and self._checkpoint.is_file():
+            identity, *state = json.loads(self._checkpoint.read_text())
+            if identity == self._identity():
+                self._rows, self._retries, self._seen = state

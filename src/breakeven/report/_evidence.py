@@ -1,0 +1,74 @@
+"""Which runs a notebook shows, and the label that says where each number came from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from breakeven.data import run_folders
+from breakeven.data.root import from_root
+from breakeven.data.run_folders import Measurement
+from breakeven.report import markup
+from helpers.errors import InputError
+
+
+class Origin(NamedTuple):
+    evidence: str  # quoted, measured, emulated or modelled
+    machine: str
+    run: str = ""
+
+    def __str__(self) -> str:
+        whence = f"{self.evidence}: {self.machine}"
+        return f"{whence}, run {self.run}" if self.run else whence
+
+
+def origin_of(run: str, held: Measurement, evidence: str | None = None) -> Origin:
+    return Origin(evidence or held.record.evidence, held.record.hardware(), run)
+
+
+def captioned(text: str, origins: Sequence[Origin]) -> str:
+    label = markup.inline("; ".join(map(str, origins)))
+    return f"{markup.inline(text)} <i>({label})</i>" if origins else markup.inline(text)
+
+
+def named_folders(given: Sequence[str] | str | None) -> dict[str, Path]:
+    """By label, the run folders that a notebook's parameter names; for None, those at hand."""
+    if given is None:
+        folders = run_folders.at_hand()
+    else:
+        names = [given] if isinstance(given, str | Path) else given
+        folders = list(map(run_folders.find, names))
+    labelled: dict[str, Path] = {}
+    for folder in folders:
+        if labelled.setdefault(run_folders.label(folder), folder) != folder:
+            raise InputError(f"{from_root(folder)}: another run has this name. Rename one.")
+    return labelled
+
+
+def usable(samples: pd.DataFrame) -> pd.DataFrame:
+    return samples[samples.status == "ok"].reset_index(drop=True)
+
+
+def warm(samples: pd.DataFrame) -> pd.DataFrame:
+    """Without repeat 0, which pays for compilation and cold caches."""
+    return (
+        samples[samples["repeat"] != 0].reset_index(drop=True) if "repeat" in samples else samples
+    )
+
+
+def failed_cells(held: Measurement) -> pd.DataFrame:
+    rows = held.samples[held.samples.status != "ok"]
+    return rows[["cell", "status", "detail"]].drop_duplicates()
+
+
+def later_failure(folder: Path, experiment: str) -> str:
+    """A warning, if the latest sweep was set aside so as not to replace this one."""
+    aside = folder / run_folders.FAILED
+    if experiment not in run_folders.experiments_in(aside):
+        return ""
+    first = failed_cells(run_folders.read(aside, experiment)).iloc[0]
+    return (
+        f"A later sweep of `{experiment}` had failed cells, so this earlier one is shown. At "
+        f"{first.cell}: {first.status}. {first.detail} That sweep is in `{from_root(aside)}`."
+    )

@@ -1,0 +1,102 @@
+"""HTML for reports. All text is escaped here, so data and settings can never become markup."""
+
+import base64
+import os
+import re
+from collections.abc import Iterable, Mapping
+from html import escape
+from numbers import Real
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+from IPython.display import HTML, display
+
+from breakeven.stats import Estimate
+
+_COLOURED = {"reproduced", "contradicted", "unverifiable", "holds", "differs", "not run"}
+_COLOURED |= {"pays", "does not pay"}
+
+
+def show(*fragments: str) -> None:
+    display(HTML("\n".join(fragments)))
+
+
+def inline(text: str) -> str:
+    """Only **bold** and `code` are understood; there is no way to write a link or an image."""
+    text = re.sub(r"(?<![\w.-])-(?=\d)", "−", escape(" ".join(text.split())))
+    return re.sub(r"`(.+?)`", r"<code>\1</code>", re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", text))
+
+
+def paragraph(text: str, style: str = "") -> str:
+    return f'<p class="{style}">{inline(text)}</p>' if style else f"<p>{inline(text)}</p>"
+
+
+def link(target: Path, text: str) -> str:
+    """The link works from the notebook's folder, as JupyterLab needs. A page has it rewritten."""
+    return f'<a href="{quote(os.path.relpath(target))}">{escape(text)}</a>'
+
+
+def folded(summary: str, content: str) -> str:
+    return f"<details><summary>{escape(summary)}</summary>{content}</details>"
+
+
+def listed(words: Iterable[Any]) -> str:
+    """As in "a, b and c"."""
+    *others, last = [str(word) for word in words] or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def figure(png: bytes, alt: str, caption: str) -> str:
+    """`caption` is HTML already."""
+    data = base64.b64encode(png).decode()
+    alt = escape(" ".join(alt.split()))
+    image = f'<img alt="{alt}" src="data:image/png;base64,{data}">'
+    return f'<figure><div class="scroll">{image}</div><figcaption>{caption}</figcaption></figure>'
+
+
+def table(frame: pd.DataFrame, caption: str, formats: Mapping[str, str] = {}) -> str:
+    """`formats` gives format specs by column; other numbers get three significant digits."""
+    numeric = [all(map(_is_figure, column.dropna())) for _, column in frame.items()]
+    head = "".join(map(_heading, frame.columns, numeric))
+    specs = [formats.get(name, "") for name in frame.columns]
+    body = "\n".join(
+        f"<tr>{''.join(map(_cell, row, specs, numeric))}</tr>"
+        for row in frame.itertuples(index=False, name=None)
+    )
+    grid = f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>"
+    return f'<figure><figcaption>{caption}</figcaption><div class="scroll">{grid}</div></figure>'
+
+
+def number(value: Any, spec: str = "") -> str:
+    if isinstance(value, Estimate) and not spec and not pd.isna(value.low):
+        return "{} [{}, {}]".format(*map(number, value))
+    if isinstance(value, Estimate) and not spec:
+        return number(value.value)
+    if not spec:
+        plain = abs(value) >= 100 or float(value).is_integer()
+        spec = ",.0f" if plain else "#.3g"
+    return format(value, spec).replace("-", "−").replace("inf", "∞")
+
+
+def _is_figure(value: Any) -> bool:
+    return isinstance(value, Real | Estimate)
+
+
+def _heading(name: Any, right: bool) -> str:
+    style = " class=number" if right else ""
+    return f'<th scope="col"{style}>{escape(str(name))}</th>'
+
+
+def _cell(value: Any, spec: str, right: bool) -> str:
+    if not isinstance(value, Estimate) and (pd.isna(value) or value == ""):
+        return "<td class=number>–</td>" if right else "<td>–</td>"
+    text = number(value, spec) if _is_figure(value) else str(value)
+    style = "number" if right else "long" if len(text) > 40 else "short" if len(text) < 18 else ""
+    if text in _COLOURED:
+        style += " " + text.replace(" ", "-")
+    text = escape(text)
+    if isinstance(value, Estimate):  # an interval may drop to the next line, but only whole
+        text = re.sub(r"\[.*\]", r"<span>\g<0></span>", text)
+    return f'<td class="{style}">{text}</td>' if style else f"<td>{text}</td>"

@@ -1,0 +1,159 @@
+"""Colours and plot style. A thing keeps its colour in every figure."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+__all__ = ["colours", "log_axis", "panels", "with_intervals"]
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PURPLE, GREY, INK = "#56B4E9", "#CC79A7", "#999999", "#333333"
+PALETTE = [BLUE, ORANGE, GREEN, RED, SKY, PURPLE, GREY]
+
+_NAMED = {
+    # Backends of the permutation test.
+    "cpu": GREEN,
+    "numpy": ORANGE,
+    "jax": BLUE,
+    "study, numpy": RED,
+    "study, jax": PURPLE,
+    # Placements.
+    "local": ORANGE,
+    "remote": BLUE,
+    "all": GREEN,
+    "auto": RED,
+    "learned": PURPLE,
+    # Wires.
+    "tcp": BLUE,
+    "grpc": ORANGE,
+    "socket": GREY,
+    # The scheduler's policies.
+    "round-robin": GREY,
+    "least-queue": BLUE,
+    "ect": ORANGE,
+    # Machines, and what a model is set against.
+    "ARCHER2": ORANGE,
+    "Cirrus": BLUE,
+    "constant": GREY,
+    "residual": GREY,
+}
+_LOSS_TO_GAIN = LinearSegmentedColormap.from_list("gain", [RED, "#ffffff", BLUE])
+
+
+def use() -> None:
+    sns.set_theme(context="notebook", style="whitegrid", palette=PALETTE, font_scale=0.85)
+    plt.rcParams.update(
+        {
+            "font.family": "DejaVu Sans",  # ships with Matplotlib, so figures match everywhere
+            "grid.color": "#e6e6e6",
+            "axes.titleweight": "bold",
+            "axes.titlelocation": "left",
+            "legend.frameon": False,
+            "text.parse_math": False,  # a dollar sign in a label is only that
+        }
+    )
+
+
+def legend_above() -> None:
+    """Move the current figure's only legend out of its axes, where it could pass for data."""
+    figure: Any = plt.gcf()
+    legends = [legend for ax in figure.axes if (legend := ax.get_legend())]
+    if len(legends) == 1 and not figure.legends and figure.get_constrained_layout():
+        labels = [text.get_text() for text in legends[0].get_texts()]
+        title = legends[0].get_title().get_text()
+        named_only_by_number = all(label.replace(".", "").isdigit() for label in labels)
+        figure.legend(
+            legends[0].legend_handles,
+            labels,
+            title=title if named_only_by_number else None,
+            loc="outside upper center",
+            ncols=min(len(labels), 5),
+        )
+        legends[0].remove()
+
+
+def png() -> bytes:
+    """The current figure, which is then closed."""
+    image = io.BytesIO()
+    plt.savefig(image, format="png", dpi=140, metadata={"Software": None})
+    plt.close()
+    return image.getvalue()
+
+
+def colours(names: Iterable[Any]) -> dict[Any, str]:
+    """Each name's own colour, or else the next that is free."""
+    names = list(dict.fromkeys(names))
+    free = [colour for colour in PALETTE if colour not in map(_NAMED.get, names)] or PALETTE
+    others = iter(free * len(names))
+    return {name: _NAMED.get(name) or next(others) for name in names}
+
+
+def panels(count: int = 1, *, across: int = 0, height: float = 3.3, **options: Any) -> Any:
+    """A figure as wide as the page, and its axes: one, or a list of `count`."""
+    across = min(across or count, count)
+    down = -(-count // across)
+    size = (9, height * down)
+    _, axes = plt.subplots(
+        down, across, figsize=size, layout="constrained", squeeze=False, **options
+    )
+    for unused in axes.flat[count:]:
+        unused.remove()
+    return axes[0, 0] if count == 1 else list(axes.flat[:count])
+
+
+def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) -> None:
+    """A logarithmic axis with plain numbers."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = getattr(ax, f"{which}axis")
+    low, high = sorted(axis.get_view_interval())
+    steps: Any
+    if high / low > (30 if which == "x" else 300):
+        steps = (1,)
+    elif high / low > 4:
+        steps = (1, 2, 5)
+    else:
+        steps = np.arange(1, 10, 0.5)
+    if ticks is None:
+        axis.set_major_locator(LogLocator(subs=steps))
+    else:
+        axis.set_ticks(list(ticks))
+    axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def gain_map(
+    ax: Any, gains: pd.DataFrame, notes: pd.DataFrame | None = None, reach: float = 12
+) -> None:
+    """Ratios as a grid, blue above 1 and red below. `notes` says why a cell has none."""
+    scale = LogNorm(1 / reach, reach, clip=True)
+    ax.imshow(gains.to_numpy(float), cmap=_LOSS_TO_GAIN, norm=scale, aspect="auto", origin="lower")
+    for (row, column), gain in np.ndenumerate(gains.to_numpy(float)):
+        note = "" if notes is None else str(notes.iat[row, column]).replace("_", " ")
+        if np.isnan(gain):
+            text = note.replace(" of ", " of\n")
+        else:
+            text = f"{gain:.3g}×" if gain > 1 else f"{gain:.2g}×"
+        dark = abs(np.log(gain)) > 0.7 * np.log(reach)
+        ax.text(column, row, text, ha="center", va="center", color="white" if dark else INK, size=9)
+    ax.set_xticks(range(gains.shape[1]), [_tick(label) for label in gains.columns])
+    ax.set_yticks(range(gains.shape[0]), [_tick(label) for label in gains.index])
+    ax.grid(False)
+
+
+def with_intervals(ax: Any, x: Iterable[Any], estimates: Iterable[Any], **options: Any) -> None:
+    """Points with error bars, from an `Estimate` for each x."""
+    value, low, high = np.array(list(estimates), float).reshape(-1, 3).T
+    options = {"marker": "o", "capsize": 3, "markersize": 5} | options
+    ax.errorbar(list(x), value, np.nan_to_num([value - low, high - value]).clip(0), **options)
+
+
+def _tick(label: Any) -> str:
+    return label if isinstance(label, str) else f"{label:,.10g}"

@@ -1,0 +1,1 @@
+"""Files in and out: tables, numbers, stored formats and safe writes. Private."""

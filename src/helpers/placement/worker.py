@@ -1,0 +1,83 @@
+"""The worker: named workloads on this machine's devices, behind a bounded queue."""
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from helpers.errors import InputError, WireError
+from helpers.transport.interface import Arrays, Notes
+from helpers.transport.serving import BYTES_IN_AND_OUT, ECHO, cpu_seconds, served
+from helpers.workloads.devices import Devices
+from helpers.workloads.loading import Loaded
+
+
+class Worker:
+    """A request waits behind at most `queue` others, and for at most `wait_s`."""
+
+    def __init__(self, workloads: Sequence[Loaded], queue: int = 32, wait_s: float = 60) -> None:
+        self._workloads = {each.name: each for each in workloads}
+        if len({ECHO, *self._workloads}) <= len(workloads):
+            raise InputError(f"Two workloads have one name, or one is named {ECHO}. Rename it.")
+        self._devices, self._queue, self._wait_s = Devices(), queue, wait_s
+        self._hardware = self._devices.describe()
+        self._lanes, self._lock = threading.Semaphore(self._devices.lanes), threading.Lock()
+        self._held = self._begun = self._failed = 0
+        self._signatures: dict[str, Any] = {ECHO: BYTES_IN_AND_OUT}
+
+    def describe(self) -> dict[str, Any]:
+        running = min(self._held, self._devices.lanes)
+        return {
+            "models": {ECHO: "", **{name: each.digest for name, each in self._workloads.items()}},
+            "hardware": self._hardware,
+            "accelerators": self._devices.accelerators,
+            "lanes": self._devices.lanes,
+            "queued": self._held - running,
+            "running": running,
+            "failed_share": self._failed / max(1, self._begun),
+            **cpu_seconds(),
+        }
+
+    def signature(self, model: str) -> list[list[tuple[str, str, list[int]]]]:
+        """A model's own, or else that of its first tile at its default size."""
+        if model not in self._signatures:
+            workload = self._find(model)
+            if hasattr(workload.inner, "signature"):
+                return workload.inner.signature()
+            try:
+                tile = workload.split(workload.inputs(workload.size))[0]
+            except InputError as error:
+                raise WireError("internal", str(error)) from None
+            self._signatures[model] = [
+                [(name, array.dtype.name, list(array.shape)) for name, array in side.items()]
+                for side in (tile, self.infer(model, tile, "")[0])
+            ]
+        return self._signatures[model]
+
+    def infer(self, model: str, arrays: Arrays, peer: str) -> tuple[Arrays, Notes]:
+        if model == ECHO:
+            return arrays, {}
+        workload, arrived = self._find(model), time.perf_counter()
+        with self._lock:
+            self._begun, self._held = self._begun + 1, self._held + 1
+            full = self._held > self._devices.lanes + self._queue
+        try:
+            if full or not self._lanes.acquire(timeout=self._wait_s):
+                self._failed += 1
+                raise WireError("resource_exhausted", f"Overloaded: the queue holds {self._queue}.")
+            try:
+                began = time.perf_counter()
+                result, ended = self._devices.run(workload, arrays), time.perf_counter()
+            finally:
+                self._lanes.release()
+        except InputError as error:  # the tile is the likely cause, so another node would not help
+            raise WireError("invalid_argument", str(error)) from None
+        except MemoryError:
+            raise WireError("resource_exhausted", "Out of memory. Send smaller tiles.") from None
+        finally:
+            with self._lock:
+                self._held -= 1
+        return result, {"run_ms": 1000 * (ended - began), "total_ms": 1000 * (ended - arrived)}
+
+    def _find(self, model: str) -> Loaded:
+        return self._workloads[served(model, self._workloads)]

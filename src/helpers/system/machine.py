@@ -1,0 +1,118 @@
+"""The machine that this process runs on, described without naming it or its user."""
+
+import os
+import platform
+import resource
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+
+def allowed_cpus() -> list[int]:
+    """The CPUs that we may use, with one thread of every core ahead of any second thread."""
+    if not hasattr(os, "sched_getaffinity"):
+        return list(range(os.cpu_count() or 1))
+
+    def is_second_thread(cpu: int) -> bool:
+        siblings = _read(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        return siblings.replace("-", ",").split(",")[0] not in ("", str(cpu))
+
+    return sorted(sorted(os.sched_getaffinity(0)), key=is_second_thread)
+
+
+def usable_cores() -> int:
+    """The least of the CPU affinity and the container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota = _read("/sys/fs/cgroup/cpu.max").split() or [
+        _read(f"/sys/fs/cgroup/cpu/cpu.cfs_{name}_us") for name in ("quota", "period")
+    ]
+    if quota[0].isdigit():
+        return max(1, min(cores or 1, int(quota[0]) // int(quota[1])))
+    return cores or 1
+
+
+def free_bytes() -> int:
+    """The least of the free memory and the container's limit."""
+    limit = _read("/sys/fs/cgroup/memory.max")
+    available = int(psutil.virtual_memory().available)
+    return min(available, int(limit)) if limit.isdigit() else available
+
+
+def describe() -> dict[str, Any]:
+    fields = (line.partition(":") for line in _read("/proc/cpuinfo").splitlines())
+    cpu = {key.strip(): value.strip() for key, _, value in fields}
+    flags = cpu.get("flags", cpu.get("Features", "")).split()
+    levels = {"avx512f": "AVX-512", "avx2": "AVX2", "sve": "SVE", "asimd": "NEON", "sse2": "SSE2"}
+    return {
+        "cpu": cpu.get("model name") or _mac_cpu() or platform.machine(),
+        "vectors": next((name for flag, name in levels.items() if flag in flags), "not measured"),
+        "cores": usable_cores(),
+        "memory_gib": round(psutil.virtual_memory().total / 2**30, 1),
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+
+
+def may_have_gpu() -> bool:
+    """Whether JAX has a plugin for one. This does not import JAX."""
+    return bool(metadata.entry_points(group="jax_plugins"))
+
+
+@cache
+def gpu_name() -> str | None:
+    """The accelerator that JAX would use."""
+    if not may_have_gpu():
+        return None
+    import jax
+
+    device = jax.devices()[0]
+    return None if device.platform == "cpu" else str(device.device_kind)
+
+
+def versions(*packages: str) -> dict[str, str]:
+    """Of those that are installed."""
+    return {name: found.version for name in packages for found in metadata.distributions(name=name)}
+
+
+def extra_bytes(call: Callable[[], Any]) -> int:
+    """How far resident memory rises during `call`.
+
+    The kernel's high-water mark is exact, but only if the call raises it; so it is also sampled.
+    """
+
+    def high_water() -> int:
+        unit = 1 if sys.platform == "darwin" else 1024
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+    def sample() -> None:
+        while not done.wait(0.005):
+            seen.append(me.memory_info().rss)
+
+    me, done, before = psutil.Process(), threading.Event(), high_water()
+    seen, sampler = [me.memory_info().rss], threading.Thread(target=sample)
+    sampler.start()
+    try:
+        call()
+    finally:
+        done.set()
+        sampler.join()
+    return int(max(*seen, high_water() if high_water() > before else 0) - seen[0])
+
+
+def _mac_cpu() -> str:
+    if platform.system() != "Darwin":
+        return ""
+    return subprocess.getoutput("sysctl -n machdep.cpu.brand_string")
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text().strip()
+    except OSError:
+        return ""

@@ -1,1 +1,0 @@
-"""Predicting runtime across platforms: runs, features, the two kinds of model. Private."""

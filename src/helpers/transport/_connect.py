@@ -1,0 +1,18 @@
+"""From a URL to a client of the right wire."""
+
+from helpers.errors import InputError
+from helpers.transport._tcp import TcpClient
+from helpers.transport.address import Address
+from helpers.transport.credentials import Credentials
+from helpers.transport.interface import Client
+
+
+def connect(url: str, credentials: Credentials | None = None) -> Client:
+    address, credentials = Address.parse(url), credentials or Credentials.read()
+    if credentials.token and not (address.tls or address.loopback):
+        raise InputError(f"{url}: would send the token in clear. Use {address.wire}s://")
+    if address.wire == "tcp":
+        return TcpClient(address, credentials)
+    from helpers.transport._grpc_client import GrpcClient  # slow to import
+
+    return GrpcClient(address, credentials)

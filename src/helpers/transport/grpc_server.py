@@ -1,0 +1,120 @@
+"""The grpc wire: the Open Inference Protocol (KServe v2), for a worker and for the scheduler."""
+
+import json
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from helpers.errors import WireError, suggest
+from helpers.transport.address import Address
+from helpers.transport.credentials import Credentials
+from helpers.transport.grpc_messages import EXTENSION, SERVICE, pack, pb, unpack, write_notes
+from helpers.transport.interface import DTYPES, Limits, Service
+
+import grpc  # isort: skip (after grpc_messages, which quietens it)
+from google.protobuf.message import DecodeError  # isort: skip
+
+METHODS = (
+    "ServerLive",
+    "ServerReady",
+    "ServerMetadata",
+    "ModelReady",
+    "ModelMetadata",
+    "ModelInfer",
+)
+Answer = Callable[[str, Any, Any], Any]  # method, request and context, to the reply
+
+
+class GrpcServer:
+    def __init__(
+        self, answer: Answer, address: Address, credentials: Credentials, limits: Limits
+    ) -> None:
+        self._answer, self._credentials, self._limits = answer, credentials, limits
+        self._readers = ThreadPoolExecutor(limits.calls)
+        # Taken as streams, which look the same to a client, so that the token is checked before
+        # the message is read and a message that never comes can be timed out.
+        handlers = {
+            name: grpc.stream_unary_rpc_method_handler(partial(self._handle, name))
+            for name in METHODS
+        }
+        options = {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": limits.request_bytes}
+        self._server = grpc.server(
+            ThreadPoolExecutor(limits.calls),
+            [grpc.method_handlers_generic_handler(SERVICE, handlers)],
+            options=list(options.items()),
+            maximum_concurrent_rpcs=limits.calls,
+        )
+        try:
+            if credentials.cert and credentials.key:
+                pair = (credentials.key.read_bytes(), credentials.cert.read_bytes())
+                proof = grpc.ssl_server_credentials([pair])
+                port = self._server.add_secure_port(address.target, proof)
+            else:
+                port = self._server.add_insecure_port(address.target)
+        except RuntimeError:
+            raise OSError("Address already in use, or not this machine's") from None
+        self.address = address._replace(port=port)
+        self._server.start()
+
+    def stop(self) -> None:
+        self._server.stop(0).wait()
+
+    def _handle(self, method: str, messages: Iterator[bytes], context: Any) -> bytes:
+        try:
+            offered = dict(context.invocation_metadata()).get("authorization", "")
+            self._credentials.admit(offered.removeprefix("Bearer "))
+            return self._answer(method, self._read(method, messages), context).SerializeToString()
+        except WireError as error:
+            return context.abort(grpc.StatusCode[error.code.upper()], str(error)[:1000])
+
+    def _read(self, method: str, messages: Iterator[bytes]) -> Any:
+        try:
+            message = self._readers.submit(next, messages, None).result(self._limits.stall_s)
+            return getattr(pb, f"{method}Request").FromString(message)
+        except TimeoutError:
+            raise self._limits.stalled() from None
+        except (DecodeError, TypeError, grpc.RpcError):
+            raise WireError("invalid_argument", f"Malformed. Send one {method}Request.") from None
+
+
+def metadata(description: dict[str, Any]) -> Any:
+    extension = EXTENSION + json.dumps(description)
+    return pb.ServerMetadataResponse(name="breakeven", version=_VERSION, extensions=[extension])
+
+
+def answer(service: Service, method: str, request: Any, context: Any) -> Any:
+    if method == "ModelInfer":
+        arrays = unpack(request.inputs, request.raw_input_contents)
+        arrays, notes = service.infer(request.model_name, arrays, context.peer())
+        wanted = [output.name for output in request.outputs] or list(arrays)
+        for name in set(wanted) - set(arrays):
+            raise WireError("invalid_argument", f"No output {name!r:.80}. {suggest(name, arrays)}")
+        reply = pb.ModelInferResponse(
+            model_name=request.model_name, model_version="1", id=request.id
+        )
+        pack({name: arrays[name] for name in wanted}, reply.outputs, reply.raw_output_contents)
+        write_notes(reply, notes)
+        return reply
+    if method == "ModelMetadata":
+        inputs, outputs = (
+            [
+                {"name": name, "datatype": DTYPES.get(dtype, "BYTES"), "shape": shape}
+                for name, dtype, shape in side
+            ]
+            for side in service.signature(request.name)
+        )
+        return pb.ModelMetadataResponse(
+            name=request.name, versions=["1"], platform="breakeven", inputs=inputs, outputs=outputs
+        )
+    if method == "ModelReady":
+        return pb.ModelReadyResponse(ready=request.name in service.describe()["models"])
+    if method == "ServerMetadata":
+        return metadata(service.describe())
+    if method == "ServerReady":
+        return pb.ServerReadyResponse(ready=True)
+    return pb.ServerLiveResponse(live=True)
+
+
+_VERSION = version("breakeven")

@@ -1,0 +1,40 @@
+"""This process's devices, as lanes that each run one tile at a time."""
+
+import sys
+from queue import SimpleQueue
+from typing import Any
+
+from helpers.system import machine, processes
+from helpers.workloads._protocol import Arrays, Workload
+
+
+class Devices:
+    """Two lanes for each accelerator that JAX sees, or else one for each core.
+
+    Make it after loading the workloads: where none of them imported JAX, JAX is left alone.
+    """
+
+    def __init__(self) -> None:
+        processes.keep_freed_memory()
+        self._jax = sys.modules.get("jax")
+        found = self._jax.local_devices() if self._jax else []
+        self.accelerators = [each.device_kind for each in found if each.platform != "cpu"]
+        slots = found * 2 if self.accelerators else (found[:1] or [None]) * machine.usable_cores()
+        self.lanes = len(slots)
+        self._free: SimpleQueue[Any] = SimpleQueue()
+        for slot in slots:
+            self._free.put(slot)
+
+    def describe(self) -> str:
+        cores = "1 core" if self.lanes == 1 else f"{self.lanes} cores"
+        return " and ".join(self.accelerators) or f"{cores} of {machine.describe()['cpu']}"
+
+    def run(self, workload: Workload, tile: Arrays) -> Arrays:
+        device = self._free.get()
+        try:
+            if self._jax is None:
+                return workload.run(tile)
+            with self._jax.default_device(device):
+                return workload.run(tile)
+        finally:
+            self._free.put(device)
