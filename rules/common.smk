@@ -34,6 +34,11 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def as_param(value):
+    """JSON, behind a function, so that Snakemake does not take its braces for wildcards."""
+    return lambda wildcards: json.dumps(value)
+
+
 def timed(uses_gpu):
     return [name for name in plan.timed if plan.experiments[name].settings.uses_gpu == uses_gpu]
 

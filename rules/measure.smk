@@ -17,13 +17,13 @@ rule measure:
         code=lambda w: plan.code(w.experiment),
         settings=lambda w: plan.parameters(w.experiment),
     threads: workflow.cores
-    priority: 1
+    priority: 2
     resources:
         harness=lambda w: plan.harness(w.experiment),  # not a param, so a new limit reruns nothing
     shell:
         "{PYTHON} breakeven.build.execute {input.notebook} {output.executed} --log {log}"
         " --parameters {params.settings:q} --parameters {resources.harness:q}"
-        " --part measurement --timeout-s {SWEEP_LIMIT_S}"
+        " --no-results --timeout-s {SWEEP_LIMIT_S}"
 
 
 use rule measure as measure_on_gpu with:
@@ -58,7 +58,7 @@ rule retry_one:
     shell:
         "{PYTHON} breakeven.build.execute {params.notebook} {output} --log {log}"
         " --parameters {params.settings:q} --parameters {params.harness:q}"
-        " --part measurement --timeout-s {SWEEP_LIMIT_S}"
+        " --no-results --timeout-s {SWEEP_LIMIT_S}"
 
 
 rule retry:

@@ -11,35 +11,35 @@ rule report_page:
     wildcard_constraints:
         name=one_of([*plan.reports, "index"]),
     params:
-        links=lambda w: pages.links(f"{w.name}.html"),
+        links=lambda w: json.dumps(pages.links(f"{w.name}.html")),
     localrule: True
     shell:
         "{PYTHON} breakeven.build.render {input.notebook} {wildcards.name}.html --folded"
         " --executed {input.executed} --links {params.links:q}"
 
 
-rule experiment_page:
-    """An experiment's notebook, ending in the results of the first run that holds it."""
-    input:
-        notebook=lambda w: plan.experiments[w.name].notebook,
-        modules=lambda w: sources.modules_of(plan.experiments[w.name].notebook),
-        executed=lambda w: plan.outputs_of(w.name),
-        runs=lambda w: plan.runs.files([w.name]),
-        renderer=RENDERER,
-    output:
-        "reports/notebooks/{name}.html",
-    log:
-        "data/derived/logs/pages/{name}.log",
-    wildcard_constraints:
-        name=one_of(plan.experiments),
-    params:
-        results=lambda w: plan.result_parameters(w.name),
-        links=lambda w: pages.links(f"notebooks/{w.name}.html"),
-    localrule: True
-    shell:
-        "JAX_PLATFORMS=cpu {PYTHON} breakeven.build.experiment_page {input.notebook}"
-        " notebooks/{wildcards.name}.html --log {log} --links {params.links:q}"
-        " --executed {input.executed} --results {params.results:q}"
+# Each experiment's notebook, ending in the results of the first run that holds it.
+for study, names in pages.experiments_by_study().items():
+    notebooks = sorted({plan.experiments[name].notebook for name in names})
+
+    rule:
+        name:
+            f"experiment_pages_{study.replace('-', '_')}"
+        input:
+            notebooks,
+            sorted({file for each in notebooks for file in sources.modules_of(each)}),
+            [file for name in names for file in plan.outputs_of(name)],
+            plan.runs.files(names),
+            RENDERER,
+        output:
+            [f"reports/notebooks/{name}.html" for name in names],
+        log:
+            f"data/derived/logs/pages/{study}.log",
+        params:
+            pages=as_param([pages.of_experiment(name) for name in names]),
+        localrule: True
+        shell:
+            "JAX_PLATFORMS=cpu {PYTHON} breakeven.build.experiment_pages {params.pages:q} --log {log}"
 
 
 rule model_page:
@@ -52,7 +52,7 @@ rule model_page:
     wildcard_constraints:
         name=one_of(pages.models),
     params:
-        links=lambda w: pages.links(f"notebooks/{w.name}.html"),
+        links=lambda w: json.dumps(pages.links(f"notebooks/{w.name}.html")),
     localrule: True
     shell:
         "{PYTHON} breakeven.build.render {input.notebook} notebooks/{wildcards.name}.html"

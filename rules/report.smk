@@ -15,6 +15,7 @@ rule model:
         code=lambda w: sources.code_digest(plan.models[w.model].notebook),
         stamp=lambda w: plan.models[w.model].stamp,
         settings=lambda w: plan.model_parameters(w.model),
+    priority: 1  # a report and the index wait for it
     shell:
         "{PYTHON} breakeven.build.execute {input.notebook} {output.executed} --log {log}"
         " --parameters {params.settings:q}"

@@ -61,6 +61,7 @@ class Clusters(Servers):
     """A scheduler for each cell, in front of real nodes or else of emulated boards.
 
     They run until the `with` block ends. Cells that differ only in their load share a scheduler.
+    `run` is the function to sweep with.
     """
 
     def __init__(self, experiment: Experiment, cells: Sequence[Cell]) -> None:
@@ -76,7 +77,8 @@ class Clusters(Servers):
         except BaseException:
             self.close()
             raise
-        self.run = partial(_run, list(cells), urls, self._settings, self._scale)
+        lengths = {"run_s": self._settings.run_s, "warm_up_s": self._settings.warm_up_s}
+        self.run = partial(_run, list(cells), urls, self._settings, self._scale, **lengths)
 
     def _scheduler(self, cell: Cell, boards: Sequence[Server]) -> Server:
         nodes = self._real[: cell["nodes"]] or [board.url for board in boards]
@@ -114,7 +116,15 @@ class Clusters(Servers):
 
 
 def _run(
-    cells: list[Cell], urls: list[str], settings: Any, scale: float, repeat: int, **cell: Any
+    cells: list[Cell],
+    urls: list[str],
+    settings: Any,
+    scale: float,
+    *,
+    run_s: float,
+    warm_up_s: float,
+    repeat: int,
+    **cell: Any,
 ) -> Mapping[str, Any]:
     """Clients form a closed loop, unless the cell has a rate. Then arrivals are Poisson."""
     rate_per_s, model = cell["rate_per_node"] * cell["nodes"] / scale, settings.cluster["model"]
@@ -122,11 +132,11 @@ def _run(
         urls[cells.index(cell)],
         model,
         length=settings.payload_bytes if model == "board" else 1,
-        seconds=settings.run_s,
+        seconds=run_s,
         scale=scale,
         clients=64 if rate_per_s else cell["clients_per_node"] * cell["nodes"],
         rate_per_s=rate_per_s,
-        warm_up_s=settings.warm_up_s,
+        warm_up_s=warm_up_s,
         seed=settings.seed + repeat,
     )
 

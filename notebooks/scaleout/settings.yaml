@@ -36,7 +36,7 @@ quick:
     thermal_s: 0.2
     repeats: 2
   profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
-  # A fit takes minutes. With no steps, the board keeps the timings that `full` fitted.
+  # A fit takes minutes. With no steps, the board keeps its fitted timings.
   simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
 
 full:

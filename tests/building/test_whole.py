@@ -1,13 +1,10 @@
 """One smoke build of everything, with the worked example. The last tests change its files."""
 
 import shutil
-import subprocess
 
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-
-from breakeven.studies import config
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -42,7 +39,10 @@ def test_every_study_measures_and_labels_its_findings(built):
     assert set(findings.evidence) == {"quoted", "measured", "emulated", "modelled"}
     assert findings[["value", "machine"]].notna().all().all()
     held = list((built.root / "data/derived/runs/smoke").glob("*.csv"))
-    assert len(held) == len(config.experiment_names()) - 2 + 1  # no peers, and the example
+    notebooks = {f"{x.parent.name}-{x.stem}" for x in built.root.glob("notebooks/*/*.ipynb")}
+    untimed = ("-report", "-peers", "-matrix", "-measure")
+    timed = {name for name in notebooks if not name.endswith(untimed)}
+    assert {path.stem for path in held} == timed | {"workloads-options"}
     assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
 
 
@@ -72,19 +72,12 @@ def test_the_pages_open_in_a_browser(built, width):
     assert all(url.startswith(("file:", "data:")) for url in asked)
 
 
-def test_notebooks_run_by_hand_with_their_own_defaults(built):
-    """As in JupyterLab: from the notebook's folder, with no parameters and no cell left out."""
-    for name in ("index", "remote/wires", "scaleout/live"):
-        path = built.root / f"notebooks/{name}.ipynb"
-        before = sorted((built.root / "data/derived/runs").rglob("*"))
-        command = [built.command()[0].with_name("python"), "-m", "breakeven.build.execute", path]
-        subprocess.run(
-            [*command, built.root / "out.ipynb", "--log", built.root / "log"],
-            cwd=path.parent,
-            check=True,
-        )
-        assert sorted((built.root / "data/derived/runs").rglob("*")) == before
-    assert (built.root / "data/derived/scratch/remote-wires.csv").is_file()
+def test_each_experiment_page_goes_from_a_small_case_to_a_plot(built):
+    for path in (built.root / "data/derived/runs/smoke").glob("*.csv"):
+        page = built.read(f"reports/notebooks/{path.stem}.html")
+        before, _, result = page.partition('<h2 id="The-result"')
+        assert 'class="dataframe"' in before.partition('<h2 id="One-small-case"')[2], path.stem
+        assert all(text in result for text in ("<b>smoke</b>", "<img", "<table")), path.stem
 
 
 def test_a_second_build_does_nothing(built):
@@ -92,18 +85,20 @@ def test_a_second_build_does_nothing(built):
 
 
 def test_a_setting_reruns_its_own_experiment_alone(built):
-    built.edit("config/config.yaml", "wires: {mib: 1,", "wires: {mib: 2,")
+    built.edit("notebooks/remote/settings.yaml", "wires: {mib: 1,", "wires: {mib: 2,")
     planned = built.build("--dry-run")
-    built.edit("config/config.yaml", "wires: {mib: 2,", "wires: {mib: 1,")
+    built.edit("notebooks/remote/settings.yaml", "wires: {mib: 2,", "wires: {mib: 1,")
     assert planned.count("rule measure") == planned.count("rule report:") == 1
     assert "experiment=remote-wires" in planned
 
 
-def test_a_caption_and_a_published_figure_measure_nothing_and_the_verdict_flips(built):
+def test_prose_a_plot_and_a_published_figure_measure_nothing_and_the_verdict_flips(built):
     built.edit("notebooks/remote/report.ipynb", "Work items in a pass", "Things in a pass")
-    built.edit("notebooks/remote/modes.ipynb", "The study's table", "Their table")
+    built.edit("notebooks/remote/modes.ipynb", "Each kernel runs in", "Every kernel runs in")
+    built.edit("notebooks/remote/modes.ipynb", "Time of a pass in each", "Time in every")
     built.edit("data/raw/published/remote/timings.csv", "md5,remote,71449", "md5,remote,1449")
     assert "rule measure" not in built.build()
+    assert "Time in every placement" in built.read("reports/notebooks/remote-modes.html")
     assert "Things in a pass" in (built.root / "reports/remote.html").read_text()
     claims = pd.read_csv(built.root / "data/derived/claims.csv").set_index("id")
     assert claims.verdict["md5-faster"] == "reproduced"

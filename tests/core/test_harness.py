@@ -10,6 +10,7 @@ from breakeven.data import run_folders
 from breakeven.harness.experiment import Experiment
 from breakeven.harness.timing import interleaved
 from breakeven.stats import Estimate, bootstrap, speedup, too_noisy, verdict
+from helpers.errors import InputError
 
 
 def raced(seed, slower):
@@ -84,3 +85,35 @@ def test_failed_cells_are_rows_and_a_retry_redoes_only_them(project):
     assert list(second.samples.status) == ["ok", "ok", "error", "cannot_fit"]
     assert second.samples.pid[0] == first.pid[0]
     assert [(x["old"], x["new"]) for x in second.record.retries][:1] == [("timeout", "ok")]
+
+
+def test_only_the_sweeps_that_are_given_are_saved(project):
+    experiment = Experiment("study-x", "run", 1)
+    experiment.sweep(lambda size: {"seconds": 1.0}, [{"size": 1}])
+    again = experiment.sweep(lambda size: {"seconds": 2.0}, [{"size": 2}])
+    experiment.save(again)
+    assert list(run_folders.read(project / "run", "study-x").samples.seconds) == [2]
+
+
+def test_a_worse_sweep_replaces_a_better_one_only_when_told_to(project):
+    def statuses(folder):
+        return list(run_folders.read(project / folder, "study-x").samples.status)
+
+    experiment = Experiment("study-x", "run", 1)
+    good = experiment.sweep(lambda size: {"seconds": 1 / size}, [{"size": 1}])
+    worse = experiment.sweep(lambda size: {"seconds": 1 / size}, [{"size": 1}, {"size": 0}])
+    experiment.save(good)
+    experiment.save(worse)
+    assert (statuses("run"), statuses("run/failed")) == (["ok"], ["ok", "error"])
+    experiment.save(worse, replace=True)
+    assert (statuses("run"), statuses("run/earlier")) == (["ok", "error"], ["ok"])
+    assert run_folders.experiments_in(project / "run/failed") == []
+
+
+def test_a_function_that_cannot_be_swept_is_told_why(project):
+    experiment = Experiment("study-x", "run", 1)
+    assert "a dict for each sample" in experiment.once(lambda: 0.5).detail.item()
+    with pytest.raises(InputError, match="cannot use the experiment itself"):
+        experiment.once(lambda: {"threads": experiment.threads})
+    with pytest.raises(InputError, match="nothing under data/raw"):
+        Experiment("study-x", "data/raw/runs/reference")

@@ -33,9 +33,10 @@ def edit(path, old, new):
     ("old", "new", "message"),
     [
         ("seed:", "sead:", r"line \d+: unknown key 'sead'. Did you mean 'seed'"),
-        ("passes: 8", "pases: 8", "Did you mean 'passes'"),
-        ("passes: 8", "passes: many", "'protocols.quick.remote.modes.passes' is 'many'"),
-        ("md5: 65536", "md6: 65536", "Did you mean 'md5'"),
+        ("protocols: {}", "protocols: {quik: {}}", "Did you mean 'quick'"),
+        ("protocols: {}", "protocols: {full: {remot: {}}}", "Did you mean 'remote'"),
+        ("protocols: {}", "protocols: {full: {remote: {mode: {}}}}", "Did you mean 'modes'"),
+        ("protocols: {}", "protocols: {full: {remote: {modes: {passes: 1}}}}", "passes' is 1"),
         ("workers: []", "workers: [somewhere]", "as the worker prints it"),
         ("workloads: {}", "workloads: {a: {source: 'no.py:A'}}", "no such file"),
         ("workloads: {}", "workloads: {a: {sorce: md5}}", "Did you mean 'source'"),
@@ -48,6 +49,30 @@ def test_a_bad_setting_is_named_with_its_fix(project, old, new, message):
     edit("config/config.yaml", old, new)
     with pytest.raises(InputError, match=f"config/config.yaml.*{message}"):
         config.load()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("passes: 8", "pases: 8", "Did you mean 'passes'"),
+        ("passes: 8", "passes: many", "'protocols.quick.remote.modes.passes' is 'many'"),
+        ("md5: 65536", "md6: 65536", "Did you mean 'md5'"),
+        ("wires:", "wire:", "Did you mean 'wires'"),
+    ],
+)
+def test_so_is_one_in_a_studys_own_file(project, old, new, message):
+    edit("notebooks/remote/settings.yaml", old, new)
+    with pytest.raises(InputError, match=rf"notebooks/remote/settings.yaml, line \d+: .*{message}"):
+        config.load()
+
+
+def test_the_config_changes_only_the_settings_that_it_names(project):
+    before = config.load().experiments()["remote-modes"].model_dump()
+    given = "protocols: {quick: {remote: {modes: {sizes: {md5: 9}}}}}"
+    edit("config/config.yaml", "protocols: {}", given)
+    assert config.load().experiments()["remote-modes"].model_dump() == before | {
+        "sizes": {"md5": 9}
+    }
 
 
 def test_false_from_the_command_line_is_false(project):

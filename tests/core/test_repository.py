@@ -11,9 +11,9 @@ from ruamel.yaml import YAML
 
 from breakeven.compendium.shipped import PARTS
 from breakeven.data.root import project_root
-from breakeven.studies import config
 
 ROOT = project_root()
+NOTEBOOKS = sorted(x for x in ROOT.glob("[ns]*/**/*.ipynb") if ".ipynb_checkpoints" not in x.parts)
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
@@ -35,19 +35,20 @@ def test_the_wheel_carries_what_init_writes():
     assert set(PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]) == set(PARTS)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("notebooks/**/[!.]*.ipynb")), ids=lambda x: x.stem
-)
-def test_notebooks_are_stored_without_outputs(path):
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda x: f"{x.parent.name}-{x.stem}")
+def test_notebooks_are_stored_without_outputs_and_say_what_can_be_set(path):
     cells = json.loads(path.read_text())["cells"]
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
-    assert sum("parameters" in cell["metadata"].get("tags", []) for cell in cells) == 1
+    (parameters,) = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
+    lines = "".join(parameters["source"]).splitlines()
+    for above, line in zip(["", *lines], lines, strict=False):
+        assert not re.match(r"\w", line) or "#" in line or above.startswith("#"), line
 
 
 def test_every_link_in_the_reference_resolves_and_nothing_is_loaded():
     folder = ROOT / "reports/reference"
     pages = list(folder.rglob("*.html"))
-    assert len(pages) >= 5 + len(config.experiment_names())
+    assert len(pages) > len(list(ROOT.glob("data/raw/runs/reference/*.csv")))
     for page in pages:
         soup = BeautifulSoup(page.read_text(), "html.parser")
         assert not soup.select("script, [src]:not([src^='data:']), img:not([alt])"), page

@@ -9,19 +9,16 @@ import re
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, Literal, TextIO, get_args
+from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
+from breakeven.build.kernels import private_manager
 from breakeven.data.notebooks import RESULT, has_tag
 from helpers.errors import InputError
 from helpers.system.processes import die_with
-
-Part = Literal["all", "measurement", "results"]
 
 
 class NotebookError(RuntimeError):
@@ -35,11 +32,11 @@ def execute(
     *,
     log: Path,
     timeout_s: int = 1800,
-    part: Part = "all",
+    results: bool = True,
 ) -> None:
     """Run `notebook` in this interpreter and from its own folder, as JupyterLab would.
 
-    Of an experiment, `part` picks the cells that measure, or those that show its results.
+    Without `results`, the cells that only show an experiment's results are left out.
     """
     source = nbformat.read(notebook, as_version=4)
     declared = _declared(source)
@@ -49,7 +46,7 @@ def execute(
             f"'parameters', which now sets: {', '.join(sorted(declared)) or 'nothing'}."
         )
     numbers = {cell.id: number for number, cell in enumerate(source.cells, start=1)}
-    source.cells = [cell for cell in source.cells if _belongs(cell, part)]
+    source.cells = [cell for cell in source.cells if results or not has_tag(cell, RESULT)]
     log.parent.mkdir(parents=True, exist_ok=True)
     attempt = log.with_suffix(".ipynb")  # outlives a failed job, unlike its outputs
     if certificate := os.environ.get("BREAKEVEN_CA"):  # the kernel starts in another folder
@@ -63,7 +60,7 @@ def execute(
                 attempt,
                 json.loads(json.dumps(parameters, allow_nan=False)),  # tuples would become text
                 kernel_name="python3",
-                kernel_manager_class=_manager(private, lines, notebook.parent),
+                kernel_manager_class=private_manager(private, lines, notebook.parent),
                 execution_timeout=timeout_s,
                 start_timeout=300,
                 progress_bar=False,
@@ -85,32 +82,6 @@ def _declared(notebook: Any) -> set[str]:
     cells = [cell for cell in notebook.cells if has_tag(cell, "parameters")]
     nodes = [node for cell in cells for node in ast.walk(ast.parse(cell.source))]
     return {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store}
-
-
-def _belongs(cell: Any, part: Part) -> bool:
-    if part == "all" or has_tag(cell, "parameters"):
-        return True
-    return has_tag(cell, RESULT) == (part == "results")
-
-
-def _manager(private: str, log: TextIO, folder: Path) -> type[AsyncKernelManager]:
-    """Kernels that talk over sockets in a private folder: TCP ports race between parallel jobs."""
-
-    class Private(AsyncKernelManager):
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**options)
-            self.transport, self.ip = "ipc", f"{private}/k"
-            self.connection_file = f"{private}/kernel.json"
-
-        @property
-        def kernel_spec(self) -> KernelSpec:
-            command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            return KernelSpec(argv=command, language="python", env={"IPYTHONDIR": private})
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**options | {"stdout": log, "stderr": log, "cwd": folder})
-
-    return Private
 
 
 def _failed_cell(attempt: Path) -> str:
@@ -136,7 +107,7 @@ def main() -> None:
     parser.add_argument("--parameters", type=json.loads, action="append", default=[], help="JSON")
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--timeout-s", type=int, default=1800, help="for one cell")
-    parser.add_argument("--part", choices=get_args(Part), default="all")
+    parser.add_argument("--no-results", action="store_true", help="leave out the result cells")
     given = parser.parse_args()
     die_with(os.getppid())
     parameters = {name: value for group in given.parameters for name, value in group.items()}
@@ -147,7 +118,7 @@ def main() -> None:
             parameters,
             log=given.log,
             timeout_s=given.timeout_s,
-            part=given.part,
+            results=not given.no_results,
         )
     except (InputError, NotebookError) as error:
         sys.exit(str(error))

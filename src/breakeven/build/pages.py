@@ -1,7 +1,7 @@
 """The map of reports/: its pages and tables, and where a notebook's link leads within it."""
 
-import json
 from pathlib import Path
+from typing import Any
 
 from breakeven.build.plan import Plan
 from breakeven.data import run_folders
@@ -29,15 +29,33 @@ class Pages:
     def notebook(self, page: str) -> str:
         return self._notebooks[page]
 
-    def links(self, page: str) -> str:
-        """As JSON: from a file or folder that `page` may link to, its place under reports/."""
+    def experiments_by_study(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name, job in self._plan.experiments.items():
+            found.setdefault(Path(job.notebook).parent.name, []).append(name)
+        return found
+
+    def of_experiment(self, name: str) -> dict[str, Any]:
+        """What its page is made from. It shows the first run that holds the experiment."""
+        job = self._plan.experiments[name]
+        return {
+            "experiment": name,
+            "source": job.notebook,
+            "executed": self._plan.outputs_of(name),
+            "run_folder": next(iter(self._plan.runs.folders(name)), None),
+            "identity": job.identity,
+            "links": self.links(f"notebooks/{name}.html"),
+        }
+
+    def links(self, page: str) -> dict[str, str]:
+        """From a file or folder that `page` may link to, its place under reports/."""
         places = {notebook: name for name, notebook in reversed(self._notebooks.items())}
         # Where pages share a notebook, a link leads to the page of the same report.
         for job in self._plan.reports.values():
             own = [f"{job.name}.html", *(f"notebooks/{name}.html" for name in job.experiments)]
             if page in own:
                 places |= {self._notebooks[name]: name for name in own}
-        return json.dumps(places | {"data/derived/tables": "tables", "reports": "."})
+        return places | {"data/derived/tables": "tables", "reports": "."}
 
     def tables(self) -> list[str]:
         """What goes into reports/tables, as SOURCE=NAME."""

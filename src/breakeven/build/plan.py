@@ -97,13 +97,6 @@ class Plan:
         limits = {"limit_s": self.limit_s(), "limit_gib": self.config.cell_limit_gib}
         return json.dumps({"harness": limits | {"fingerprint": fingerprint, "retry": retry}})
 
-    def result_parameters(self, experiment: str) -> str:
-        """For its page, which shows the first run that holds it."""
-        folders = self.runs.folders(experiment)
-        if not folders:
-            return ""
-        return json.dumps({"run_folder": folders[0], **self.experiments[experiment].identity})
-
     def limit_s(self) -> float:
         return self.config.cell_limit_s or (14_400 if self.config.protocol == "full" else 600)
 

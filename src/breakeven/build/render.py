@@ -53,17 +53,11 @@ def _text_of(cells: list[Any]) -> str:
     return "".join(parts)
 
 
-def with_outputs(source: Any, executed: Any) -> Any:
-    """Today's prose around the code cells as they were run, so that prose edits need no run."""
-    ran = {cell.id: cell.outputs for cell in executed.cells if cell.cell_type == "code"}
-    for cell in source.cells:
-        if cell.cell_type == "code" and cell.id in ran:
-            cell.outputs = ran[cell.id]
-    return source
-
-
 def as_run(source: Any, executed: Any | None) -> Any:
-    """`source` with the outputs of `executed` alone, and with the values that papermill put in."""
+    """`source` with the outputs of `executed` alone, and with the values that papermill put in.
+
+    The prose is today's, so that editing it needs no run.
+    """
     for cell in source.cells:
         if cell.cell_type == "code":
             cell.outputs = []  # those that were saved from JupyterLab are of another run
@@ -73,7 +67,11 @@ def as_run(source: Any, executed: Any | None) -> Any:
     after = [at + 1 for at, cell in enumerate(source.cells) if has_tag(cell, "parameters")]
     for at in after[:1]:
         source.cells[at:at] = injected
-    return with_outputs(source, executed)
+    ran = {cell.id: cell.outputs for cell in executed.cells if cell.cell_type == "code"}
+    for cell in source.cells:
+        if cell.id in ran:
+            cell.outputs = ran[cell.id]
+    return source
 
 
 def write_page(
@@ -88,20 +86,15 @@ def read(path: str | Path) -> Any:
     return nbformat.read(path, as_version=4)
 
 
-def parser_for(description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Render a notebook through nbconvert.")
     parser.add_argument("source", help="the notebook as it is stored")
     parser.add_argument("page", help="its place under reports/")
-    parser.add_argument("--executed", nargs="?", help="the notebook as it was run")
+    parser.add_argument("--executed", required=True, help="the notebook as it was run")
     parser.add_argument("--links", type=json.loads, default={}, help="JSON; see links.py")
-    return parser
-
-
-def main() -> None:
-    parser = parser_for("Render a notebook through nbconvert.")
     parser.add_argument("--folded", action="store_true", help="hide the code, as in a report")
     given = parser.parse_args()
-    notebook = as_run(read(given.source), read(given.executed) if given.executed else None)
+    notebook = as_run(read(given.source), read(given.executed))
     write_page(notebook, given.source, given.page, given.links, folded=given.folded)
 
 

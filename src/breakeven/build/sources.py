@@ -61,7 +61,7 @@ def modules_of(notebook: str) -> list[str]:
 def renderer() -> list[str]:
     """The files that turn a notebook into a page."""
     templates = (Path(__file__).parent / "templates").iterdir()
-    return _listed({*_files(["import breakeven.build.render"], None), *templates})
+    return _listed({*_files(["import breakeven.build.experiment_pages"], None), *templates})
 
 
 def _listed(files: set[Path]) -> list[str]:

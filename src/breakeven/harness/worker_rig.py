@@ -17,6 +17,8 @@ from helpers.system import machine
 from helpers.transport import connect
 from helpers.workloads import WorkloadError, load
 
+_QUICKEST = "onnx"  # to load, for a worker that is only to echo
+
 
 class Rig(Servers):
     """The `workers` that the config names, or else a local one that serves `workloads`.
@@ -25,7 +27,7 @@ class Rig(Servers):
     """
 
     def __init__(
-        self, experiment: Experiment, workers: Sequence[str], workloads: Iterable[str]
+        self, experiment: Experiment, workers: Sequence[str], workloads: Iterable[str] = ()
     ) -> None:
         super().__init__(project_root())
         self._far = [] if workers else experiment.set_aside_cores()
@@ -34,7 +36,7 @@ class Rig(Servers):
         self.callback(experiment.take_back_cores)
         self.callback(self._child.close)
         try:
-            named = [f"--workload={each}" for each in workloads]
+            named = [f"--workload={each}" for each in workloads or [_QUICKEST]]
             self._urls = list(workers) or self.worker(*named, cpus=self._far).urls
         except BaseException:
             self.close()

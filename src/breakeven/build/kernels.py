@@ -1,0 +1,31 @@
+"""The kernels that the build runs notebooks in."""
+
+import sys
+from pathlib import Path
+from typing import Any, TextIO
+
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+
+
+def private_manager(private: str, log: TextIO, folder: Path) -> type[AsyncKernelManager]:
+    """Kernels that talk over sockets in a private folder: TCP ports race between parallel jobs.
+
+    They run this interpreter, from `folder`.
+    """
+
+    class Private(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options)
+            self.transport, self.ip = "ipc", f"{private}/k"
+            self.connection_file = f"{private}/kernel.json"
+
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            return KernelSpec(argv=command, language="python", env={"IPYTHONDIR": private})
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(**options | {"stdout": log, "stderr": log, "cwd": folder})
+
+    return Private

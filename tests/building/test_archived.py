@@ -1,0 +1,79 @@
+"""One build from the archived runs alone, which has the cells for several runs, a GPU and peers."""
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from lab import text_of
+
+STUDIES = ["scaleout", "permutation", "remote", "crossplatform"]
+
+
+@pytest.fixture(scope="module")
+def built(new_project):
+    project = new_project(archive=True)
+    project.build("--config", "measure=false")
+    return project
+
+
+def test_every_archived_run_is_reported_and_nothing_is_measured(built):
+    findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index(["name", "run"])
+    assert {
+        ("gpu_over_cpu_kernel", "h100-80gb-hbm3"),
+        ("auto_regret_max", "h100-80gb-hbm3"),
+        ("auto_regret_max", "reference"),
+        ("speedup_vs_mne", "reference"),
+        ("bulk_speedup_vs_dask_task", "reference"),
+    } <= set(findings.index)
+    assert "n = 5,000" in findings.unit["speedup_vs_baseline", "reference"]  # the first shape
+    assert not (built.root / "data/derived/runs").exists()
+
+
+def test_each_experiment_page_has_its_own_title_a_plot_and_a_summary(built):
+    titles = set()
+    pages = list(built.root.glob("reports/notebooks/*.html"))
+    for page in pages:
+        soup = BeautifulSoup(page.read_text(), "html.parser")
+        titles.add(soup.h1.text)
+        result = soup.find(id="The-result")
+        assert "run reference" in result.find_next("img").find_next("figcaption").text, page.name
+        assert result.find_next("img").find_next("table"), page.name
+    assert len(titles) == len(pages) > len(list(built.root.glob("data/raw/runs/reference/*.csv")))
+
+
+def test_every_link_of_every_page_stays_within_the_reports(built):
+    site = (built.root / "reports").resolve()
+    for page in site.rglob("*.html"):
+        for link in BeautifulSoup(page.read_text(), "html.parser").select("a[href]"):
+            if target := link["href"].partition("#")[0]:
+                path = (page.parent / target).resolve()
+                assert path.is_file() and path.is_relative_to(site), (page.name, target)  # noqa: PT018
+
+
+def test_the_index_links_to_every_notebook_and_table_from_jupyterlab(built):
+    with built.open("index") as index:
+        links = set(index.links(index.run_all()))
+    assert [path for path in links if not path.is_file()] == []
+    root = built.root.resolve()
+    assert links >= {*root.glob("notebooks/*/*.ipynb"), *root.glob("reports/tables/**/*.csv")}
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_any_cell_of_a_report_can_be_run_again(built, study):
+    """Backwards, so that each runs after all that follow it, and then the last ones once more."""
+    with built.open(f"{study}/report") as report:
+        first = report.run_all()
+        claims = built.read(f"data/derived/scratch/tables/{study}/claims.csv")
+        start = report.cells.index(report.cell_with("Report(")) + 1
+        count = len(report.cells)
+        for at in [*reversed(range(start, count)), *range(count - 4, count)]:
+            assert report.run(report.cells[at]) == first[at], report.cells[at]
+        assert [path for path in report.links(first) if not path.is_file()] == []
+    assert built.read(f"data/derived/scratch/tables/{study}/claims.csv") == claims
+    assert claims == built.read(f"data/derived/tables/{study}/claims.csv")
+
+
+def test_result_cells_alone_show_the_archived_run(built):
+    with built.open("remote/links") as notebook:
+        start = notebook.cells.index(notebook.cell_with("Results("))
+        shown = [notebook.run(cell) for cell in [notebook.cells[0], *notebook.cells[start:]]]
+    assert "Run reference , made by a build" in text_of(shown)

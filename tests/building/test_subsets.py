@@ -1,0 +1,37 @@
+"""A report works with whichever of its experiments ran, and whichever of their cells."""
+
+import pandas as pd
+import pytest
+from lab import text_of
+
+from breakeven.data import run_folders
+
+STUDIES = ["scaleout", "permutation", "remote", "crossplatform"]
+
+
+def spoilt(source, target, study, fails):
+    """A copy of a run in which the cell at each place that `fails` has timed out."""
+    for name, held in run_folders.read_all(source).items():
+        if name.startswith(study):
+            rows, cells = held.samples, list(held.samples.cell.unique())
+            lost = rows.cell.isin([cell for place, cell in enumerate(cells) if fails(place)])
+            # As in a real run, such a cell is one row, with only its own settings.
+            own = [x for x in rows if rows.cell.str.contains(rf"\b{x}=").any()]
+            failed = rows[lost].drop_duplicates("cell")[[*own, "cell"]]
+            failed = failed.assign(status="timeout", detail="over the limit of 1 s")
+            rows = pd.concat([rows[~lost], failed]).dropna(axis=1, how="all")
+            run_folders.save(target, name, rows, **held.record.model_dump())
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_no_run_a_run_that_failed_and_one_that_half_failed(new_project, study):
+    project = new_project(archive=True)
+    reference = project.root / "data/raw/runs/reference"
+    spoilt(reference, project.root / "none", study, lambda place: True)
+    spoilt(reference, project.root / "half", study, lambda place: place % 2 == 0)
+    with project.open(f"{study}/report") as report:
+        assert "Not measured: no run holds" in text_of(report.run_all(run_folders=[]))
+        assert "Not measured: every cell failed" in text_of(report.run_all(run_folders=["none"]))
+        shown = text_of(report.run_all(run_folders=["half"]))
+    assert "over the limit of 1 s" in shown
+    assert "Run half:" in shown

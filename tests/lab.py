@@ -1,0 +1,97 @@
+"""A notebook as a person has it in JupyterLab: its own folder, its defaults, any cell at any time."""
+
+import os
+import re
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+import nbformat
+import psutil
+from bs4 import BeautifulSoup
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import KernelManager
+from nbconvert.filters import markdown2html
+
+INSTALLED = os.environ.get("BREAKEVEN_INSTALLED")  # an environment that .ci/wheel made
+BIN = Path(INSTALLED, "bin") if INSTALLED else Path(sys.executable).parent
+
+
+class CellError(Exception):
+    pass
+
+
+class Notebook:
+    def __init__(self, path, manager, client):
+        self.path, self._manager, self._client = path, manager, client
+        cells = nbformat.read(path, as_version=4).cells
+        self.prose = [cell.source for cell in cells if cell.cell_type == "markdown"]
+        self.cells = [cell.source for cell in cells if cell.cell_type == "code"]
+        self._parameters = next(
+            cell.source for cell in cells if "parameters" in cell.metadata.get("tags", [])
+        )
+
+    def run(self, source):
+        """What the cell shows, as HTML or text. Nothing may go to stderr, as a warning would."""
+        shown, complaints = [], []
+
+        def collect(message):
+            content = message["content"]
+            if "data" in content:
+                shown.append(content["data"].get("text/html") or content["data"]["text/plain"])
+            elif message["msg_type"] == "stream":
+                (shown if content["name"] == "stdout" else complaints).append(content["text"])
+
+        reply = self._client.execute_interactive(source, output_hook=collect, timeout=900)
+        if reply["content"]["status"] != "ok":
+            raise CellError("{ename}: {evalue}".format(**reply["content"]) + f"\n\n{source}")
+        assert not [text for text in complaints if "Warning" in text], source
+        return "".join(shown)
+
+    def run_all(self, **edits):
+        """Each cell's output. `edits` are typed at the end of the parameters cell."""
+        typed = "".join(f"\n{name} = {value!r}" for name, value in edits.items())
+        return [self.run(x + typed if x == self._parameters else x) for x in self.cells]
+
+    def cell_with(self, text):
+        return next(source for source in self.cells if text in source)
+
+    def processes(self):
+        """Those that its kernel has started and that still run."""
+        kernel = psutil.Process(self._manager.provisioner.pid)
+        return [x for x in kernel.children(recursive=True) if x.status() != psutil.STATUS_ZOMBIE]
+
+    def links(self, outputs):
+        """The file that each link in its prose and in `outputs` opens."""
+        soup = BeautifulSoup("".join([*map(markdown2html, self.prose), *outputs]), "html.parser")
+        targets = [link["href"].partition("#")[0] for link in soup.select("a[href]")]
+        local = [target for target in targets if target and not re.match(r"\w+:", target)]
+        return [(self.path.parent / unquote(target)).resolve() for target in local]
+
+
+@contextmanager
+def opened(path):
+    with tempfile.TemporaryDirectory() as private:
+
+        class Manager(KernelManager):
+            kernel_spec = KernelSpec(
+                argv=[str(BIN / "python"), "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+                env={"IPYTHONDIR": private},
+            )
+
+        manager = Manager(transport="ipc", ip=f"{private}/k", connection_file=f"{private}/k.json")
+        manager.start_kernel(cwd=path.parent)
+        client = manager.client()
+        try:
+            client.start_channels()
+            client.wait_for_ready(timeout=120)
+            yield Notebook(path, manager, client)
+        finally:
+            client.stop_channels()
+            manager.shutdown_kernel(now=True)
+
+
+def text_of(outputs):
+    return " ".join(BeautifulSoup(" ".join(outputs), "html.parser").get_text(" ").split())
