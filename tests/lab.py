@@ -1,4 +1,4 @@
-"""A notebook as a person has it in JupyterLab: its own folder, its defaults, any cell at any time."""
+"""A notebook as JupyterLab has it: in its own folder, with any cell run at any time."""
 
 import os
 import re

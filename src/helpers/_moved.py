@@ -86,7 +86,7 @@ class _OldNames:
     def get_code(self, name: str) -> CodeType:
         """For `python -m OLD_NAME`."""
         now = _reachable(str(MOVED[name]))
-        program = f"import runpy; runpy.run_module({now!r}, run_name='__main__')"
+        program = f"import runpy; runpy.run_module({now!r}, run_name='__main__', alter_sys=True)"
         return compile(program, name, "exec")
 
 

@@ -57,7 +57,7 @@ def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_proj
         "config/config.yaml", "workloads: {}", f"workloads: {{{entries}, had: {{timings: t.csv}}}}"
     )
     expected = {
-        "wrong": "wrong result, by its own check()",
+        "wrong": "wrong result for tile 1 of 2, by its own check()",
         "broken": "broken.py:A, line 1: importing it raised SyntaxError",
         "had": "&lt;i&gt; against cpu: pays</b> at size 100",
     }
