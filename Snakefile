@@ -10,7 +10,7 @@ min_version("9.0")
 
 include: "rules/common.smk"  # finds the studies, and checks the input
 include: "rules/measure.smk"  # measure, and the target retry
-include: "rules/report.smk"  # model, report, tables and index
+include: "rules/report.smk"  # model, report, ledger, tables and index
 include: "rules/pages.smk"  # a page for each notebook
 include: "rules/reference.smk"  # the target reference
 

@@ -1,3 +1,7 @@
+# The harness limits each cell of a sweep. This only ends a notebook that hangs outside of one.
+SWEEP_LIMIT_S = round(200 * plan.limit_s() + 3600)
+
+
 rule measure:
     """Run one experiment's notebook. It claims every core, so that nothing runs beside it."""
     input:
@@ -30,9 +34,6 @@ use rule measure as measure_on_gpu with:
     # The same, under a name by which a cluster profile can send it to a GPU partition.
     wildcard_constraints:
         experiment=one_of(timed(uses_gpu=True)),
-
-
-SWEEP_LIMIT_S = round(200 * plan.limit_s() + 3600)
 
 
 # Some experiments wait until their target is named. It then builds everything, with them.

@@ -2,19 +2,38 @@ RENDERER = sources.renderer()
 
 
 rule report_page:
+    """With its tables and its experiments' pages, so that its links work if it is built alone."""
     input:
         notebook=lambda w: pages.notebook(f"{w.name}.html"),
         executed="data/derived/notebooks/{name}.ipynb",
+        tables="data/derived/tables/{name}",
+        linked=lambda w: pages.linked_from(w.name),
         renderer=RENDERER,
     output:
         "reports/{name}.html",
     wildcard_constraints:
-        name=one_of([*plan.reports, "index"]),
+        name=one_of(plan.reports),
     params:
         links=lambda w: json.dumps(pages.links(f"{w.name}.html")),
     localrule: True
     shell:
-        "{PYTHON} breakeven.build.render {input.notebook} {wildcards.name}.html --folded"
+        "({PYTHON} breakeven.build.site mirror reports/tables/{wildcards.name} {input.tables}=.) &&"
+        " {PYTHON} breakeven.build.render {input.notebook} {wildcards.name}.html --folded"
+        " --executed {input.executed} --links {params.links:q}"
+
+
+rule index_page:
+    input:
+        notebook=INDEX,
+        executed="data/derived/notebooks/index.ipynb",
+        renderer=RENDERER,
+    output:
+        "reports/index.html",
+    params:
+        links=as_param(pages.links("index.html")),
+    localrule: True
+    shell:
+        "{PYTHON} breakeven.build.render {input.notebook} index.html --folded"
         " --executed {input.executed} --links {params.links:q}"
 
 
@@ -24,7 +43,7 @@ for study, names in pages.experiments_by_study().items():
 
     rule:
         name:
-            f"experiment_pages_{study.replace('-', '_')}"
+            f"experiment_pages_{study}"
         input:
             notebooks,
             sorted({file for each in notebooks for file in sources.modules_of(each)}),

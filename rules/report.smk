@@ -60,6 +60,7 @@ rule tables:
         "data/derived/claims.csv",
         "data/derived/findings.csv",
         expand("data/derived/tables/{report}", report=plan.reports),
+        expand("reports/{report}.html", report=plan.reports),  # each writes its own part first
         plan.runs.files(),
     output:
         directory("reports/tables"),

@@ -1,6 +1,7 @@
 """The names that modules had in an earlier release, and where each module is now.
 
-Nothing in this project imports an old name. They are kept for other people's programs.
+Nothing in this project imports an old name. They are kept for other people's programs, and only
+then does `helpers` import `breakeven`.
 """
 
 import sys
@@ -61,13 +62,18 @@ MOVED: dict[str, str | tuple[str, ...]] = {
     "helpers.workloads.timings": "breakeven.data.timings",
     "helpers.workloads.trial": "breakeven.harness.platforms",
 }
-_SHIPPED = "breakeven_shipped_notebooks"
+_SHIPPED = "helpers._notebooks"
 
 
 class _OldNames:
     """Both a finder and a loader, in the terms of Python's import system."""
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        if name == _SHIPPED:
+            spec = ModuleSpec(name, None, is_package=True)
+            root = import_module("breakeven.compendium.shipped").root()
+            spec.submodule_search_locations = [str(root / "notebooks")]
+            return spec
         if name not in MOVED:
             return None
         loader: Any = self
@@ -103,13 +109,7 @@ def _imported(name: str) -> ModuleType:
 
 def _reachable(name: str) -> str:
     """A study's module is taken from the copy of the compendium that the package carries."""
-    if not name.startswith("notebooks."):
-        return name
-    if _SHIPPED not in sys.modules:
-        root = import_module("breakeven.compendium.shipped").root()
-        sys.modules[_SHIPPED] = package = ModuleType(_SHIPPED)
-        package.__path__ = [str(root / "notebooks")]
-    return _SHIPPED + name.removeprefix("notebooks")
+    return _SHIPPED + name.removeprefix("notebooks") if name.startswith("notebooks.") else name
 
 
 def keep_importable() -> None:

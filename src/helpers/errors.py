@@ -1,11 +1,17 @@
 """The errors that are shown to users without a traceback."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Bad input. The message names the file, the place and the fix."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows. The message is enough, unless the user's own code raised."""
+        cause = traceback.format_exception(self.__cause__) if self.__cause__ else []
+        return [*cause, f"{type(self).__name__}: {self}"]
 
 
 class WireError(RuntimeError):

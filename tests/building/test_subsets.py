@@ -30,8 +30,10 @@ def test_no_run_a_run_that_failed_and_one_that_half_failed(new_project, study):
     spoilt(reference, project.root / "none", study, lambda place: True)
     spoilt(reference, project.root / "half", study, lambda place: place % 2 == 0)
     with project.open(f"{study}/report") as report:
-        assert "Not measured: no run holds" in text_of(report.run_all(run_folders=[]))
-        assert "Not measured: every cell failed" in text_of(report.run_all(run_folders=["none"]))
+        assert "Not measured: no run shown here holds" in text_of(report.run_all(run_folders=[]))
+        outputs = report.run_all(run_folders=["none"])
+        assert "Not measured: every cell failed" in text_of(outputs)
+        assert "failed in run none, so this answer does not use it" in text_of(outputs[-1:])
         shown = text_of(report.run_all(run_folders=["half"]))
     assert "over the limit of 1 s" in shown
     assert "Run half:" in shown

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 import simpy
 
@@ -8,6 +9,7 @@ from helpers.cluster.emulated import EmulatedBoard
 from helpers.cluster.policies import Balancer, Node
 from helpers.cluster.simulator import simulate
 from helpers.errors import InputError
+from notebooks.scaleout import comparable
 
 
 def healthy(*names):
@@ -99,3 +101,11 @@ def test_the_default_timings_are_the_archived_fit():
 def test_a_bad_board_setting_is_named(given, fix):
     with pytest.raises(InputError, match=fix):
         EmulatedBoard(given, 32)
+
+
+def test_cells_that_differ_in_a_setting_that_is_not_shown_are_not_pooled():
+    runs = pd.DataFrame({"nodes": [1, 2, 2], "policy": ["ect", "ect", "least-queue"]})
+    runs = runs.reindex(columns=comparable.AXES, fill_value=0)
+    alike, held = comparable.holding_the_rest(runs, "policy")
+    assert (list(alike.nodes), held) == ([2, 2], "Only the cells with nodes = 2 are used.")
+    assert comparable.holding_the_rest(runs, "policy", "nodes")[1] == ""

@@ -1,5 +1,6 @@
 import os
 import time
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -117,3 +118,25 @@ def test_a_function_that_cannot_be_swept_is_told_why(project):
         experiment.once(lambda: {"threads": experiment.threads})
     with pytest.raises(InputError, match="nothing under data/raw"):
         Experiment("study-x", "data/raw/runs/reference")
+
+
+def test_two_sweeps_over_the_same_cells_are_both_measured_in_a_build(project):
+    experiment, cells = Experiment("study-x", "run", 1, {"fingerprint": "f"}), [{"size": 1}]
+    first = experiment.sweep(lambda size: {"by": "first", "on": date(2000, 1, 2)}, cells)
+    experiment.save(first, experiment.sweep(lambda size: {"by": "second"}, cells))
+    samples = run_folders.read(project / "run", "study-x").samples
+    assert (list(samples.by), samples.on[0]) == (["first", "second"], "2000-01-02")
+
+
+def test_a_notebook_must_measure_what_the_build_expects(project):
+    with pytest.raises(InputError, match="is the experiment 'study-copy', but it names 'study-x'"):
+        Experiment("study-x", "run", 1, {"experiment": "study-copy"})
+
+
+def test_a_sweep_warns_of_a_parameter_that_changed_meanwhile(project, monkeypatch, capsys):
+    sizes = [1]
+    monkeypatch.setattr("__main__.sizes", sizes, raising=False)
+    experiment = Experiment("study-x", "run", 1, sizes=sizes)
+    monkeypatch.setattr("__main__.sizes", [2])
+    experiment.sweep(lambda: {"seconds": 1}, [{}])
+    assert "sizes changed after the Experiment was made" in capsys.readouterr().err

@@ -15,7 +15,9 @@ import pytest
 from breakeven.build import sources
 from breakeven.compendium import shipped
 from breakeven.data.documents import parse
+from breakeven.harness.child import Child
 from breakeven.studies import config
+from helpers.system.machine import allowed_cpus
 
 ROOT = Path(__file__).parents[2]
 RELEASED = json.loads((ROOT / "tests/formats/modules-4915102.json").read_text())
@@ -64,6 +66,15 @@ def test_an_old_name_is_the_same_module_and_can_still_be_run():
     assert import_module("helpers.stats") is import_module("breakeven.stats")
     command = [sys.executable, "-m", "helpers.workflow.execute", "--help"]
     assert "papermill" in subprocess.check_output(command, text=True)
+
+
+def test_a_module_that_moved_into_a_study_still_works_in_the_measuring_process():
+    problem = import_module("helpers.permutation.trial").problem
+    child = Child(allowed_cpus())
+    try:
+        assert child.call(lambda: problem(4, 3, 1, 0).X.shape, 120, 2**32) == (4, 3)
+    finally:
+        child.close()
 
 
 def test_the_config_files_of_the_first_release_still_mean_the_same(tmp_path, monkeypatch):

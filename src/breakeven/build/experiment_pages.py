@@ -77,10 +77,14 @@ class Page:
     def _why_no_outputs(self) -> str:
         if not self.run_folder:
             build = typed("snakemake --cores 8")
-            return f"**Not measured:** no run holds this. Run its notebook, or `{build}`."
+            return (
+                f"**Not measured:** no run shown here holds this. Run its notebook, or `{build}`."
+            )
+        run = run_folders.label(Path(self.run_folder))
         return (
             "This build did not run the cells that measure, so they have no output here. The "
-            f"results at the end are those of the run `{run_folders.label(Path(self.run_folder))}`."
+            f"results at the end are those of the run `{run}`, which had its own settings and "
+            "not the defaults in the next cell."
         )
 
 

@@ -29,6 +29,15 @@ class Pages:
     def notebook(self, page: str) -> str:
         return self._notebooks[page]
 
+    def linked_from(self, report: str) -> list[str]:
+        """The pages of the other notebooks in its folder."""
+        folder = Path(self._plan.reports[report].notebook).parent
+        models = [name for name, job in self.models.items() if Path(job.notebook).parent == folder]
+        return [
+            f"reports/notebooks/{x}.html"
+            for x in (*self._plan.reports[report].experiments, *models)
+        ]
+
     def experiments_by_study(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for name, job in self._plan.experiments.items():

@@ -15,9 +15,10 @@ from breakeven.build import sources
 from breakeven.build.runs import Runs
 from breakeven.compendium.lock import take_lock
 from breakeven.data import published, run_folders
+from breakeven.data.notebooks import cells_of
 from breakeven.data.root import from_root
 from breakeven.studies import config
-from breakeven.studies.finding import all_studies
+from breakeven.studies.discovery import all_studies
 from breakeven.studies.jobs import MODELS, ModelJob, ReportJob
 from helpers.system import machine
 
@@ -37,9 +38,6 @@ class Plan:
             job.name: job for study in self.studies for job in study.experiment_jobs(self.config)
         }
         self._digest = cache(sources.measured_digest)
-        for job in self.experiments.values():
-            self._digest(job.notebook)
-
         self.live = f"{run_folders.BUILT}/{self.config.protocol}"
         wanted = list(self.experiments) if self.config.measure else []
         self.timed = [name for name in wanted if self._asked_for(name, words)]
@@ -51,10 +49,13 @@ class Plan:
         self.models: dict[str, ModelJob] = {}
         self.reports: dict[str, ReportJob] = {}
         for study in self.studies:
-            published.load(study.name)
+            published.load(study.name)  # only to check it
             models = study.model_jobs(self.config, self.runs.folders)
             self.models |= {job.name: job for job in models}
             self.reports |= {job.name: job for job in study.report_jobs(self.config, models)}
+        for jobs in (self.experiments, self.models, self.reports):
+            for job in jobs.values():
+                cells_of(Path(job.notebook))  # only to check it
 
     # Experiments.
 
@@ -63,7 +64,10 @@ class Plan:
         return sorted({job.settings.target for job in self.experiments.values()} - {""})
 
     def _asked_for(self, experiment: str, words: Sequence[str]) -> bool:
-        """By its target, or by a file that has its name."""
+        """By its target, or by a file that has its name.
+
+        Snakemake tells a Snakefile nothing of its targets, so they are read off the command line.
+        """
         target = self.experiments[experiment].settings.target
         named = re.compile(rf"(^|/){re.escape(experiment)}\b")
         return not target or target in words or any(map(named.search, words))
@@ -80,8 +84,9 @@ class Plan:
     def code(self, experiment: str) -> str:
         """Changes when the code that measures does, or an optional package that it uses."""
         job = self.experiments[experiment]
+        injected = frozenset([*json.loads(self.parameters(experiment)), "harness"])
         versions = machine.versions(*job.settings.packages)
-        return sources.digest(self._digest(job.notebook), json.dumps(versions))
+        return sources.digest(self._digest(job.notebook, injected), json.dumps(versions))
 
     def parameters(self, experiment: str) -> str:
         job = self.experiments[experiment]
@@ -95,7 +100,8 @@ class Plan:
             self.code(experiment), self.parameters(experiment), *map(sources.file_digest, files)
         )
         limits = {"limit_s": self.limit_s(), "limit_gib": self.config.cell_limit_gib}
-        return json.dumps({"harness": limits | {"fingerprint": fingerprint, "retry": retry}})
+        job = {"experiment": experiment, "fingerprint": fingerprint, "retry": retry}
+        return json.dumps({"harness": limits | job})
 
     def limit_s(self) -> float:
         return self.config.cell_limit_s or (14_400 if self.config.protocol == "full" else 600)

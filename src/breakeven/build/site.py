@@ -23,11 +23,13 @@ def mirror(target: Path, pairs: list[str]) -> None:
     draft.mkdir(parents=True)
     for source, _, name in (pair.partition("=") for pair in pairs):
         if Path(source).is_dir():
-            shutil.copytree(source, draft / name, ignore=shutil.ignore_patterns(".*"))
+            hidden = shutil.ignore_patterns(".*")
+            shutil.copytree(source, draft / name, ignore=hidden, dirs_exist_ok=True)
         elif Path(source).is_file():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, draft / name)
     shutil.rmtree(target, ignore_errors=True)
+    target.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(draft, target)
 
 

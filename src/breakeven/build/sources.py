@@ -4,9 +4,9 @@ import ast
 import hashlib
 import json
 import re
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import helpers
 from breakeven.data.notebooks import RESULT, cells_of, has_tag
@@ -36,13 +36,17 @@ def file_digest(path: str) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
-def measured_digest(notebook: str) -> str:
+def measured_digest(notebook: str, injected: frozenset[str] = frozenset()) -> str:
     """Of the code that an experiment's samples come from.
 
-    Prose, comments, docstrings, layout, the defaults for a run by hand and the cells that show
-    results do not count.
+    Prose, comments, docstrings, layout and the cells that show results do not count. Nor do the
+    defaults of the `injected` parameters, which the build replaces.
     """
-    cells = _code(notebook, without=[RESULT, "parameters"])
+    cells = [
+        _without(cell["source"], injected) if has_tag(cell, "parameters") else cell["source"]
+        for cell in _code_cells(notebook)
+        if not has_tag(cell, RESULT)
+    ]
     files = _files(cells, (project_root() / notebook).parent, skipping=_NOT_MEASURED)
     modules = sorted(_meaning(path.read_text(encoding="utf-8")) for path in files)
     return digest(*map(_meaning, cells), *modules)
@@ -69,9 +73,24 @@ def _listed(files: set[Path]) -> list[str]:
     return sorted(from_root(path) for path in files | data if path.name != "settings.yaml")
 
 
-def _code(notebook: str, without: Iterable[str] = ()) -> list[str]:
-    cells = [cell for cell in cells_of(project_root() / notebook) if cell["cell_type"] == "code"]
-    return [cell["source"] for cell in cells if not any(has_tag(cell, tag) for tag in without)]
+def _code_cells(notebook: str) -> list[dict[str, Any]]:
+    return [cell for cell in cells_of(project_root() / notebook) if cell["cell_type"] == "code"]
+
+
+def _code(notebook: str) -> list[str]:
+    return [cell["source"] for cell in _code_cells(notebook)]
+
+
+def _without(source: str, names: frozenset[str]) -> str:
+    """The code less its plain assignments to those names."""
+    if not (tree := _tree(source)):
+        return source
+    tree.body = [
+        line
+        for line in tree.body
+        if not (isinstance(line, ast.Assign) and {*map(ast.unparse, line.targets)} <= names)
+    ]
+    return ast.unparse(tree)
 
 
 def _files(sources: list[str], study: Path | None, skipping: tuple[str, ...] = ()) -> set[Path]:

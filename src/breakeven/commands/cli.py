@@ -1,12 +1,27 @@
 """The `breakeven` command: arguments in, tables out."""
 
+from importlib import metadata
+from typing import Annotated
+
+from typer import Exit, Option
+
 from breakeven.commands import common, folders, load, permute, profiles, run, scheduler, worker
 
 app = common.new_app()
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"breakeven {metadata.version('breakeven')}")
+        raise Exit
+
+
 @app.callback(no_args_is_help=True)
-def _about() -> None:
+def _about(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Print the release.")
+    ] = False,
+) -> None:
     """Will more hardware pay for this work?"""
 
 

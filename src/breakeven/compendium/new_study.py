@@ -5,7 +5,7 @@ import shutil
 from breakeven.compendium import old_rules
 from breakeven.compendium.shipped import TEMPLATES
 from breakeven.data.root import project_root
-from breakeven.studies.finding import check_name
+from breakeven.studies.discovery import check_name
 from helpers.errors import InputError
 
 _PLACEHOLDER = b"STUDY_NAME"

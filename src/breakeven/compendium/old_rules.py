@@ -6,6 +6,7 @@ from typing import Any
 from helpers.errors import InputError
 
 ADVICE = "An earlier release wrote this folder. Run `breakeven upgrade` in it."
+# Those rules import these names beside Plan, before they get as far as making one.
 EXTERNAL, MODELS, STUDIES = "data/raw/external", "data/derived/models", ()
 
 

@@ -34,10 +34,15 @@ class Upgrade:
         lines = [f"Wrote {len(self.write)} files, and removed {len(self.remove)} that are unused."]
         if self.keep:
             lines += ["Kept as you changed them:", *(f"  {name}" for name in self.keep)]
+        if "config/config.yaml" in self.keep:
+            lines.append(
+                "Any block under `protocols` in config/config.yaml rules over that study's "
+                "notebooks/<study>/settings.yaml. Delete the block to follow the study's."
+            )
         if self.set_aside:
             lines.append(
-                f"Set aside in {shown(self.aside_folder)}, since you changed them and so has this "
-                "release. Carry over what you still need:"
+                f"Set aside in {shown(self.aside_folder)}, since this release replaces or removes "
+                "what you had under these names. Carry over what you still need:"
             )
             lines += [f"  {name}" for name in self.set_aside]
         return "\n".join([*lines, "Next: snakemake --cores 8"])

@@ -23,7 +23,7 @@ class Strict(BaseModel):
     @classmethod
     def checked(cls, **parameters: Any) -> Self:
         """From a notebook's parameters. A fault is worded as it is for a file."""
-        return validated(cls, parameters, lambda _: "The parameters cell")
+        return validated(cls, parameters, lambda keys: ("The parameters cell", keys))
 
 
 Model = TypeVar("Model", bound=Strict)
@@ -32,13 +32,11 @@ Keys = Sequence[str | int]  # the way down to one value
 
 def read_yaml(path: Path, model: type[Model]) -> Model:
     document = parse(path)
-    return validated(model, document, lambda keys: place_in(path, document, keys))
+    return validated(model, document, lambda keys: (place_in(path, document, keys), keys))
 
 
-def validated(
-    model: type[Model], values: Any, place_of: Callable[[Keys], str], under: Keys = ()
-) -> Model:
-    """`values` as `model`. They stand `under` those keys, and `place_of` says in which file."""
+def validated(model: type[Model], values: Any, locate: Callable[[Keys], tuple[str, Keys]]) -> Model:
+    """`values` as `model`. `locate` says where a value was written, and under which keys."""
     try:
         return model.model_validate(values)
     except ValidationError as failure:
@@ -48,8 +46,8 @@ def validated(
         messages = []
         for error in (unknown or errors)[:10]:
             keys = [key for key in error["loc"] if key != "[key]"]
-            whole = [*under, *keys]
-            messages.append(f"{place_of(whole)}: {_problem(model, error, keys, dotted(whole))}")
+            place, there = locate(keys)
+            messages.append(f"{place}: {_problem(model, error, keys, dotted(there))}")
         raise InputError("\n".join(messages)) from None
 
 

@@ -19,7 +19,10 @@ def cells_of(notebook: Path) -> list[dict[str, Any]]:
     except (OSError, ValueError, KeyError, TypeError) as error:
         reason = getattr(error, "strerror", None) or error
         name = from_root(notebook)
-        raise InputError(f"{name}: not a readable notebook ({reason}). {RESTORE}") from None
+        raise InputError(
+            f"{name}: not a readable notebook ({reason}). "
+            f"If it is yours, write or mend it. If not: {RESTORE}"
+        ) from None
 
 
 def title_of(notebook: Path) -> str:

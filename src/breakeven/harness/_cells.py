@@ -1,5 +1,6 @@
 """One cell of a sweep: its name, its rows and its status."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -11,8 +12,16 @@ Row = dict[str, Any]
 Measure = Callable[..., Iterable[Row] | Row]
 
 
-def key(cell: Row) -> str:
-    return " ".join(f"{name}={value}" for name, value in cell.items()) or "the only cell"
+def key(cell: Row, swept: Counter[str]) -> str:
+    """The cell's name, which is counted in `swept`. A cell that comes again gets a number."""
+    name = " ".join(f"{setting}={value}" for setting, value in cell.items()) or "the only cell"
+    swept[name] += 1
+    return name if swept[name] == 1 else f"{name} ({swept[name]})"
+
+
+def plain(value: Any) -> Any:
+    """For JSON: a NumPy number as Python's, and anything else as the text that CSV would hold."""
+    return value.item() if getattr(value, "shape", None) == () else str(value)
 
 
 def observed(measure: Measure, cell: Row) -> tuple[list[Row], Row]:
@@ -41,4 +50,7 @@ def status(rows: list[Row]) -> str:
 def outcome(rows: list[Row]) -> str:
     """The status, with the reason for any other than ok."""
     failed = [row for row in rows if row["status"] != "ok"]
-    return f"{failed[0]['status']} {failed[0]['detail']}".strip() if failed else "ok"
+    if not failed:
+        return "ok"
+    word, detail = failed[0]["status"], failed[0]["detail"]
+    return f"{word} ({detail})" if detail else word

@@ -2,10 +2,10 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
-from types import SimpleNamespace
 from typing import Annotated, Any, NoReturn
 
 import pandas as pd
@@ -13,12 +13,10 @@ import pandas as pd
 from breakeven.data import run_folders
 from breakeven.data.documents import Strict
 from breakeven.data.root import from_root, project_root
-from breakeven.harness import _cells, _provenance, _saving
+from breakeven.harness import _cells, _parameters, _provenance, _saving
 from breakeven.harness._cells import Measure, Row
 from breakeven.harness.child import CallError, Child
-from breakeven.studies.config import checked_parameters
 from breakeven.studies.fields import Amount, Auto, Count
-from breakeven.studies.finding import study_of
 from helpers.errors import InputError
 from helpers.formats.files import write_text
 from helpers.system import machine
@@ -31,8 +29,14 @@ class Harness(Strict):
 
     limit_s: Amount | None = None
     limit_gib: Amount | None = None
-    fingerprint: str = ""  # of the code and settings; checkpoints are kept only where it is given
+    experiment: str = ""  # the one that the build expects this notebook to measure
+    fingerprint: str = ""  # of the code and settings
     retry: bool = False
+
+    @property
+    def in_build(self) -> bool:
+        """Only then are checkpoints kept, and finished cells not measured again."""
+        return bool(self.fingerprint)
 
 
 class _Common(Strict):
@@ -42,6 +46,9 @@ class _Common(Strict):
 
 def grid(**axes: Sequence[Any]) -> list[Row]:
     """Every combination of the axes' values."""
+    for name, values in axes.items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise InputError(f"grid: {name!r} is {values!r}. Give a list, such as [{values!r}].")
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
@@ -66,7 +73,8 @@ class Experiment:
             Harness.checked(**harness or {}),
             project_root(),
         )
-        self._check(settings)
+        self._parameters = _parameters.Parameters(name, settings, self._harness.experiment)
+        self.settings = self._parameters.checked
         self.threads = min(common.threads or sys.maxsize, machine.usable_cores())
         self.cpus = machine.allowed_cpus()[: self.threads]
         self._folder = (self._root / run_folder).resolve()
@@ -79,6 +87,7 @@ class Experiment:
         self._limit_bytes = (self._harness.limit_gib or 0) * 2**30 or 0.8 * machine.free_bytes()
         self._child = Child(self.cpus, folder=self._root)
         self._rows: dict[str, list[Row]] = {}  # by cell
+        self._swept: Counter[str] = Counter()
         self._retries: list[Row] = []
         self._seen: Row = {}
         self._checkpoint = self._root / f"data/derived/checkpoints/{self._folder.name}/{name}.json"
@@ -108,10 +117,13 @@ class Experiment:
         """
         if not cells:
             raise InputError(f"{self.name}: these settings leave no cell to sweep. Widen them.")
-        for number, cell in enumerate(cells, start=1):
-            key = _cells.key(cell)
+        if not self._harness.in_build:
+            self._parameters.warn_if_stale()
+            self._swept.clear()  # by hand, the same sweep may well be run again
+        keys = [_cells.key(cell, self._swept) for cell in cells]
+        for number, (key, cell) in enumerate(zip(keys, cells, strict=True), start=1):
             old = self._rows.get(key)
-            if not old or not self._harness.fingerprint or self._due_again(old):
+            if not old or not self._harness.in_build or self._due_again(old):
                 self._rows[key], seen = self._measure(measure, cell, needs_bytes(**cell), fresh)
                 self._seen |= seen
                 if old and self._harness.retry:
@@ -121,7 +133,7 @@ class Experiment:
             print(
                 f"{self.name} {number}/{len(cells)} {key}: {_cells.outcome(self._rows[key])}{kept}"
             )
-        return self._frame(map(_cells.key, cells))
+        return self._frame(keys)
 
     def save(
         self,
@@ -144,20 +156,20 @@ class Experiment:
             self.name,
             samples[[*samples.columns.drop(last), *last]],
             # The build must report the code as it is now, and `retry` needs the failed rows.
-            replace=replace or bool(self._harness.fingerprint),
+            replace=replace or self._harness.in_build,
             evidence=evidence,
             date=_provenance.now(),
-            settings=self._recorded,
+            settings=self._parameters.recorded,
             machine=machine.describe(),
             accelerator=accelerator,
             threads=self.threads,
             threads_seen=self._seen,
-            versions=_provenance.versions(self._packages),
+            versions=_provenance.versions(self._parameters.packages),
             commit=_provenance.commit(),
             fingerprint=self._harness.fingerprint,
             retries=self._retries,
         )
-        if self._harness.fingerprint:
+        if self._harness.in_build:
             self._checkpoint.unlink(missing_ok=True)
         print(said)
 
@@ -194,15 +206,6 @@ class Experiment:
             "the experiment itself. Use `settings = experiment.settings`, set outside it."
         )
 
-    def _check(self, settings: Row) -> None:
-        """An experiment that belongs to no study has nothing to be checked against."""
-        self._recorded, self._packages = settings, tuple[str, ...]()
-        if study := study_of(self.name):
-            checked = checked_parameters(study, self.name.removeprefix(f"{study.name}-"), settings)
-            settings = checked.model_dump()
-            self._recorded, self._packages = checked.recorded(), checked.packages
-        self.settings = SimpleNamespace(**settings)
-
     def _measure(
         self, measure: Measure, cell: Row, needed: float, fresh: Mapping[str, str] | None
     ) -> tuple[list[Row], Row]:
@@ -230,9 +233,9 @@ class Experiment:
         self._retries.append(change | {"date": _provenance.now(), "limit_s": self._limit_s})
 
     def _keep(self) -> None:
-        if self._harness.fingerprint:
+        if self._harness.in_build:
             state = [self._identity(), self._rows, self._retries, self._seen]
-            write_text(self._checkpoint, json.dumps(state, default=lambda value: value.item()))
+            write_text(self._checkpoint, json.dumps(state, default=_cells.plain))
 
     def _identity(self) -> list[Any]:
         return [self._harness.fingerprint, self._harness.retry, machine.describe()]
@@ -250,7 +253,7 @@ class Experiment:
             for row in before.samples.to_dict("records"):
                 self._rows.setdefault(row.pop("cell"), []).append(row)
             self._retries, self._seen = before.record.retries, before.record.threads_seen
-        elif self._harness.fingerprint and self._checkpoint.is_file():
+        elif self._harness.in_build and self._checkpoint.is_file():
             identity, *state = json.loads(self._checkpoint.read_text())
             if identity == self._identity():
                 self._rows, self._retries, self._seen = state

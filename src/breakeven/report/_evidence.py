@@ -69,6 +69,7 @@ def later_failure(folder: Path, experiment: str) -> str:
         return ""
     first = failed_cells(run_folders.read(aside, experiment)).iloc[0]
     return (
-        f"A later sweep of `{experiment}` had failed cells, so this earlier one is shown. At "
-        f"{first.cell}: {first.status}. {first.detail} That sweep is in `{from_root(aside)}`."
+        f"A later sweep of `{experiment}` had failed cells, so this earlier one is shown. That "
+        f"sweep is in `{from_root(aside)}`. It first failed at {first.cell}, with the status "
+        f"`{first.status}`: {first.detail}"
     )

@@ -12,7 +12,7 @@ from breakeven.data.run_folders import BY_HAND, Measurement
 from breakeven.report import _evidence, _stored, claims, markup, style
 from breakeven.report._evidence import Origin, captioned
 from breakeven.stats import Estimate, too_noisy
-from breakeven.studies.finding import study_named
+from breakeven.studies.discovery import study_named
 from helpers.errors import InputError
 from helpers.formats.files import write_csv, write_text
 
@@ -84,7 +84,7 @@ class Report:
         """The same, but where there is nothing the page says so, and how to measure it."""
         if self.has(experiment):
             return True
-        why = "every cell failed in" if self.attempts(experiment) else "no run holds"
+        why = "every cell failed in" if self.attempts(experiment) else "no run shown here holds"
         build = typed(f"snakemake {self._study.settings_of(experiment).target or '--cores 8'}")
         notebook = project_root() / self._study.notebook_of(experiment)
         text = f"Not measured: {why} `{self._study.name}-{experiment}`. `{build}` measures it"
@@ -183,7 +183,7 @@ class Report:
 
     def failures(self, *experiments: str) -> None:
         """Show every cell that failed or was skipped, and every retry."""
-        failed, retried, origins = [], [], []
+        failed, retried, origins, set_aside = [], [], [], False
         for experiment in experiments:
             for run, held in self.attempts(experiment).items():
                 where = {"run": run, "experiment": experiment}
@@ -193,11 +193,12 @@ class Report:
                 name = f"{self._study.name}-{experiment}"
                 if warning := _evidence.later_failure(self._folders[run], name):
                     self.warn(warning)
+                    set_aside = True
         if failed:
             caption = f"""Cells without a usable result. `{typed("snakemake retry")}` redoes the
                 build's own."""
             self.table("failed", pd.DataFrame(failed), caption, of=origins)
-        elif origins:
+        elif origins and not set_aside:
             self.say("No cell failed or was skipped in any run.")
         if retried:
             caption = "Cells that were retried, with their old and new status."
@@ -216,13 +217,23 @@ class Report:
     def answer(self, *paragraphs: str) -> None:
         """The last call: it stores the claims and findings, and the page puts it first."""
         said = [" ".join(text.split()) for text in paragraphs if text]
+        lost = self._lost()
         origin = " ".join([*self._audit(), *self._runs_shown()])
         findings = pd.DataFrame(self._findings.values(), columns=FINDINGS)
         write_csv(self._tables / "findings.csv", findings)
         write_csv(self._tables / "claims.csv", self.claims.frame())
-        summary = {"answer": said, "origin": origin, "figure": self._lead}
+        summary = {"answer": [*said, *lost], "origin": origin, "figure": self._lead}
         write_text(self._tables / "summary.json", json.dumps(summary, indent=1) + "\n")
-        markup.show(*map(markup.paragraph, said), markup.paragraph(origin, "origin"))
+        warnings = [markup.paragraph(text, "warning") for text in lost]
+        markup.show(*warnings, *map(markup.paragraph, said), markup.paragraph(origin, "origin"))
+
+    def _lost(self) -> list[str]:
+        return [
+            f"Every cell of `{experiment}` failed in run {run}, so this answer does not use it."
+            for experiment, attempts in self._read.items()
+            for run in attempts
+            if run not in self.runs(experiment)
+        ]
 
     def _audit(self) -> list[str]:
         if not self.published:
@@ -238,8 +249,8 @@ class Report:
 
     def _runs_shown(self) -> list[str]:
         kinds: dict[tuple[str, str], list[str]] = {}
-        for runs in self._read.values():
-            for run, held in runs.items():
+        for experiment in self._read:
+            for run, held in self.runs(experiment).items():
                 name = f"{run}, made by hand in a notebook" if held.record.by_hand else run
                 kinds.setdefault((name, held.record.hardware()), []).append(held.record.evidence)
         return [

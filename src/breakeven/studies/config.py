@@ -14,8 +14,8 @@ from pydantic import PrivateAttr, create_model
 from breakeven.data import documents
 from breakeven.data.documents import Keys, Strict
 from breakeven.data.root import project_root
+from breakeven.studies.discovery import all_studies
 from breakeven.studies.fields import Addresses, Amount, Auto, Count, Whole
-from breakeven.studies.finding import all_studies
 from breakeven.studies.study import Settings, Study
 from helpers.errors import InputError, suggest
 from helpers.formats.files import shown
@@ -48,10 +48,18 @@ def load(
     """Every protocol is checked, so that a fault does not wait for the day of a full build."""
     studies = all_studies() if studies is None else studies
     layers = _Layers(overrides or {})
-    config = documents.validated(_with_options(studies), layers.together, layers.place_of)
+    model = _with_options(studies)
+    for key in set(layers.together) - set(model.model_fields):
+        fix = suggest(str(key), model.model_fields)
+        raise InputError(
+            f"{layers.place_of([key])}: unknown key {key!r}. {fix} "
+            "If it belongs to a study that you removed, remove it too."
+        )
+    config = documents.validated(model, layers.together, lambda keys: (layers.place_of(keys), keys))
+    _check_taken(studies)
     _check_names(config, studies, layers)
     blocks = {study.name: _Blocks(study, layers) for study in studies if study.experiments}
-    for protocol in PROTOCOLS:
+    for protocol in sorted(PROTOCOLS, key=lambda each: each != config.protocol):
         found = {
             f"{study.name}-{name}": blocks[study.name].settings(protocol, name)
             for study in studies
@@ -64,6 +72,7 @@ def load(
 
 def checked_parameters(study: Study, experiment: str, given: Mapping[str, Any]) -> Settings:
     """A notebook's parameters, held to the same rules as the config that would set them."""
+    _check_taken([study])
     own, shared = study.settings_of(experiment), _with_options([study]).model_fields
     taken: dict[str, Any] = {key: (shared[key].annotation, shared[key]) for key in own.takes}
     return create_model(own.__name__, __base__=own, **taken).checked(**given)
@@ -86,6 +95,17 @@ class _Layers:
         if documents.holds(self.overrides, keys):
             return f"--config, laid over {shown(self.path)}"
         return documents.place_in(self.path, self.file, keys)
+
+
+def _check_taken(studies: Sequence[Study]) -> None:
+    for study in studies:
+        offered = _with_options([study]).model_fields
+        taken = {key for settings in study.experiments.values() for key in settings.takes}
+        for key in taken - set(offered):
+            raise InputError(
+                f"notebooks/{study.name}/settings.py: 'takes' names {key!r}, which is no key of "
+                f"the config. {suggest(key, offered)}"
+            )
 
 
 def _check_names(config: Config, studies: Sequence[Study], layers: _Layers) -> None:
@@ -132,13 +152,12 @@ class _Blocks:
         values = configured if stands_alone else own | configured
         values = documents.merged(values, _block(layers.overrides, keys))
 
-        def place_of(whole: Keys) -> str:
-            setting = whole[: len(keys) + 1]
-            if stands_alone or documents.holds(layers.together, setting):
-                return layers.place_of(whole)
-            return self._own_place([*own_keys, *whole[len(keys) :]])
+        def locate(inner: Keys) -> tuple[str, Keys]:
+            if stands_alone or documents.holds(layers.together, [*keys, *inner[:1]]):
+                return layers.place_of([*keys, *inner]), [*keys, *inner]
+            return self._own_place([*own_keys, *inner]), [*own_keys, *inner]
 
-        return documents.validated(model, values, place_of, under=keys)
+        return documents.validated(model, values, locate)
 
     def _own_place(self, keys: Keys) -> str:
         return documents.place_in(self._path, self._own, keys)

@@ -85,4 +85,5 @@ def main(url: str, mbit_per_s: str, round_trip_ms: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with suppress(KeyboardInterrupt):
+        main(*sys.argv[1:])

@@ -29,6 +29,12 @@ def study_named(name: str) -> Study:
             f"notebooks/{name}: no study, which needs a settings.py and a report.ipynb. "
             + (suggest(name, folders) if folders else "Add one with `breakeven new`.")
         )
+    here = Path.cwd()
+    if here in folders.values() and here != folders[name]:  # as in a copy of another study
+        raise InputError(
+            f"This notebook is in {from_root(here)}, but it names the study {name!r}. Change the "
+            "name that it gives to Experiment, Results or Report."
+        )
     return _load(folders[name])
 
 
