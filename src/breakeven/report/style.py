@@ -11,12 +11,16 @@ import seaborn as sns
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-__all__ = ["colours", "log_axis", "panels", "with_intervals"]
+__all__ = ["MEDIANS", "MEDIAN_LINE", "colours", "log_axis", "panels", "with_intervals"]
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, GREY, INK = "#56B4E9", "#CC79A7", "#999999", "#333333"
 PALETTE = [BLUE, ORANGE, GREEN, RED, SKY, PURPLE, GREY]
+
+# Options for seaborn: the median of the samples, with a bar from the least to the greatest.
+MEDIANS = {"estimator": "median", "errorbar": ("pi", 100)}
+MEDIAN_LINE = MEDIANS | {"err_style": "bars", "marker": "o"}
 
 _NAMED = {
     # Backends of the permutation test.
