@@ -66,6 +66,18 @@ def test_so_is_one_in_a_studys_own_file(project, old, new, message):
         config.load()
 
 
+def test_every_unknown_key_is_named_in_the_order_of_the_file(project):
+    edit("config/config.yaml", "seed:", "sead: 1\nmesure: true\nseed:")
+    with pytest.raises(InputError, match=r"unknown key 'sead'.*\n.*unknown key 'mesure'"):
+        config.load()
+
+
+def test_an_experiment_can_take_only_a_key_that_the_config_has(project):
+    edit("notebooks/permutation/settings.py", 'takes = ("seed",)', 'takes = ("sead",)')
+    with pytest.raises(InputError, match=r"permutation/settings.py: 'takes' names 'sead'.*'seed'"):
+        config.load()
+
+
 def test_the_config_changes_only_the_settings_that_it_names(project):
     before = config.load().experiments()["remote-modes"].model_dump()
     given = "protocols: {quick: {remote: {modes: {sizes: {md5: 9}}}}}"

@@ -12,6 +12,7 @@ from helpers.formats.files import shown
 from helpers.formats.tables import decode
 
 MAX_BYTES = 2**20
+MAX_FAULTS = 10  # listed in one message
 RESTORE = "Restore it from git, or with `breakeven upgrade` in a folder that `init` wrote."
 
 
@@ -44,7 +45,7 @@ def validated(model: type[Model], values: Any, locate: Callable[[Keys], tuple[st
         errors = failure.errors()
         unknown = [error for error in errors if error["type"] == "extra_forbidden"]
         messages = []
-        for error in (unknown or errors)[:10]:
+        for error in (unknown or errors)[:MAX_FAULTS]:
             keys = [key for key in error["loc"] if key != "[key]"]
             place, there = locate(keys)
             messages.append(f"{place}: {_problem(model, error, keys, dotted(there))}")

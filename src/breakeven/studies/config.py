@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import PrivateAttr, create_model
+from pydantic.fields import FieldInfo
 
 from breakeven.data import documents
 from breakeven.data.documents import Keys, Strict
@@ -49,14 +50,10 @@ def load(
     studies = all_studies() if studies is None else studies
     layers = _Layers(overrides or {})
     model = _with_options(studies)
-    for key in set(layers.together) - set(model.model_fields):
-        fix = suggest(str(key), model.model_fields)
-        raise InputError(
-            f"{layers.place_of([key])}: unknown key {key!r}. {fix} "
-            "If it belongs to a study that you removed, remove it too."
-        )
+    _check_top_keys(model, layers)
     config = documents.validated(model, layers.together, lambda keys: (layers.place_of(keys), keys))
-    _check_taken(studies)
+    for study in studies:
+        _shared_fields(study)  # only to check them
     _check_names(config, studies, layers)
     blocks = {study.name: _Blocks(study, layers) for study in studies if study.experiments}
     for protocol in sorted(PROTOCOLS, key=lambda each: each != config.protocol):
@@ -72,8 +69,7 @@ def load(
 
 def checked_parameters(study: Study, experiment: str, given: Mapping[str, Any]) -> Settings:
     """A notebook's parameters, held to the same rules as the config that would set them."""
-    _check_taken([study])
-    own, shared = study.settings_of(experiment), _with_options([study]).model_fields
+    shared, own = _shared_fields(study), study.settings_of(experiment)
     taken: dict[str, Any] = {key: (shared[key].annotation, shared[key]) for key in own.takes}
     return create_model(own.__name__, __base__=own, **taken).checked(**given)
 
@@ -97,15 +93,29 @@ class _Layers:
         return documents.place_in(self.path, self.file, keys)
 
 
-def _check_taken(studies: Sequence[Study]) -> None:
-    for study in studies:
-        offered = _with_options([study]).model_fields
-        taken = {key for settings in study.experiments.values() for key in settings.takes}
-        for key in taken - set(offered):
-            raise InputError(
-                f"notebooks/{study.name}/settings.py: 'takes' names {key!r}, which is no key of "
-                f"the config. {suggest(key, offered)}"
-            )
+def _shared_fields(study: Study) -> dict[str, FieldInfo]:
+    """The keys of the config that its experiments may take. To take any other is an error."""
+    offered = _with_options([study]).model_fields
+    taken = [key for settings in study.experiments.values() for key in settings.takes]
+    if unknown := [key for key in taken if key not in offered]:
+        raise InputError(
+            f"notebooks/{study.name}/settings.py: 'takes' names {unknown[0]!r}, which is no key of "
+            f"the config. {suggest(unknown[0], offered)}"
+        )
+    return offered
+
+
+def _check_top_keys(model: type[Config], layers: _Layers) -> None:
+    """A study brings keys of its own, so an unknown one may be left from a study that is gone."""
+    known = model.model_fields
+    unknown = [key for key in layers.together if key not in known]
+    faults = [
+        f"{layers.place_of([key])}: unknown key {key!r}. {suggest(str(key), known)} "
+        "If it belongs to a study that you removed, remove it too."
+        for key in unknown[: documents.MAX_FAULTS]
+    ]
+    if faults:
+        raise InputError("\n".join(faults))
 
 
 def _check_names(config: Config, studies: Sequence[Study], layers: _Layers) -> None:
