@@ -32,9 +32,16 @@ def test_the_claims_that_must_be_found(built):
 def test_every_study_measures_and_labels_its_findings(built):
     findings = pd.read_csv(built.root / "data/derived/findings.csv")
     assert set(findings.name) >= {
-        *("speedup_vs_baseline", "cost_model_error", "wire_share_of_socket", "auto_regret_max"),
-        *("link_model_error", "herding_throughput_loss", "simulator_error_median"),
-        *("simulator_error_max", "simulator_p99_error_max", "forecast_error_factor"),
+        "speedup_vs_baseline",
+        "cost_model_error",
+        "wire_share_of_socket",
+        "auto_regret_max",
+        "link_model_error",
+        "herding_throughput_loss",
+        "simulator_error_median",
+        "simulator_error_max",
+        "simulator_p99_error_max",
+        "forecast_error_factor",
     }
     assert set(findings.evidence) == {"quoted", "measured", "emulated", "modelled"}
     assert findings[["value", "machine"]].notna().all().all()
