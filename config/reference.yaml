@@ -1,9 +1,10 @@
-# The archived run `reference`: quick, with more repeats. Its simulator is protocol full's.
+# The archived run `reference`: quick, with more cells and repeats. Its simulator is protocol full's.
 # ./run snakemake peers --configfile config/reference.yaml
 protocols:
   quick:
     permutation:
       map: {repeats: 5}
+      batches: {batches: [64, 256, 1024, 4096]}
       benchmark: {repeats: 5}
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
@@ -11,9 +12,20 @@ protocols:
       links: {repeats: 5}
       wires: {repeats: 6}
     scaleout:
-      scaling: {repeats: 5}
-      connections: {repeats: 3}
-      policies: {repeats: 4, run_s: 3}
-      heat: {repeats: 3}
+      scaling:
+        sweeps: [{nodes: [1, 2, 3]}, {nodes: [1, 3], rate_per_node: [100]}]
+        repeats: 5
+      connections:
+        sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [6, 12, 24]}]
+      policies:
+        sweeps:
+          - {policy: [round-robin, least-queue, ect], cap_mhz: [2208, 600]}
+          - {policy: [least-queue, ect], stale: [true]}
+        run_s: 3
+      heat:
+        sweeps: [{cap_mhz: [2208, 1008, 600]}, {fan: [false]}]
+        run_s: 30
+        warm_up_s: 2
+        repeats: 4
     crossplatform:
       suite: {repeats: 6}

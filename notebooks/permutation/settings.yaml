@@ -13,12 +13,12 @@ quick:
   map: {n: [100, 1000], p: [400, 1600, 6400], resamples: [200, 800, 3200], repeats: 3}
   batches:
     shape: {n: 500, p: 2000, resamples: 4096}
-    batches: [64, 256, 1024, 4096]
+    batches: [64, 512, 4096]
     repeats: 3
   stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3}
   benchmark:
     shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
-    repeats: 3
+    repeats: 4
   growth: {shape: {n: 1000, p: 10000, resamples: 5000}, repeats: 1}
   peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
 

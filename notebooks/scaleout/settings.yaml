@@ -11,30 +11,32 @@ smoke:
 
 quick:
   # A sweep is every combination of its lists. docs/settings.md gives those that are left out.
+  # The time goes on rounds for the report's headlines; `full` has the side cells.
   scaling:
-    sweeps: [{nodes: [1, 2, 3]}, {nodes: [1, 3], rate_per_node: [100]}]
+    sweeps: [{nodes: [1, 2, 3]}]
     run_s: 1.4
     time_scale: 1.5
-    repeats: 3
+    repeats: 4
   connections:
-    sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [6, 12, 24]}]
+    sweeps: [{nodes: [1], connections: [1, 2], clients_per_node: [6, 12]}]
     run_s: 0.9
-    repeats: 2
+    repeats: 3
   policies:
     sweeps:
-      - {policy: [round-robin, least-queue, ect], cap_mhz: [2208, 600]}
+      - {policy: [round-robin, least-queue], cap_mhz: [2208, 600]}
       - {policy: [least-queue, ect], stale: [true]}
-    run_s: 2
+    run_s: 1.8
     warm_up_s: 0.6
     time_scale: 1.5
-    repeats: 2
+    repeats: 4
+  # Over a few seconds even equal boards drift apart, so only the deepest cap stands out.
   heat:
-    sweeps: [{cap_mhz: [2208, 1008]}, {fan: [false]}]
-    run_s: 1.5
-    warm_up_s: 1
+    sweeps: [{cap_mhz: [2208, 600]}]
+    run_s: 2.5
+    warm_up_s: 0.8
     time_scale: 1.5
     thermal_s: 0.2
-    repeats: 2
+    repeats: 3
   profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
   # A fit takes minutes. With no steps, the board keeps its fitted timings.
   simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
