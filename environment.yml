@@ -19,6 +19,7 @@ dependencies:
   - openpyxl
   - pandas
   - papermill
+  - pillow
   - psutil
   - pydantic
   - pygments

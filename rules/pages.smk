@@ -15,11 +15,12 @@ rule report_page:
         name=one_of(plan.reports),
     params:
         links=lambda w: json.dumps(pages.links(f"{w.name}.html")),
+        reports=as_param(pages.reports()),
     localrule: True
     shell:
         "({PYTHON} breakeven.build.site mirror reports/tables/{wildcards.name} {input.tables}=.) &&"
         " {PYTHON} breakeven.build.render {input.notebook} {wildcards.name}.html --folded"
-        " --executed {input.executed} --links {params.links:q}"
+        " --executed {input.executed} --links {params.links:q} --reports {params.reports:q}"
 
 
 rule index_page:

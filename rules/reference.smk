@@ -5,7 +5,11 @@ rule reference:
         SITE,
     params:
         pages=[f"{path}={path.removeprefix('reports/')}" for path in SITE],
-        figures=[f"figures/{name}/lead.png={name}/lead.png" for name in plan.reports],
+        figures=[
+            f"figures/{name}/{image}={name}/{image}"
+            for name in plan.reports
+            for image in ("lead.png", "lead-narrow.png")
+        ],
     localrule: True
     shell:
         "({PYTHON} breakeven.build.site mirror reports/reference {params.pages}) &&"

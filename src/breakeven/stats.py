@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-__all__ = ["Estimate", "bootstrap", "median", "speedup", "verdict"]
+__all__ = ["Estimate", "bootstrap", "mean", "median", "ratio", "speedup", "typical", "verdict"]
 
 Random = np.random.Generator | None
 
@@ -27,6 +27,15 @@ class Estimate(NamedTuple):
     def __format__(self, spec: str) -> str:
         value, low, high = (format(end, spec).replace("-", "−") for end in self)
         return value if np.isnan(self.low) else f"{value} [{low}, {high}]"
+
+    def mapped(self, function: Callable[[float], float]) -> "Estimate":
+        """The same estimate in other terms. `function` may rise or fall, but not both."""
+        value, first, second = map(function, self)
+        return Estimate(value, min(first, second), max(first, second))
+
+    def within(self, least: float = -np.inf, most: float = np.inf) -> "Estimate":
+        """With an interval that stops at what is possible."""
+        return Estimate(self.value, max(self.low, least), min(self.high, most))
 
 
 def bootstrap(
@@ -59,6 +68,21 @@ def bootstrap(
     if log:
         return Estimate(value, value * float(np.exp(-reach)), value * float(np.exp(reach)))
     return Estimate(value, value - reach, value + reach)
+
+
+def mean(values: ArrayLike, rng: Random = None) -> Estimate:
+    """Of positive values. The interval stays above zero."""
+    return bootstrap(np.mean, values, rng=rng, log=True, draws=1000)
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike, rng: Random = None) -> Estimate:
+    """Of the means of two separate samples of positive values. The interval stays above zero."""
+    return bootstrap(lambda a, b: a.mean() / b.mean(), top, bottom, rng=rng, log=True, draws=1000)
+
+
+def typical(times: ArrayLike) -> float:
+    """The geometric mean. `speedup` is the ratio of two of these, so print them beside it."""
+    return float(np.exp(np.log(np.asarray(times, float)).mean()))
 
 
 def median(times: ArrayLike, rng: Random = None) -> Estimate:

@@ -5,6 +5,7 @@ from typing import Any
 
 from breakeven.build.plan import Plan
 from breakeven.data import run_folders
+from breakeven.data.notebooks import title_of
 from breakeven.studies.jobs import ModelJob
 
 INDEX = "notebooks/index.ipynb"
@@ -28,6 +29,14 @@ class Pages:
 
     def notebook(self, page: str) -> str:
         return self._notebooks[page]
+
+    def reports(self) -> dict[str, str]:
+        """By page, the question of each report. Where several share one, their names follow it."""
+        titles = {}
+        for name, job in self._plan.reports.items():
+            title, part = title_of(Path(job.notebook)), name.partition("/")[2]
+            titles[f"{name}.html"] = f"{title} ({part})" if part else title
+        return titles
 
     def linked_from(self, report: str) -> list[str]:
         """The pages of the other notebooks in its folder."""
@@ -64,7 +73,8 @@ class Pages:
             own = [f"{job.name}.html", *(f"notebooks/{name}.html" for name in job.experiments)]
             if page in own:
                 places |= {self._notebooks[name]: name for name in own}
-        return places | {"data/derived/tables": "tables", "reports": "."}
+        tables = {"data/derived/tables": "tables", "data/raw/published": "tables/published"}
+        return places | tables | {"reports": "."}
 
     def tables(self) -> list[str]:
         """What goes into reports/tables, as SOURCE=NAME."""

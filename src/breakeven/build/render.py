@@ -10,6 +10,7 @@ from typing import Any
 import nbformat
 from nbconvert import HTMLExporter
 from nbconvert.filters import markdown2html
+from nbformat.v4 import new_markdown_cell
 from pygments.formatters import HtmlFormatter
 
 from breakeven.build import links
@@ -17,30 +18,47 @@ from breakeven.data.notebooks import has_tag
 from helpers.formats.files import write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
+Reports = Mapping[str, str]  # by the place of each report's page, its question
 
 
-def render(notebook: Any, *, home: str, source: str, folded: bool) -> str:
-    """The opening heading is the title, and the output of the cell tagged "answer" follows it."""
+def render(notebook: Any, *, home: str, source: str, folded: bool, reports: Reports = {}) -> str:
+    """The opening heading is the title. The answer and the decision come next, wherever they ran.
+
+    With `folded`, the code is hidden until the reader asks for it.
+    """
     title, introduction, body = Path(source).stem, "", notebook.cells
     if body and body[0].cell_type == "markdown" and body[0].source.startswith("#"):
         title, _, introduction = body[0].source.partition("\n")
         body = body[1:]
     answers = [cell for cell in body if has_tag(cell, "answer")]
-    cells = [*answers, *(cell for cell in body if cell not in answers)]
+    decision = [cell for cell in body if has_tag(cell, "decision") and cell not in answers]
+    rest = [cell for cell in body if cell not in answers and cell not in decision]
+    cells = [*answers, *decision, new_markdown_cell(introduction), *rest]
     page = {
         "title": title.lstrip("# "),
-        "introduction": introduction,
         "answers": len(answers),
+        "sections": _sections(cells, first=len(answers)),
         "contents": re.findall(r'<h2 id="([^"]+)">(.*?)(?:<a class|</h2>)', _text_of(cells)),
         "style": (TEMPLATES / "page.css").read_text(encoding="utf-8")
         + HtmlFormatter(style="xcode").get_style_defs(".highlight"),
         "home": home,
+        "reports": reports,
         "source": source,
         "folded": folded,
     }
     exporter = HTMLExporter(template_file=str(TEMPLATES / "page.html.j2"), template_name="base")
     ordered = nbformat.v4.new_notebook(cells=cells, metadata=notebook.metadata)
     return exporter.from_notebook_node(ordered, resources={"page": page})[0]
+
+
+def _sections(cells: list[Any], first: int) -> list[list[int]]:
+    """The places of the cells under each heading. A result's link opens its section's code."""
+    sections: list[list[int]] = [[]]
+    for place, cell in enumerate(cells[first:], start=first):
+        if cell.cell_type == "markdown" and cell.source.startswith("#"):
+            sections.append([])
+        sections[-1].append(place)
+    return sections
 
 
 def _text_of(cells: list[Any]) -> str:
@@ -77,10 +95,22 @@ def with_outputs(source: Any, executed: Any) -> Any:
 
 
 def write_page(
-    notebook: Any, source: str, page: str, places: Mapping[str, str], *, folded: bool
+    notebook: Any,
+    source: str,
+    page: str,
+    places: Mapping[str, str],
+    *,
+    folded: bool,
+    reports: Reports = {},
 ) -> None:
     """`source` is the notebook's path, and `page` its place under reports/."""
-    html = render(notebook, home=links.from_page("index.html", page), source=source, folded=folded)
+    html = render(
+        notebook,
+        home=links.from_page("index.html", page),
+        source=source,
+        folded=folded,
+        reports={links.from_page(x, page): title for x, title in reports.items() if x != page},
+    )
     write_text(Path("reports", page), links.relinked(html, source, page, places))
 
 
@@ -94,10 +124,11 @@ def main() -> None:
     parser.add_argument("page", help="its place under reports/")
     parser.add_argument("--executed", required=True, help="the notebook as it was run")
     parser.add_argument("--links", type=json.loads, default={}, help="JSON; see links.py")
+    parser.add_argument("--reports", type=json.loads, default={}, help="JSON: titles by page")
     parser.add_argument("--folded", action="store_true", help="hide the code, as in a report")
     given = parser.parse_args()
     notebook = as_run(read(given.source), read(given.executed))
-    write_page(notebook, given.source, given.page, given.links, folded=given.folded)
+    write_page(notebook, given.source, given.page, given.links, folded=given.folded, reports=given.reports)
 
 
 if __name__ == "__main__":

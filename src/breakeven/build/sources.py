@@ -21,6 +21,7 @@ _NOT_MEASURED = (
     "breakeven.report",
     "breakeven.stats",
     "breakeven.studies",
+    "breakeven.words",
     "helpers._moved",
     "helpers.counters",
     "helpers.errors",
@@ -69,7 +70,9 @@ def renderer() -> list[str]:
 
 
 def _listed(files: set[Path]) -> list[str]:
-    data = {file for path in files for file in path.parent.glob("*.yaml")}
+    """With the tables and scripts that lie beside those modules."""
+    beside = {file for folder in {path.parent for path in files} for file in folder.iterdir()}
+    data = {file for file in beside if file.suffix in (".yaml", ".js")}
     return sorted(from_root(path) for path in files | data if path.name != "settings.yaml")
 
 

@@ -1,5 +1,6 @@
 """Which runs a notebook shows, and the label that says where each number came from."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,8 +9,9 @@ import pandas as pd
 
 from breakeven.data import run_folders
 from breakeven.data.root import from_root
-from breakeven.data.run_folders import Measurement
+from breakeven.data.run_folders import Measurement, Record
 from breakeven.report import markup
+from breakeven.words import counted
 from helpers.errors import InputError
 
 
@@ -25,6 +27,13 @@ class Origin(NamedTuple):
 
 def origin_of(run: str, held: Measurement, evidence: str | None = None) -> Origin:
     return Origin(evidence or held.record.evidence, held.record.hardware(), run)
+
+
+def machine_in_words(record: Record) -> str:
+    """For a sentence, as in "2 threads of an AMD EPYC"."""
+    cpu = re.sub(r"\((R|TM)\)| Processor| CPU| @.*", "", record.machine.cpu)
+    article = "an" if cpu.upper().startswith(tuple("AEIOU")) else "a"
+    return f"{counted(record.threads, 'thread')} of {article} {cpu}"
 
 
 def captioned(text: str, origins: Sequence[Origin]) -> str:

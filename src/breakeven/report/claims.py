@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from breakeven.stats import Estimate
 from helpers.errors import InputError, suggest
 
 COLUMNS = [
@@ -18,7 +19,10 @@ COLUMNS = [
     "verdict",
     "replication",
     "note",
+    "relation",
+    "anchor",  # where the report's page shows why, if it does
 ]
+VERDICTS = ["contradicted", "reproduced", "re-read", "unverifiable"]
 
 
 def rounding(published: str) -> float:
@@ -40,11 +44,25 @@ def verdict(relation: str, published: float, recomputed: float, tolerance: float
     return "reproduced" if holds else "contradicted"
 
 
+def replication(found: Estimate, least: float = -math.inf, most: float = math.inf) -> str:
+    """Whether the whole interval lies between the bounds, outside them, or neither."""
+    if least <= found.low and found.high <= most:
+        return "holds"
+    return "differs" if found.high < least or found.low > most else "cannot tell"
+
+
+def as_printed(published: Any) -> str:
+    figure = Decimal(published)
+    return format(figure, "e" if figure and abs(figure) < 1e-6 else ",f").replace("-", "−")
+
+
 class Ledger:
     def __init__(self, study: str, claims: pd.DataFrame) -> None:
         self._study, self._claims = study, claims.set_index("id")
         self._recomputed: dict[str, float] = {}
         self._notes: dict[str, str] = {}
+        self._only_read: set[str] = set()
+        self._anchored: set[str] = set()
         self._replications: dict[str, tuple[str, str]] = {}  # the outcome and its note
 
     def check(self, claim: str, recomputed: float, note: str = "") -> str:
@@ -53,9 +71,33 @@ class Ledger:
         self._notes[claim] = note
         return str(self._row(claim)["verdict"])
 
+    def reread(self, claim: str, found: float, note: str = "") -> str:
+        """The same for a figure that is only looked up or counted. Agreeing reproduces nothing."""
+        self._only_read.add(self._known(claim))
+        return self.check(claim, found, note)
+
     def replicate(self, claim: str, holds: bool, note: str) -> None:
-        """Record what our own runs found."""
+        """Record what our own runs found, where that is exact."""
         self._replications[self._known(claim)] = ("holds" if holds else "differs", note)
+
+    def replicate_within(
+        self, claim: str, found: Estimate, least: float = -math.inf, most: float = math.inf
+    ) -> str:
+        """Record what our own runs found, by whether its interval lies between the bounds."""
+        if math.isinf(least) or math.isinf(most):
+            asked = f"under {most:.3g}" if math.isinf(least) else f"over {least:.3g}"
+        else:
+            asked = f"{least:.3g} to {most:.3g}"
+        digits = ".0f" if abs(found.value) >= 10 else ".2f"
+        outcome = replication(found, least, most)
+        note = f"Our own run gave {found:{digits}}, where {asked} would count as agreeing."
+        self._replications[self._known(claim)] = (outcome, note)
+        return outcome
+
+    def anchored(self, *claims: str) -> pd.DataFrame:
+        """The rows of claims that a section shows, so that the ledger can link to it."""
+        self._anchored |= set(map(self._known, claims))
+        return pd.DataFrame(map(self._row, claims), columns=COLUMNS)
 
     def published(self, claim: str) -> float:
         return float(self._claims.published[self._known(claim)])
@@ -76,35 +118,20 @@ class Ledger:
         equals = claim.relation == "equals"
         usual = rounding(claim.published) if equals else 0.0  # a bound is taken at its word
         tolerance = usual if math.isnan(claim.tolerance) else claim.tolerance
+        outcome = verdict(claim.relation, float(claim.published), recomputed, tolerance)
         why_not = claim.missing or "No recomputation was possible."
-        replication, found = self._replications.get(name, ("not run", ""))
+        replicated, found = self._replications.get(name, ("not run", ""))
         notes = [claim.note, why_not if math.isnan(recomputed) else "", self._notes.get(name, "")]
         return {
             "study": self._study,
             "id": name,
-            "claim": claim.claim if equals else f"{claim.claim}: {claim.relation}",
+            "claim": claim.claim.replace("{}", as_printed(claim.published)),
             "published": Decimal(claim.published),
             "recomputed": float(f"{recomputed:.6g}"),
             "tolerance": tolerance,
-            "verdict": verdict(claim.relation, float(claim.published), recomputed, tolerance),
-            "replication": replication,
+            "verdict": "re-read" if outcome == "reproduced" and name in self._only_read else outcome,
+            "replication": replicated,
             "note": " ".join(" ".join([*notes, found]).split()),
+            "relation": claim.relation,
+            "anchor": f"claim-{name}" if name in self._anchored else "",
         }
-
-
-def for_reading(claims: pd.DataFrame) -> pd.DataFrame:
-    """The ledger's rows with each recomputed value to one more place than the published one."""
-
-    def shown(published: Any, recomputed: float) -> str:
-        places = max(0, -int(Decimal(published).as_tuple().exponent))
-        if math.isnan(recomputed):
-            return ""
-        whole = recomputed.is_integer() and not places
-        at_least = 3 if abs(recomputed) < 1 else 2
-        digits = 0 if whole else max(places + 1, at_least)
-        return f"{recomputed:.{digits}f}".replace("-", "−")
-
-    return claims.assign(
-        published=claims.published.map(lambda value: f"{Decimal(value):g}"),
-        recomputed=list(map(shown, claims.published, claims.recomputed)),
-    )[["claim", "published", "recomputed", "verdict", "replication", "note"]]

@@ -15,8 +15,7 @@ from IPython.display import HTML, display
 
 from breakeven.stats import Estimate
 
-_COLOURED = {"reproduced", "contradicted", "unverifiable", "holds", "differs", "not run"}
-_COLOURED |= {"pays", "does not pay"}
+_COLOURED = {"holds", "differs", "pays", "does not pay", "cannot tell"}
 
 
 def show(*fragments: str) -> None:
@@ -33,13 +32,15 @@ def paragraph(text: str, style: str = "") -> str:
     return f'<p class="{style}">{inline(text)}</p>' if style else f"<p>{inline(text)}</p>"
 
 
-def link(target: Path, text: str) -> str:
+def link(target: Path, text: str, anchor: str = "") -> str:
     """The link works from the notebook's folder, as JupyterLab needs. A page has it rewritten."""
-    return f'<a href="{quote(os.path.relpath(target))}">{escape(text)}</a>'
+    fragment = f"#{quote(anchor)}" if anchor else ""
+    return f'<a href="{quote(os.path.relpath(target))}{fragment}">{escape(text)}</a>'
 
 
-def folded(summary: str, content: str) -> str:
-    return f"<details><summary>{escape(summary)}</summary>{content}</details>"
+def folded(summary: str, content: str, is_open: bool = False) -> str:
+    tag = "<details open>" if is_open else "<details>"
+    return f"{tag}<summary>{escape(summary)}</summary>{content}</details>"
 
 
 def listed(words: Iterable[Any]) -> str:
@@ -48,12 +49,13 @@ def listed(words: Iterable[Any]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def figure(png: bytes, alt: str, caption: str) -> str:
-    """`caption` is HTML already."""
-    data = base64.b64encode(png).decode()
+def figure(images: tuple[bytes, bytes], alt: str, caption: str) -> str:
+    """`images` are a wide PNG and a narrow one. `caption` is HTML already."""
+    wide, narrow = (f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in images)
     alt = escape(" ".join(alt.split()))
-    image = f'<img alt="{alt}" src="data:image/png;base64,{data}">'
-    return f'<figure><div class="scroll">{image}</div><figcaption>{caption}</figcaption></figure>'
+    on_a_phone = f'<source media="(max-width: 40rem)" srcset="{narrow}">' if narrow != wide else ""
+    picture = f'<picture>{on_a_phone}<img alt="{alt}" src="{wide}"></picture>'
+    return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
 
 
 def table(frame: pd.DataFrame, caption: str, formats: Mapping[str, str] = {}) -> str:
@@ -66,11 +68,12 @@ def table(frame: pd.DataFrame, caption: str, formats: Mapping[str, str] = {}) ->
         for row in frame.itertuples(index=False, name=None)
     )
     grid = f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>"
-    return f'<figure><figcaption>{caption}</figcaption><div class="scroll">{grid}</div></figure>'
+    scrolling = f'<div class="scroll">{grid}</div>'
+    return f"<figure><figcaption>{caption}</figcaption>{scrolling}</figure>"
 
 
 def number(value: Any, spec: str = "") -> str:
-    if isinstance(value, Estimate) and not spec and not pd.isna(value.low):
+    if isinstance(value, Estimate) and not spec and not pd.isna([*value]).any():
         return "{} [{}, {}]".format(*map(number, value))
     if isinstance(value, Estimate) and not spec:
         return number(value.value)
@@ -90,10 +93,10 @@ def _heading(name: Any, right: bool) -> str:
 
 
 def _cell(value: Any, spec: str, right: bool) -> str:
-    if not isinstance(value, Estimate) and (pd.isna(value) or value == ""):
+    if pd.isna(value.value if isinstance(value, Estimate) else value) or value == "":
         return "<td class=number>–</td>" if right else "<td>–</td>"
     text = number(value, spec) if _is_figure(value) else str(value)
-    style = "number" if right else "long" if len(text) > 40 else "short" if len(text) < 18 else ""
+    style = "number" if right else "long" if len(text) > 40 else "short" if len(text) < 9 else ""
     if text in _COLOURED:
         style += " " + text.replace(" ", "-")
     text = escape(text)

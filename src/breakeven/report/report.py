@@ -3,13 +3,26 @@
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 
 from breakeven.data import published, run_folders
 from breakeven.data.root import project_root, typed
 from breakeven.data.run_folders import BY_HAND, Measurement
-from breakeven.report import _evidence, _stored, claims, markup, style
+from breakeven.decisions.advice import Decision
+from breakeven.report import (
+    _evidence,
+    _stored,
+    answers,
+    calculator,
+    claim_lists,
+    claims,
+    diagram,
+    images,
+    markup,
+    style,
+)
 from breakeven.report._evidence import Origin, captioned
 from breakeven.stats import Estimate, too_noisy
 from breakeven.studies.discovery import study_named
@@ -105,6 +118,15 @@ class Report:
         """The same without repeat 0, which pays for compilation and cold caches."""
         return _evidence.warm(self.samples(experiment, *columns))
 
+    def lead(self, experiment: str) -> str:
+        """The run that the prose speaks of: the first that holds the experiment, or else ""."""
+        return next(iter(self.runs(experiment)), "")
+
+    def machine(self, experiment: str, run: str = "") -> str:
+        """The CPU of a run, or of the lead one, in words for a sentence."""
+        held = self.runs(experiment)[run or self.lead(experiment)]
+        return _evidence.machine_in_words(held.record)
+
     def origin(self, experiment: str, run: str) -> Origin:
         return _evidence.origin_of(run, self.attempts(experiment)[run])
 
@@ -115,6 +137,18 @@ class Report:
 
     def warn(self, text: str) -> None:
         markup.show(markup.paragraph(text, "warning"))
+
+    def diagram(self, *parts: Mapping[str, str] | str, caption: str) -> None:
+        """Rows of boxes, each a dict of names and notes, with a text for each arrow between."""
+        drawn = diagram.stacked(*parts)
+        markup.show(f"<figure>{drawn}<figcaption>{markup.inline(caption)}</figcaption></figure>")
+
+    def calculator(
+        self, decision: Decision, defaults: Mapping[str, float], caption: str, *, of: Sources
+    ) -> None:
+        """Show a decision as a form, filled in with `defaults`."""
+        labelled = captioned(caption, self._origins(of, "modelled"))
+        markup.show(calculator.form(decision, defaults, labelled))
 
     def noise(self, rows: pd.DataFrame, by: Sequence[str]) -> None:
         """Warn if the `seconds` of one run's repeats scatter too much for close verdicts."""
@@ -130,9 +164,12 @@ class Report:
         *,
         of: Sources = None,
         evidence: str | None = None,
-        fold: bool = False,
+        fold: bool | str = False,
     ) -> None:
-        """Show a table and store it as CSV, where an estimate becomes three columns."""
+        """Show a table and store it as CSV, where an estimate becomes three columns.
+
+        With `fold` it starts folded, under that text or else under its name.
+        """
         if frame.empty:
             self.say(f"The table `{name}` is empty: the cells that it compares did not all run.")
             return
@@ -142,8 +179,8 @@ class Report:
         html = markup.table(
             frame, f"{captioned(caption, origins)} {markup.link(path, 'CSV')}", formats
         )
-        title = f"Table: {name.replace('_', ' ')}, {len(frame)} rows"
-        markup.show(markup.folded(title, html) if fold else html)
+        title = fold if isinstance(fold, str) else name.replace("_", " ")
+        markup.show(markup.folded(f"Table: {title}", html) if fold else html)
 
     def figure(
         self,
@@ -156,12 +193,13 @@ class Report:
         lead: bool = False,
     ) -> None:
         """Show and store the current figure. The lead one stands for the report in the index."""
-        image, origins = style.png(), self._origins(of, evidence)
-        (self._figures / f"{name}.png").write_bytes(image)
+        drawn, origins = images.of_current_figure(), self._origins(of, evidence)
+        (self._figures / f"{name}.png").write_bytes(drawn.wide)
         if lead:
-            (self._figures / "lead.png").write_bytes(image)
+            (self._figures / "lead.png").write_bytes(drawn.wide)
+            (self._figures / "lead-narrow.png").write_bytes(drawn.narrow)
             self._lead = {"alt": alt, "caption": caption, "origin": "; ".join(map(str, origins))}
-        markup.show(markup.figure(image, alt, captioned(caption, origins)))
+        markup.show(markup.figure(drawn, alt, captioned(caption, origins)))
 
     def finding(
         self,
@@ -204,28 +242,39 @@ class Report:
             caption = "Cells that were retried, with their old and new status."
             self.table("retried", pd.DataFrame(retried), caption, of=origins)
 
+    def verdicts(self, *names: str) -> None:
+        """Show these claims here, in the section that says why. The ledger links to them."""
+        markup.show(claim_lists.in_place(self.claims.anchored(*names)))
+
     def ledger(self) -> None:
         """Show every published claim, the contradicted ones first."""
-        every = self.claims.frame()
-        for verdict in ("contradicted", "reproduced", "unverifiable"):
-            if len(rows := every[every.verdict == verdict]):
-                title = f"{len(rows)} of {len(every)} claims: {verdict}"
-                caption = captioned(f"{title}.", self._origins("published", None))
-                html = markup.table(claims.for_reading(rows), caption)
-                markup.show(html if verdict == "contradicted" else markup.folded(title, html))
 
-    def answer(self, *paragraphs: str) -> None:
-        """The last call: it stores the claims and findings, and the page puts it first."""
-        said = [" ".join(text.split()) for text in paragraphs if text]
-        lost = self._lost()
-        origin = " ".join([*self._audit(), *self._runs_shown()])
+        def why(claim: Any) -> str:
+            return f'<a href="#{quote(claim.anchor)}">See why</a>' if claim.anchor else ""
+
+        every = self.claims.frame()
+        tally = captioned(claim_lists.tally(every), self._origins("published", None))
+        markup.show(f"<p>{tally}</p>", claim_lists.by_verdict(every, why))
+
+    def answer(self, *paragraphs: str, sure: str = "", source: str = "") -> None:
+        """The last call: it stores the claims and findings, and the page puts it first.
+
+        `sure` says how far to trust it. `source` says, for the index, what its headline rests on.
+        """
+        shown = {experiment: self.runs(experiment) for experiment in self._read}
+        summary = {
+            "answer": [" ".join(text.split()) for text in paragraphs if text],
+            "sure": " ".join(sure.split()),
+            "source": " ".join(source.split()),
+            "warnings": self._lost(),
+            "origin": " ".join([*self._audit(), *answers.runs_told(shown)]),
+            "figure": self._lead,
+        }
         findings = pd.DataFrame(self._findings.values(), columns=FINDINGS)
         write_csv(self._tables / "findings.csv", findings)
         write_csv(self._tables / "claims.csv", self.claims.frame())
-        summary = {"answer": [*said, *lost], "origin": origin, "figure": self._lead}
         write_text(self._tables / "summary.json", json.dumps(summary, indent=1) + "\n")
-        warnings = [markup.paragraph(text, "warning") for text in lost]
-        markup.show(*warnings, *map(markup.paragraph, said), markup.paragraph(origin, "origin"))
+        markup.show(answers.whole(summary))
 
     def _lost(self) -> list[str]:
         return [
@@ -238,25 +287,10 @@ class Report:
     def _audit(self) -> list[str]:
         if not self.published:
             return []
-        counts = self.claims.frame().verdict.value_counts()
-        tally = markup.listed(f"{count} {verdict}" for verdict, count in counts.items())
         sources = published.catalogue(self._study.name).sources.values()
         credit = markup.listed(dict.fromkeys(source.credit for source in sources))
-        quoted = f"Quoted: {self._hardware}, from {credit}."
-        return (
-            [f"Of {counts.sum()} published claims: {tally}.", quoted] if len(counts) else [quoted]
-        )
-
-    def _runs_shown(self) -> list[str]:
-        kinds: dict[tuple[str, str], list[str]] = {}
-        for experiment in self._read:
-            for run, held in self.runs(experiment).items():
-                name = f"{run}, made by hand in a notebook" if held.record.by_hand else run
-                kinds.setdefault((name, held.record.hardware()), []).append(held.record.evidence)
-        return [
-            f"Run {run}: {markup.listed(dict.fromkeys(its))} on {machine}."
-            for (run, machine), its in kinds.items()
-        ]
+        quoted, every = f"Quoted: {self._hardware}, from {credit}.", self.claims.frame()
+        return [quoted, claim_lists.tally(every)] if len(every) else [quoted]
 
     def _origins(self, of: Sources, evidence: str | None) -> list[Origin]:
         if of is None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from breakeven.data import run_folders
 from breakeven.data.root import project_root
-from breakeven.report import _evidence, markup, style
+from breakeven.report import _evidence, images, markup, style
 from helpers.errors import InputError
 
 
@@ -47,9 +47,8 @@ class Results:
 
     def figure(self, caption: str) -> None:
         """Show the current figure, with its evidence label."""
-        style.legend_above()
         labelled = _evidence.captioned(caption, [self._origin])
-        markup.show(markup.figure(style.png(), caption, labelled))
+        markup.show(markup.figure(images.of_current_figure(), caption, labelled))
 
     def table(self, frame: pd.DataFrame, caption: str, formats: Mapping[str, str] = {}) -> None:
         """Show a table, with its evidence label."""

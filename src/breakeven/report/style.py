@@ -1,7 +1,7 @@
 """Colours and plot style. A thing keeps its colour in every figure."""
 
-import io
 from collections.abc import Iterable
+from textwrap import fill
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -10,6 +10,9 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from breakeven.stats import Estimate
+from breakeven.words import about
 
 __all__ = ["MEDIANS", "MEDIAN_LINE", "colours", "log_axis", "panels", "with_intervals"]
 
@@ -43,11 +46,18 @@ _NAMED = {
     "round-robin": GREY,
     "least-queue": BLUE,
     "ect": ORANGE,
+    "quickest-finish": ORANGE,
     # Machines, and what a model is set against.
     "ARCHER2": ORANGE,
     "Cirrus": BLUE,
     "constant": GREY,
-    "residual": GREY,
+    "fixed guess": GREY,
+    "same-cores rule": ORANGE,
+    # Stages of a permutation test.
+    "shuffling": ORANGE,
+    "copying": SKY,
+    "product": GREEN,
+    "other": GREY,
 }
 _LOSS_TO_GAIN = LinearSegmentedColormap.from_list("gain", [RED, "#ffffff", BLUE])
 
@@ -64,32 +74,6 @@ def use() -> None:
             "text.parse_math": False,  # a dollar sign in a label is only that
         }
     )
-
-
-def legend_above() -> None:
-    """Move the current figure's only legend out of its axes, where it could pass for data."""
-    figure: Any = plt.gcf()
-    legends = [legend for ax in figure.axes if (legend := ax.get_legend())]
-    if len(legends) == 1 and not figure.legends and figure.get_constrained_layout():
-        labels = [text.get_text() for text in legends[0].get_texts()]
-        title = legends[0].get_title().get_text()
-        named_only_by_number = all(label.replace(".", "").isdigit() for label in labels)
-        figure.legend(
-            legends[0].legend_handles,
-            labels,
-            title=title if named_only_by_number else None,
-            loc="outside upper center",
-            ncols=min(len(labels), 5),
-        )
-        legends[0].remove()
-
-
-def png() -> bytes:
-    """The current figure, which is then closed."""
-    image = io.BytesIO()
-    plt.savefig(image, format="png", dpi=140, metadata={"Software": None})
-    plt.close()
-    return image.getvalue()
 
 
 def colours(names: Iterable[Any]) -> dict[Any, str]:
@@ -144,7 +128,7 @@ def gain_map(
         if np.isnan(gain):
             text = note.replace(" of ", " of\n")
         else:
-            text = f"{gain:.3g}×" if gain > 1 else f"{gain:.2g}×"
+            text = f"{about(gain)}×"
         dark = abs(np.log(gain)) > 0.7 * np.log(reach)
         ax.text(column, row, text, ha="center", va="center", color="white" if dark else INK, size=9)
     ax.set_xticks(range(gains.shape[1]), [_tick(label) for label in gains.columns])
@@ -157,6 +141,37 @@ def with_intervals(ax: Any, x: Iterable[Any], estimates: Iterable[Any], **option
     value, low, high = np.array(list(estimates), float).reshape(-1, 3).T
     options = {"marker": "o", "capsize": 3, "markersize": 5} | options
     ax.errorbar(list(x), value, np.nan_to_num([value - low, high - value]).clip(0), **options)
+
+
+def bars(ax: Any, estimates: pd.Series) -> None:
+    """Bars with their intervals. The index's first level gives the groups, and its second the
+    colours. The name of the series labels the axis."""
+    groups = estimates.index.unique(0)
+    palette = colours(estimates.index.unique(1))
+    width = 0.8 / len(palette)
+    for place, (name, colour) in enumerate(palette.items()):
+        its = estimates.xs(name, level=1)
+        x = groups.get_indexer(its.index) + (place - (len(palette) - 1) / 2) * width
+        heights = [each if isinstance(each, Estimate) else Estimate(each) for each in its]
+        ax.bar(x, [each.value for each in heights], 0.92 * width, color=colour, label=name)
+        with_intervals(ax, x, heights, color=INK, marker="", linestyle="", capsize=0)
+    ax.set(ylabel=estimates.name, ylim=0)
+    ax.set_xticks(range(len(groups)), [fill(_tick(group), 14) for group in groups])
+    ax.grid(False, axis="x")
+    if not ax.figure.legends:
+        ax.figure.legend(*ax.get_legend_handles_labels())
+
+
+def ratio_bars(ax: Any, ratios: pd.Series) -> None:
+    """Bars that start at 1 on a logarithmic axis, blue above it and red below, from the bottom up."""
+    value, low, high = np.array(list(ratios), float).T
+    places = np.arange(len(ratios))
+    ax.barh(places, value - 1, left=1, height=0.65, color=np.where(value > 1, BLUE, RED))
+    ax.hlines(places, low, high, color=INK, linewidth=1.2)
+    ax.axvline(1, color=INK, linewidth=0.8)
+    ax.set_yticks(places, [label.replace(", ", ",\n") for label in ratios.index])
+    ax.grid(False, axis="y")
+    log_axis(ax, "x")
 
 
 def _tick(label: Any) -> str:

@@ -8,10 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
 
-from breakeven.stats import Estimate
-
-_FEATURES = np.geomspace(10, 1e7, 1201)  # where a break-even is looked for
-
 
 @dataclass(frozen=True)
 class Cost:
@@ -35,31 +31,27 @@ TERMS = [each.name for each in fields(Cost)]
 
 def fit(cells: pd.DataFrame, seconds: Any, terms: Sequence[str] = TERMS, known_s: Any = 0) -> Cost:
     """Least squares in relative error, with no negative term. `known_s` is explained already."""
+    if cells.n.nunique() == 1 and "product_s" in terms:
+        # At one n, nothing tells the cost of counting from that of the product.
+        terms = [term for term in terms if term != "count_s"]
     seconds, places = np.asarray(seconds), [TERMS.index(term) for term in terms]
     design = _units(cells.n, cells.p, cells.resamples)[:, places] / seconds[:, None]
     scale = design.max(axis=0)
     found = nnls(design / scale, 1 - known_s / seconds)[0] / scale
-    return Cost(**dict(zip(terms, found, strict=True)))
+    return Cost(**dict(zip(terms, found.tolist(), strict=True)))
 
 
-def gain(device: Cost, rival: Cost, n: int, p: float, resamples: int, doubt: float) -> Estimate:
-    """How many times as fast `device` is. The range moves that by the factor `doubt`."""
-    ratio = float(rival.seconds(n, p, resamples) / device.seconds(n, p, resamples))
-    return Estimate(ratio, ratio / doubt, ratio * doubt)
+def break_even(device: Cost, rival: Cost, n: int, resamples: int, gain: float = 1) -> float:
+    """The count of features from which `device` stays `gain` times as fast as `rival`.
 
-
-def break_even(device: Cost, rival: Cost, n: int, resamples: int, doubt: float) -> Estimate:
-    """The p from which `device` stays the faster; infinite if it is not, at the largest."""
-    gains = rival.seconds(n, _FEATURES, resamples) / device.seconds(n, _FEATURES, resamples)
-
-    def first_p(bar: float) -> float:
-        if gains[-1] <= bar:
-            return np.inf
-        losing = np.flatnonzero(gains <= bar)
-        first = losing[-1] + 1 if len(losing) else 0
-        return float(f"{_FEATURES[first]:.2g}")
-
-    return Estimate(first_p(1), first_p(1 / doubt), first_p(doubt))
+    It is 0 if the device is that fast at every count, and infinite if it ends up short of it.
+    Both costs are straight lines in p, so this is where they cross.
+    """
+    at_none, at_one = (
+        rival.seconds(n, p, resamples) - gain * device.seconds(n, p, resamples) for p in (0, 1)
+    )
+    saved_s_per_feature = at_one - at_none
+    return max(0.0, float(-at_none / saved_s_per_feature)) if saved_s_per_feature > 0 else np.inf
 
 
 def _units(n: Any, p: Any, resamples: Any) -> Any:

@@ -1,0 +1,58 @@
+"""What the decisions that have a calculator share.
+
+Each is a frozen dataclass that holds a fitted model. Its `advise` picks phrases and works out their
+values. The script beside its module does the same sums in the browser, with the same phrases.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from breakeven.words import filled
+
+# An input this many times beyond what was checked gets "cannot tell", and not an extrapolation.
+FAR = 10
+
+
+class Field(NamedTuple):
+    """One input. With `choices` its value is a place among them, and otherwise a number."""
+
+    name: str
+    label: str
+    hint: str = ""
+    least: float = 1e-6
+    choices: Sequence[str] = ()
+
+
+class Advice(NamedTuple):
+    """The texts are keys of the decision's phrases."""
+
+    recommendation: str
+    details: list[str]
+    cautions: list[str]
+    values: dict[str, Any]
+
+
+class Said(NamedTuple):
+    recommendation: str
+    details: str
+    cautions: str
+
+
+class Decision(Protocol):
+    phrases: ClassVar[Mapping[str, str]]
+    script: ClassVar[Path]
+
+    def fields(self) -> list[Field]: ...
+
+    def advise(self, *inputs: Any, **named: Any) -> Advice: ...
+
+
+def said(decision: Decision, **inputs: float) -> Said:
+    """The advice in sentences."""
+    advice = decision.advise(**inputs)
+
+    def sentences(keys: Sequence[str]) -> str:
+        return " ".join(filled(decision.phrases[key], inputs | advice.values) for key in keys)
+
+    return Said(*map(sentences, ([advice.recommendation], advice.details, advice.cautions)))

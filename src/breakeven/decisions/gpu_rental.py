@@ -1,0 +1,125 @@
+"""Whether a permutation test is cheaper on a GPU or on a CPU, from the cost model of each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from breakeven.decisions.advice import FAR, Advice, Field
+from breakeven.decisions.permutation_cost import Cost
+
+Shape = tuple[float, float, float]  # samples, features and shuffles
+_NOUNS = ("samples", "features", "shuffles")
+# A test that is surely done sooner than this is over before a rented machine has started.
+BRIEF_S = 10
+
+
+@dataclass(frozen=True)
+class Device:
+    """A cost model, and the least and most of each size that was timed."""
+
+    cost: Cost
+    least: Shape
+    most: Shape
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    cpu: Device
+    gpu: Device
+    doubt: float  # the worst factor by which a time or the gain was missed, on held-out sizes
+    out_of_memory: Shape | None = None  # the GPU failed from this shape on
+
+
+class _Beyond(NamedTuple):
+    """How far a size lies outside what was timed. The factor is 1 or less within it."""
+
+    factor: float
+    noun: str
+    size: float
+    edge: float
+
+
+@dataclass(frozen=True)
+class GpuRental:
+    machines: list[Machine]
+
+    script = Path(__file__).with_suffix(".js")
+    phrases = {
+        "brief": "Rent nothing: this test takes about {cpu_s:duration} on the CPU.",
+        "briefer": """Rent nothing: even a larger test takes only about {larger_s:duration} on the
+            CPU.""",
+        "gpu": "Use the GPU: at these prices it is the cheaper.",
+        "cpu": "Stay on the CPU: at these prices it is the cheaper.",
+        "close": """We cannot tell which is cheaper: the costs differ by less than the model's
+            error, which reached a factor of {doubt:about}.""",
+        "far": """We cannot tell: {size:plain} {noun} is too far from the nearest that was timed,
+            which is {edge:plain}.""",
+        "gpu faster": """The CPU takes about {cpu_s:duration} and the GPU {gpu_s:duration}, so the
+            GPU is {gain:about} times as fast.""",
+        "cpu faster": """The CPU takes about {cpu_s:duration} and the GPU {gpu_s:duration}, so the
+            CPU is {loss:about} times as fast.""",
+        "costs": "A thousand such tests cost {cpu_cost:money} on the CPU and {gpu_cost:money} on the GPU.",
+        "time it": """Time your own size: notebooks/permutation/map.ipynb takes any, and adds it
+            to this report.""",
+        "too small": "Yours is too far below the sizes that were timed to give each side's time.",
+        "extrapolated": """This is an extrapolation: you ask for {size:plain} {noun}, and the
+            nearest that was timed is {edge:plain}.""",
+        "out of memory": "The GPU ran out of memory on a test no larger than this one.",
+    }
+
+    def fields(self) -> list[Field]:
+        return [
+            Field("machine", "Machine", choices=[each.name for each in self.machines]),
+            Field("n", "Samples (n)", "rows, such as patients", least=2),
+            Field("p", "Features (p)", "columns, such as genes", least=1),
+            Field("resamples", "Shuffles (R)", "of the group labels", least=1),
+            Field("cpu_price", "Price of the CPU for an hour", "yours, in any currency", least=0),
+            Field("gpu_price", "Price of the GPU for an hour", "with its host", least=0),
+        ]
+
+    def advise(
+        self, machine: int, n: float, p: float, resamples: float, cpu_price: float, gpu_price: float
+    ) -> Advice:
+        chosen, shape = self.machines[machine], (n, p, resamples)
+        cpu_s, gpu_s = (float(side.cost.seconds(*shape)) for side in (chosen.cpu, chosen.gpu))
+        beyond = max(_beyond(chosen.cpu, shape), _beyond(chosen.gpu, shape), key=_by_factor)
+        # A smaller test is never slower, so a size below those timed can be bounded from above.
+        larger = [max(pair) for pair in zip(shape, chosen.cpu.least, strict=True)]
+        larger_s = float(chosen.cpu.cost.seconds(*larger))
+        is_brief = larger_s * chosen.doubt < BRIEF_S and _beyond(chosen.cpu, larger).factor <= FAR
+        values: dict[str, Any] = beyond._asdict() | {"larger_s": larger_s, "doubt": chosen.doubt}
+        if beyond.factor > FAR:
+            if is_brief:
+                return Advice("briefer", [], ["too small"], values)
+            return Advice("far", ["time it"], [], values)
+
+        cpu_cost, gpu_cost = 1000 * cpu_s * cpu_price / 3600, 1000 * gpu_s * gpu_price / 3600
+        values |= {"cpu_s": cpu_s, "gpu_s": gpu_s, "gain": cpu_s / gpu_s, "loss": gpu_s / cpu_s}
+        values |= {"cpu_cost": cpu_cost, "gpu_cost": gpu_cost}
+        if is_brief:
+            recommendation = "brief"
+        elif gpu_cost * chosen.doubt < cpu_cost:
+            recommendation = "gpu"
+        elif cpu_cost * chosen.doubt < gpu_cost:
+            recommendation = "cpu"
+        else:
+            recommendation = "close"
+        cautions = ["extrapolated"] if beyond.factor > 1 else []
+        failed = chosen.out_of_memory
+        if failed and all(size >= limit for size, limit in zip(shape, failed, strict=True)):
+            cautions.append("out of memory")
+        details = ["gpu faster" if gpu_s < cpu_s else "cpu faster", "costs"]
+        return Advice(recommendation, details, cautions, values)
+
+
+def _beyond(device: Device, shape: Any) -> _Beyond:
+    """For the size that lies furthest out."""
+    found = []
+    for noun, size, least, most in zip(_NOUNS, shape, device.least, device.most, strict=True):
+        found += [_Beyond(least / size, noun, size, least), _Beyond(size / most, noun, size, most)]
+    return max(found, key=_by_factor)
+
+
+def _by_factor(beyond: _Beyond) -> float:
+    return beyond.factor

@@ -1,0 +1,80 @@
+"""The current figure as two images: one as it was drawn, and one laid out again for a phone."""
+
+import io
+from typing import Any, NamedTuple
+
+import matplotlib.pyplot as plt
+from PIL import Image
+
+_NARROW_INCHES = 4.3
+# Letters of a legend that fit across each image, and the room that a key takes, in letters.
+_WIDE_LETTERS, _NARROW_LETTERS, _KEY_LETTERS = 120, 56, 8
+
+
+class Images(NamedTuple):
+    wide: bytes
+    narrow: bytes
+
+
+def of_current_figure() -> Images:
+    """The figure is then closed."""
+    figure: Any = plt.gcf()
+    _lift_legend(figure)
+    _fit_legends(figure, _WIDE_LETTERS)
+    wide = _png(figure, dpi=140)
+    if figure.get_constrained_layout() and all(ax.get_subplotspec() for ax in figure.axes):
+        _stack(figure)
+        _fit_legends(figure, _NARROW_LETTERS)
+        narrow = _png(figure, dpi=160)
+    else:
+        narrow = wide  # its own layout cannot be changed safely
+    plt.close(figure)
+    return Images(wide, narrow)
+
+
+def _lift_legend(figure: Any) -> None:
+    """Move the only legend out of its axes, where it could pass for data."""
+    legends = [legend for ax in figure.axes if (legend := ax.get_legend())]
+    if len(legends) == 1 and not figure.legends and figure.get_constrained_layout():
+        labels = [text.get_text() for text in legends[0].get_texts()]
+        only_numbers = all(label.replace(".", "").isdigit() for label in labels)
+        title = legends[0].get_title().get_text() if only_numbers else None
+        figure.legend(legends[0].legend_handles, labels, title=title)
+        legends[0].remove()
+
+
+def _fit_legends(figure: Any, letters: int) -> None:
+    """Above the panels, in as many columns as there is room for."""
+    for legend in list(figure.legends) if figure.get_constrained_layout() else []:
+        labels = [text.get_text() for text in legend.get_texts()]
+        room = letters // (max(map(len, labels), default=0) + _KEY_LETTERS)
+        legend.remove()
+        figure.legend(
+            legend.legend_handles,
+            labels,
+            title=legend.get_title().get_text(),
+            loc="outside upper center",
+            ncols=max(1, min(len(labels), room)),
+        )
+
+
+def _stack(figure: Any) -> None:
+    """One panel above another, each as tall as it was."""
+    axes = figure.axes
+    panel_inches = figure.get_figheight() / axes[0].get_subplotspec().get_gridspec().nrows
+    column = figure.add_gridspec(len(axes), 1)
+    for place, ax in enumerate(axes):
+        ax.set_subplotspec(column[place])
+        ax.tick_params(labelleft=True, labelbottom=True)
+        if title := ax.get_title("left"):
+            ax.set_title(title, loc="left", wrap=True)
+    legend_inches = 0.4 if figure.legends else 0
+    figure.set_size_inches(_NARROW_INCHES, panel_inches * len(axes) + legend_inches)
+
+
+def _png(figure: Any, dpi: int) -> bytes:
+    """With a palette, which is a third of the size. A plot has few colours."""
+    whole, small = io.BytesIO(), io.BytesIO()
+    figure.savefig(whole, format="png", dpi=dpi, pil_kwargs={"compress_level": 0})
+    Image.open(whole).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(small, "png")
+    return small.getvalue()

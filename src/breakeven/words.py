@@ -1,0 +1,65 @@
+"""Numbers as a sentence gives them: rounded as in speech, with their unit.
+
+report/calculator.js writes the same numbers in the browser, and a test holds the two together.
+"""
+
+from decimal import Decimal
+from string import Formatter
+from typing import Any
+
+from breakeven.stats import Estimate
+
+__all__ = ["about", "counted", "duration", "percent", "plain", "rose_or_fell"]
+
+# Python and JavaScript round an exact tie in different ways, so none is left exact.
+_NUDGE = 1 + 1e-9
+_TIME_UNITS = [(7200, 3600, "hours"), (120, 60, "minutes"), (0.995, 1, "seconds")]
+
+
+def about(value: float, digits: int = 2) -> str:
+    """To so many significant digits, and never with an exponent: 5,300 or 3.0 or 0.012."""
+    return format(Decimal(f"{value * _NUDGE:.{digits - 1}e}"), ",f") if value else "0"
+
+
+def plain(value: float) -> str:
+    """As it was given."""
+    return format(Decimal(f"{value:.10g}"), ",f")
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.0f}%" if abs(fraction) >= 0.0995 else f"{100 * fraction:.1f}%"
+
+
+def duration(seconds: float) -> str:
+    for least_s, unit_s, unit in _TIME_UNITS:
+        if seconds >= least_s:
+            return f"{about(seconds / unit_s)} {unit}"
+    return f"{about(1000 * seconds)} ms"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{plain(count)} {noun}s"
+
+
+def rose_or_fell(change_pct: Estimate) -> str:
+    """For a change in percent. It takes the whole interval to say which way."""
+    if change_pct.low > 0:
+        return f"rose by {percent(change_pct.value / 100)}"
+    if change_pct.high < 0:
+        return f"fell by {percent(-change_pct.value / 100)}"
+    return "did not clearly change"
+
+
+class _Phrases(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        style, _, noun = format_spec.partition(" ")
+        if style == "counted":
+            return counted(value, noun)
+        if style == "money":
+            return about(value, 3)
+        return {"": str, "about": about, "plain": plain, "duration": duration}[style](value)
+
+
+def filled(phrase: str, values: dict[str, Any]) -> str:
+    """A phrase names each value and its style: "{nodes:counted board} in {seconds:duration}"."""
+    return _Phrases().vformat(" ".join(phrase.split()), (), values)
