@@ -27,7 +27,10 @@ function advise(model, { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_tr
   const inTurn = { ...usual, moved_bytes: 1e6 * (sent_mb + back_mb), overlap: 0 };
   const remote_s = seconds(usual, mbit_per_s);
   const least = local_s / seconds(inTurn, mbit_per_s) / model.doubt;
-  const most = (local_s / seconds({ ...usual, overlap: 1 }, mbit_per_s)) * model.doubt;
+  const most = Math.min(
+    (local_s / seconds({ ...usual, overlap: 1 }, mbit_per_s)) * model.doubt,
+    local_s / (usual.round_trip_s + usual.compute_s),
+  );
   const from_mbit_per_s = slowestLink(usual, local_s);
   const slowest = model.slowest_mbit_per_s;
   const fastest = model.fastest_mbit_per_s;

@@ -21,8 +21,12 @@ class Origin(NamedTuple):
     run: str = ""
 
     def __str__(self) -> str:
-        whence = f"{self.evidence}: {self.machine}"
+        whence = f"{self.evidence}: {_without_frills(self.machine)}"
         return f"{whence}, run {self.run}" if self.run else whence
+
+
+def _without_frills(machine: str) -> str:
+    return re.sub(r"\((R|TM)\)| Processor\b|( CPU)? @ [\d.]+GHz", "", machine)
 
 
 def origin_of(run: str, held: Measurement, evidence: str | None = None) -> Origin:
@@ -31,7 +35,7 @@ def origin_of(run: str, held: Measurement, evidence: str | None = None) -> Origi
 
 def machine_in_words(record: Record) -> str:
     """For a sentence, as in "2 threads of an AMD EPYC"."""
-    cpu = re.sub(r"\((R|TM)\)| Processor| CPU| @.*", "", record.machine.cpu)
+    cpu = _without_frills(record.machine.cpu)
     article = "an" if cpu.upper().startswith(tuple("AEIOU")) else "a"
     return f"{counted(record.threads, 'thread')} of {article} {cpu}"
 

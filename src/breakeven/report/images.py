@@ -45,12 +45,15 @@ def _lift_legend(figure: Any) -> None:
 
 def _fit_legends(figure: Any, letters: int) -> None:
     """Above the panels, in as many columns as there is room for."""
+    # A legend's own keys lose the markers of error bars, so what was drawn is used where it can be.
+    pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
+    drawn = {label: artist for its in pairs for artist, label in its}
     for legend in list(figure.legends) if figure.get_constrained_layout() else []:
         labels = [text.get_text() for text in legend.get_texts()]
         room = letters // (max(map(len, labels), default=0) + _KEY_LETTERS)
         legend.remove()
         figure.legend(
-            legend.legend_handles,
+            [drawn.get(label, key) for label, key in zip(labels, legend.legend_handles, strict=True)],
             labels,
             title=legend.get_title().get_text(),
             loc="outside upper center",

@@ -78,7 +78,7 @@ def number(value: Any, spec: str = "") -> str:
     if isinstance(value, Estimate) and not spec:
         return number(value.value)
     if not spec:
-        plain = abs(value) >= 100 or float(value).is_integer()
+        plain = abs(value) >= 99.95 or float(value).is_integer()
         spec = ",.0f" if plain else "#.3g"
     return format(value, spec).replace("-", "−").replace("inf", "∞")
 

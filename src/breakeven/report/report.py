@@ -237,7 +237,7 @@ class Report:
                 build's own."""
             self.table("failed", pd.DataFrame(failed), caption, of=origins)
         elif origins and not set_aside:
-            self.say("No cell failed or was skipped in any run.")
+            self.say("No measurement failed or was skipped in any run.")
         if retried:
             caption = "Cells that were retried, with their old and new status."
             self.table("retried", pd.DataFrame(retried), caption, of=origins)
