@@ -1,9 +1,11 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from breakeven.harness.servers import Servers
 
@@ -32,6 +34,16 @@ def breakeven():
         return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 
     return call
+
+
+@pytest.fixture
+def browser():
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if not (chromium := next(found, None)):
+        pytest.skip("no Chromium on PATH")
+    # Playwright runs an event loop, which must not outlive the test.
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,10 @@ MOST_NODES = 4096
 def p99_s(service_s: Any, nodes: int, rate_per_s: float) -> float:
     """A request goes to the first node that is free, and takes one of the times in `service_s`."""
     rng, count = np.random.default_rng(0), 4000 + 40 * nodes
-    arrivals, services = rng.exponential(1 / rate_per_s, count).cumsum(), rng.choice(service_s, count)
+    arrivals, services = (
+        rng.exponential(1 / rate_per_s, count).cumsum(),
+        rng.choice(service_s, count),
+    )
     free_at, latencies = [0.0] * nodes, []
     for arrival, service in zip(arrivals, services, strict=True):
         done = max(arrival, free_at[0]) + service

@@ -9,8 +9,6 @@ from typing import Any
 
 from breakeven.stats import Estimate
 
-__all__ = ["about", "counted", "duration", "percent", "plain", "rose_or_fell"]
-
 # Python and JavaScript round an exact tie in different ways, so none is left exact.
 _NUDGE = 1 + 1e-9
 _TIME_UNITS = [(7200, 3600, "hours"), (120, 60, "minutes"), (0.995, 1, "seconds")]
@@ -57,7 +55,10 @@ class _Phrases(Formatter):
             return counted(value, noun)
         if style == "money":
             return about(value, 3)
-        return {"": str, "about": about, "plain": plain, "duration": duration}[style](value)
+        if not style:
+            return str(value)
+        styles: dict[str, Any] = {"about": about, "plain": plain, "duration": duration}
+        return styles[style](value)
 
 
 def filled(phrase: str, values: dict[str, Any]) -> str:

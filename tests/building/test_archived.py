@@ -1,5 +1,8 @@
 """One build from the archived runs alone, which has the cells for several runs, a GPU and peers."""
 
+import shutil
+
+import calculators
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -37,14 +40,17 @@ def test_each_experiment_page_has_its_own_title_a_plot_and_a_summary(built):
         result = soup.find(id="The-result")
         assert "run reference" in result.find_next("img").find_next("figcaption").text, page.name
         assert result.find_next("img").find_next("table"), page.name
-    assert len(titles) == len(pages) > len(list(built.root.glob("data/raw/runs/reference/*.csv")))
+    archived = {path.stem for path in built.root.glob("data/raw/runs/reference/*.csv")}
+    assert {page.stem for page in pages} > archived - {"workloads-options"}
+    assert len(titles) == len(pages)
 
 
 def test_every_link_of_every_page_stays_within_the_reports(built):
     site = (built.root / "reports").resolve()
     for page in site.rglob("*.html"):
         for link in BeautifulSoup(page.read_text(), "html.parser").select("a[href]"):
-            if target := link["href"].partition("#")[0]:
+            target = link["href"].partition("#")[0]
+            if target and not target.startswith("https://"):
                 path = (page.parent / target).resolve()
                 assert path.is_file() and path.is_relative_to(site), (page.name, target)  # noqa: PT018
 
@@ -70,6 +76,61 @@ def test_any_cell_of_a_report_can_be_run_again(built, study):
         assert [path for path in report.links(first) if not path.is_file()] == []
     assert built.read(f"data/derived/scratch/tables/{study}/claims.csv") == claims
     assert claims == built.read(f"data/derived/tables/{study}/claims.csv")
+
+
+@pytest.mark.parametrize("study", STUDIES[:3])
+def test_a_runs_figures_do_not_depend_on_the_other_runs(built, study):
+    """The build had the two archived runs. Here another comes before one, and the other is gone."""
+    run = "reference" if study == "scaleout" else "h100-80gb-hbm3"
+    shutil.copytree(
+        built.root / "data/raw/runs/reference", built.root / "other", dirs_exist_ok=True
+    )
+    (built.root / "other/scaleout-simulator.csv").unlink()  # only the first one is shown
+    (built.root / "other/scaleout-simulator.json").unlink()
+    with built.open(f"{study}/report") as report:
+        report.run_all(run_folders=["other", run])
+    before, after = (
+        pd.read_csv(built.root / f"data/derived/{tables}/{study}/findings.csv")
+        .query("run == @run", local_dict={"run": run})
+        .set_index("name")
+        for tables in ("tables", "scratch/tables")
+    )
+    assert before.low.notna().sum() >= 3
+    pd.testing.assert_frame_equal(before, after, check_like=True)
+
+
+@pytest.mark.parametrize("study", STUDIES[:3])
+def test_a_calculator_says_what_its_notebooks_model_says(built, browser, study):
+    calculators.hold_together(browser, built.root / f"reports/{study}.html")
+
+
+def test_the_calculator_starts_from_the_count_that_the_notebook_found(built):
+    findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index("name")
+    soup = BeautifulSoup(built.read("reports/scaleout.html"), "html.parser")
+    needed = f"you need {findings.value['nodes_needed']:.0f} boards"
+    assert needed in soup.select_one(".recommendation").text
+    assert needed in soup.select_one(".answer").text
+
+
+def test_each_contradicted_claim_links_to_the_section_that_shows_why(built):
+    claims = pd.read_csv(built.root / "data/derived/claims.csv").query("verdict == 'contradicted'")
+    index = BeautifulSoup(built.read("reports/index.html"), "html.parser")
+    assert len(claims) >= 5
+    for study, rows in claims.groupby("study"):
+        page = BeautifulSoup(built.read(f"reports/{study}.html"), "html.parser")
+        for claim in rows.itertuples():
+            assert index.find(href=f"{study}.html#{claim.anchor}"), claim.id
+            assert page.find(href=f"#{claim.anchor}"), claim.id
+            (shown,) = page.find_all(id=claim.anchor)
+            assert claim.claim in shown.text
+            assert shown.find_previous("h2").text.startswith("What held"), claim.id
+
+
+def test_no_interval_is_impossible(built):
+    findings = pd.read_csv(built.root / "data/derived/findings.csv").dropna(subset="low")
+    assert findings.eval("low <= value <= high").all()
+    assert (findings.low[findings.unit.str.match("times|fraction|nodes|µs|of ")] >= 0).all()
+    assert (findings.high[findings.unit.str.match("fraction|of CPU")] <= 1).all()
 
 
 def test_result_cells_alone_show_the_archived_run(built):

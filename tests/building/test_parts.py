@@ -20,7 +20,7 @@ def test_a_failure_names_the_notebook_the_cell_and_the_log(new_project):
     project = new_project()
     project.edit("notebooks/remote/report.ipynb", "import numpy as np", "1 / 0")
     said = project.build("reports/remote.html", "--config", "measure=false", fails=True)
-    assert "notebooks/remote/report.ipynb, cell 3: ZeroDivisionError" in said
+    assert "notebooks/remote/report.ipynb, cell 5: ZeroDivisionError" in said
     assert "Log: data/derived/logs/remote.log" in said
 
 
@@ -59,7 +59,7 @@ def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_proj
     expected = {
         "wrong": "wrong result for tile 1 of 2, by its own check()",
         "broken": "broken.py:A, line 1: importing it raised SyntaxError",
-        "had": "&lt;i&gt; against cpu: pays</b> at size 100",
+        "had": "It pays to go from cpu to &lt;i&gt;: at size 100",
     }
     project.build(*(f"reports/workloads/{name}.html" for name in expected))
     for name, text in expected.items():

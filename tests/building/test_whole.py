@@ -1,14 +1,9 @@
 """One smoke build of everything, with the worked example. The last tests change its files."""
 
-import shutil
+import re
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
-
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +20,8 @@ def test_the_claims_that_must_be_found(built):
     assert len(claims) >= 50
     reproduced = [f"{name}-{nodes}" for name in ("s2", "s38") for nodes in (1, 2, 3)] + ["clock"]
     assert set(claims.verdict[reproduced]) == {"reproduced"}
-    assert set(claims.verdict[["total-runs", "md5-faster", "transfer-matters"]]) == {"contradicted"}
+    assert set(claims.verdict[["total-runs", "md5-faster", "reach-125"]]) == {"contradicted"}
+    assert set(claims.verdict[["best-p", "ledger-entries", "md5-candidates"]]) == {"re-read"}
     assert "-2% (base) or +9% (boost)" in claims.note["clock"]
 
 
@@ -56,26 +52,23 @@ def test_every_study_measures_and_labels_its_findings(built):
 def test_the_worked_example_gets_its_three_answers(built):
     page = (built.root / "reports/workloads/options.html").read_text()
     answer = page.partition('class="answer"')[2].partition("</section>")[0]
-    assert all(text in answer for text in (" against ", "A remote worker", "More nodes"))
+    assert all(text in answer for text in (" to go from ", "a remote worker", " node"))
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
 @pytest.mark.parametrize("width", [390, 1400])
-def test_the_pages_open_in_a_browser(built, width):
-    with sync_playwright() as playwright:
-        page, asked = playwright.chromium.launch(executable_path=CHROMIUM).new_page(), []
-        page.set_viewport_size({"width": width, "height": 900})
-        page.on("request", lambda request: asked.append(request.url))
-        for name in ("scaleout", "permutation", "remote", "crossplatform", "workloads/options"):
-            page.goto((built.root / "reports/index.html").as_uri())
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            page.locator(f"a[href='{name}.html']").first.click()
-            page.wait_for_url(f"**/{name}.html")
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-            assert not any(
-                text in page.inner_text("body") for text in ("Warning:", "np.float", "Estimate(")
-            )
+def test_the_pages_open_in_a_browser(built, browser, width):
+    page, asked = browser.new_page(viewport={"width": width, "height": 900}), []
+    page.on("request", lambda request: asked.append(request.url))
+    for name in ("scaleout", "permutation", "remote", "crossplatform", "workloads/options"):
+        page.goto((built.root / "reports/index.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.locator(f"a[href='{name}.html']").first.click()
+        page.wait_for_url(f"**/{name}.html")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("Math.max(...[...document.images].map(x => x.width))") <= width
+        text = page.inner_text("body")
+        assert re.findall(r"Warning:|np\.float|Estimate\(|\bnan\b|∞", text) == [], name
     assert all(url.startswith(("file:", "data:")) for url in asked)
 
 
@@ -100,12 +93,12 @@ def test_a_setting_reruns_its_own_experiment_alone(built):
 
 
 def test_prose_a_plot_and_a_published_figure_measure_nothing_and_the_verdict_flips(built):
-    built.edit("notebooks/remote/report.ipynb", "Work items in a pass", "Things in a pass")
+    built.edit("notebooks/remote/report.ipynb", "The four jobs.", "Some four jobs.")
     built.edit("notebooks/remote/modes.ipynb", "Each kernel runs in", "Every kernel runs in")
     built.edit("notebooks/remote/modes.ipynb", "Time of a pass in each", "Time in every")
     built.edit("data/raw/published/remote/timings.csv", "md5,remote,71449", "md5,remote,1449")
     assert "rule measure" not in built.build()
     assert "Time in every placement" in built.read("reports/notebooks/remote-modes.html")
-    assert "Things in a pass" in (built.root / "reports/remote.html").read_text()
+    assert "Some four jobs." in (built.root / "reports/remote.html").read_text()
     claims = pd.read_csv(built.root / "data/derived/claims.csv").set_index("id")
     assert claims.verdict["md5-faster"] == "reproduced"

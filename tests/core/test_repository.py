@@ -1,16 +1,20 @@
 import json
 import os
 import re
+import statistics
 import subprocess
 import tomllib
+from itertools import pairwise
 from urllib.parse import unquote
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from ruamel.yaml import YAML
 
 from breakeven.compendium.shipped import PARTS
 from breakeven.data.root import project_root
+from breakeven.report import answers
 
 ROOT = project_root()
 NOTEBOOKS = sorted(x for x in ROOT.glob("[ns]*/**/*.ipynb") if ".ipynb_checkpoints" not in x.parts)
@@ -45,14 +49,38 @@ def test_notebooks_are_stored_without_outputs_and_say_what_can_be_set(path):
         assert not re.match(r"\w", line) or "#" in line or above.startswith("#"), line
 
 
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("notebooks/*/report.ipynb")), ids=lambda x: x.parent.name
+)
+def test_a_reports_cells_are_short_and_each_has_a_sentence_before_it(path):
+    cells = json.loads(path.read_text())["cells"]
+    code = [(above, cell) for above, cell in pairwise(cells) if cell["cell_type"] == "code"]
+    assert [cell["source"][0] for above, cell in code if above["cell_type"] != "markdown"] == []
+    assert statistics.median(len(cell["source"]) for _, cell in code) <= 10
+
+
+def test_every_published_claim_is_a_sentence():
+    for path in ROOT.glob("data/raw/published/*/claims.csv"):
+        for claim in pd.read_csv(path).claim:
+            assert re.fullmatch(r"[A-Z]\S*( \S+){3,}\.", claim), claim
+
+
+def test_the_readme_gives_the_answers_of_the_reference():
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    summaries = list(ROOT.glob("reports/reference/tables/*/summary.json"))
+    assert len(summaries) == 4
+    for path in summaries:
+        assert answers.headline(json.loads(path.read_text())) in readme
+
+
 def test_every_link_in_the_reference_resolves_and_nothing_is_loaded():
     folder = ROOT / "reports/reference"
     pages = list(folder.rglob("*.html"))
     assert len(pages) > len(list(ROOT.glob("data/raw/runs/reference/*.csv")))
     for page in pages:
         soup = BeautifulSoup(page.read_text(), "html.parser")
-        assert not soup.select("script, [src]:not([src^='data:']), img:not([alt])"), page
-        for link in soup.select("a[href]"):
+        assert not soup.select("[src]:not([src^='data:']), img:not([alt])"), page
+        for link in soup.select("a[href]:not([href^='https://'])"):
             target, _, anchor = link["href"].partition("#")
             path = (page.parent / unquote(target)).resolve()
             assert (

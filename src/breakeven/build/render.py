@@ -18,13 +18,15 @@ from breakeven.data.notebooks import has_tag
 from helpers.formats.files import write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
-Reports = Mapping[str, str]  # by the place of each report's page, its question
 
 
-def render(notebook: Any, *, home: str, source: str, folded: bool, reports: Reports = {}) -> str:
+def render(
+    notebook: Any, *, home: str, source: str, folded: bool, reports: Mapping[str, str] = {}
+) -> str:
     """The opening heading is the title. The answer and the decision come next, wherever they ran.
 
-    With `folded`, the code is hidden until the reader asks for it.
+    With `folded`, the code is hidden until the reader asks for it. `reports` gives the title of
+    each other report, by the way to its page.
     """
     title, introduction, body = Path(source).stem, "", notebook.cells
     if body and body[0].cell_type == "markdown" and body[0].source.startswith("#"):
@@ -101,7 +103,7 @@ def write_page(
     places: Mapping[str, str],
     *,
     folded: bool,
-    reports: Reports = {},
+    reports: Mapping[str, str] = {},
 ) -> None:
     """`source` is the notebook's path, and `page` its place under reports/."""
     html = render(
@@ -128,7 +130,9 @@ def main() -> None:
     parser.add_argument("--folded", action="store_true", help="hide the code, as in a report")
     given = parser.parse_args()
     notebook = as_run(read(given.source), read(given.executed))
-    write_page(notebook, given.source, given.page, given.links, folded=given.folded, reports=given.reports)
+    write_page(
+        notebook, given.source, given.page, given.links, folded=given.folded, reports=given.reports
+    )
 
 
 if __name__ == "__main__":

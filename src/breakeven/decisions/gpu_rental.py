@@ -59,7 +59,8 @@ class GpuRental:
             GPU is {gain:about} times as fast.""",
         "cpu faster": """The CPU takes about {cpu_s:duration} and the GPU {gpu_s:duration}, so the
             CPU is {loss:about} times as fast.""",
-        "costs": "A thousand such tests cost {cpu_cost:money} on the CPU and {gpu_cost:money} on the GPU.",
+        "costs": """A thousand such tests cost {cpu_cost:money} on the CPU and {gpu_cost:money} on
+            the GPU.""",
         "time it": """Time your own size: notebooks/permutation/map.ipynb takes any, and adds it
             to this report.""",
         "too small": "Yours is too far below the sizes that were timed to give each side's time.",

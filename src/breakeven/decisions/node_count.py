@@ -53,7 +53,7 @@ class NodeCount:
         ]
 
     def per_node(self, place: int, p99_ms: float) -> float:
-        """The rate that each node of `counts[place]` sustains; 0 if even an idle one is too slow."""
+        """What each node of `counts[place]` sustains; 0 if even an idle one is too slow."""
         curve, loads = self.p99_ms[place], self.loads_per_s
         over = next((at for at, ms in enumerate(curve) if ms > p99_ms), None)
         if over == 0:
@@ -65,7 +65,7 @@ class NodeCount:
         return min(load, self.capacity_per_s[place])
 
     def nodes(self, rate_per_s: float, p99_ms: float) -> int | None:
-        """None if no count will do. Beyond the largest simulated, each node does as it did there."""
+        """None if no count will do. Past the largest simulated, a node does as it did there."""
         each = [self.per_node(place, p99_ms) for place in range(len(self.counts))]
         for count in range(1, self.counts[-1] + 1):
             if count * np.interp(count, self.counts, each) >= rate_per_s:

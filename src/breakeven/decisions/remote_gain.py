@@ -71,7 +71,9 @@ class RemoteGain:
         remote_s = float(usual.seconds(mbit_per_s))
         least = local_s / float(in_turn.seconds(mbit_per_s)) / self.doubt
         most = local_s / float(usual._replace(overlap=1).seconds(mbit_per_s)) * self.doubt
-        most = min(most, local_s / (usual.round_trip_s + usual.compute_s))  # with no transfer at all
+        most = min(
+            most, local_s / (usual.round_trip_s + usual.compute_s)
+        )  # with no transfer at all
         from_mbit_per_s = usual.mbit_per_s(local_s)
 
         # Only what makes remote slower than anything that we saw can overturn a gain.

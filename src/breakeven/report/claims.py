@@ -129,7 +129,9 @@ class Ledger:
             "published": Decimal(claim.published),
             "recomputed": float(f"{recomputed:.6g}"),
             "tolerance": tolerance,
-            "verdict": "re-read" if outcome == "reproduced" and name in self._only_read else outcome,
+            "verdict": "re-read"
+            if outcome == "reproduced" and name in self._only_read
+            else outcome,
             "replication": replicated,
             "note": " ".join(" ".join([*notes, found]).split()),
             "relation": claim.relation,

@@ -53,7 +53,10 @@ def _fit_legends(figure: Any, letters: int) -> None:
         room = letters // (max(map(len, labels), default=0) + _KEY_LETTERS)
         legend.remove()
         figure.legend(
-            [drawn.get(label, key) for label, key in zip(labels, legend.legend_handles, strict=True)],
+            [
+                drawn.get(label, key)
+                for label, key in zip(labels, legend.legend_handles, strict=True)
+            ],
             labels,
             title=legend.get_title().get_text(),
             loc="outside upper center",

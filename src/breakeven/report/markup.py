@@ -96,7 +96,7 @@ def _cell(value: Any, spec: str, right: bool) -> str:
     if pd.isna(value.value if isinstance(value, Estimate) else value) or value == "":
         return "<td class=number>–</td>" if right else "<td>–</td>"
     text = number(value, spec) if _is_figure(value) else str(value)
-    style = "number" if right else "long" if len(text) > 40 else "short" if len(text) < 9 else ""
+    style = "number" if right else "long" if len(text) > 40 else "short" if " " not in text else ""
     if text in _COLOURED:
         style += " " + text.replace(" ", "-")
     text = escape(text)

@@ -125,10 +125,7 @@ def gain_map(
     ax.imshow(gains.to_numpy(float), cmap=_LOSS_TO_GAIN, norm=scale, aspect="auto", origin="lower")
     for (row, column), gain in np.ndenumerate(gains.to_numpy(float)):
         note = "" if notes is None else str(notes.iat[row, column]).replace("_", " ")
-        if np.isnan(gain):
-            text = note.replace(" of ", " of\n")
-        else:
-            text = f"{about(gain)}×"
+        text = note.replace(" of ", " of\n") if np.isnan(gain) else f"{about(gain)}×"
         dark = abs(np.log(gain)) > 0.7 * np.log(reach)
         ax.text(column, row, text, ha="center", va="center", color="white" if dark else INK, size=9)
     ax.set_xticks(range(gains.shape[1]), [_tick(label) for label in gains.columns])
@@ -163,7 +160,7 @@ def bars(ax: Any, estimates: pd.Series) -> None:
 
 
 def ratio_bars(ax: Any, ratios: pd.Series) -> None:
-    """Bars that start at 1 on a logarithmic axis, blue above it and red below, from the bottom up."""
+    """Bars that start at 1 on a logarithmic axis, blue above it and red below."""
     value, low, high = np.array(list(ratios), float).T
     places = np.arange(len(ratios))
     ax.barh(places, value - 1, left=1, height=0.65, color=np.where(value > 1, BLUE, RED))

@@ -69,11 +69,11 @@ tables:
       runtime_s: [positive, 's, the whole run']
   claims:
     about: Every quantitative claim of the published page.
-    rows: 52
+    rows: 50
     key: [id]
     columns:
       id: [text, name used in the report]
-      claim: [text, in our words]
+      claim: [text, 'a sentence in our words; {} stands for the published figure']
       relation: [[equals, above, below, at least, at most], how the recomputed value must stand to the published one]
       published: [figure, 'the number, with its published rounding']
       tolerance: [number?, empty for the published rounding; the note gives the reason]

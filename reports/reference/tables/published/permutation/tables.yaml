@@ -104,7 +104,7 @@ tables:
     key: [id]
     columns:
       id: [text, name used in the report]
-      claim: [text, in our words]
+      claim: [text, 'a sentence in our words; {} stands for the published figure']
       relation: [[equals, above, below, at least, at most], how the recomputed value must stand to the published one]
       published: [figure, 'the number, with its published rounding']
       tolerance: [number?, empty for the published rounding; the note gives the reason]

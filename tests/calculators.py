@@ -1,0 +1,66 @@
+"""Driving a calculator in a browser, beside the Python model that it was made from."""
+
+import json
+import re
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from breakeven.decisions.advice import Said, said
+from breakeven.decisions.gpu_rental import GpuRental
+from breakeven.decisions.node_count import NodeCount
+from breakeven.decisions.remote_gain import RemoteGain
+
+DECISIONS = {each.__name__: each for each in (NodeCount, GpuRental, RemoteGain)}
+TYPE_EACH = """(cases) => cases.map((inputs) => {
+    const form = document.querySelector("form");
+    for (const [name, value] of Object.entries(inputs)) form.elements[name].value = value;
+    form.dispatchEvent(new Event("input"));
+    return [...form.querySelectorAll(".advice p")].map((each) => each.textContent);
+})"""
+
+
+def model_in(html):
+    name, model, _ = json.loads(re.search(r"^start\(\.\.\.(.*)\);$", html, re.MULTILINE)[1])
+    return TypeAdapter(DECISIONS[name]).validate_python(model)
+
+
+def shown(page):
+    return Said(*page.locator(".advice p").all_text_contents())
+
+
+def filled_in(page):
+    controls = page.locator("form input, form select").all()
+    return {x.get_attribute("name"): json.loads(x.input_value()) for x in controls}
+
+
+def scattered(decision, defaults, count=1500):
+    """Around the defaults, from near them to a thousand times away, and some at their least."""
+    rng = np.random.default_rng(0)
+
+    def drawn(field, reach):
+        if field.choices:
+            return int(rng.integers(len(field.choices)))
+        if rng.random() < 0.08:
+            return field.least
+        return max(field.least, float(f"{defaults[field.name] * 10 ** rng.normal(0.2, reach):.3g}"))
+
+    reaches = rng.choice([0.3, 0.7, 1.5], count)
+    return [{field.name: drawn(field, reach) for field in decision.fields()} for reach in reaches]
+
+
+def hold_together(browser, path):
+    """Both give the same sentences, on enough cases to use every phrase."""
+    decision, page = model_in(path.read_text()), browser.new_page()
+    page.goto(path.as_uri())
+    defaults = filled_in(page)
+    cases, used = scattered(decision, defaults), set()
+    for inputs, sentences in zip(cases, page.evaluate(TYPE_EACH, cases), strict=True):
+        assert Said(*sentences) == said(decision, **inputs), inputs
+        advice = decision.advise(**inputs)
+        used |= {advice.recommendation, *advice.details, *advice.cautions}
+    assert used == set(decision.phrases)
+
+    without_script = browser.new_page(java_script_enabled=False)
+    without_script.goto(path.as_uri())
+    assert shown(without_script) == said(decision, **defaults)

@@ -1,0 +1,199 @@
+"""Each decision against cases that are worked by hand in the comments."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from breakeven import words
+from breakeven.decisions.advice import said
+from breakeven.decisions.gpu_rental import Device, GpuRental, Machine
+from breakeven.decisions.node_count import NodeCount
+from breakeven.decisions.permutation_cost import Cost, break_even, fit
+from breakeven.decisions.remote_gain import RemoteGain
+from notebooks.crossplatform.scoring import same_cores_rule
+from notebooks.workloads import queueing
+
+# Under 200 ms, one node sustains 75 a second. Four would take 100 each, but complete only 90.
+BOARDS = NodeCount(
+    counts=[1, 4],
+    loads_per_s=[50, 100],
+    p99_ms=[[100, 300], [80, 160]],
+    capacity_per_s=[90, 90],
+    p99_errors=(-0.1, 0.25),
+    rate_error=0.1,
+    checked_nodes=3,
+    scheduler_per_s=1000,
+)
+
+
+@pytest.mark.parametrize(
+    ("rate_per_s", "nodes"),
+    # Two nodes do 80 each, and three 85, on the line from 75 to 90.
+    [(75, 1), (76, 2), (160, 2), (161, 3), (255, 3), (360, 4), (361, 5), (9000, 100)],
+)
+def test_the_fewest_nodes_that_sustain_a_rate(rate_per_s, nodes):
+    assert BOARDS.nodes(rate_per_s, 200) == nodes
+
+
+def test_a_count_of_boards_comes_with_its_cost_its_margin_and_its_limits():
+    # 1,800 / 90 = 20 boards, at 730 hours each. With 10% less from each: 2,000 / 90 = 22.2.
+    told = said(BOARDS, rate_per_s=1800, p99_ms=200, price=0.5)
+    assert told.recommendation.endswith("you need 20 boards.")
+    assert "7,300 a month" in told.details
+    assert "plan for 23 boards" in told.details
+    assert "extrapolation" in told.cautions
+    assert "2 hosts" in told.cautions
+    assert said(BOARDS, rate_per_s=10, p99_ms=200, price=1).cautions == ""
+
+
+@pytest.mark.parametrize(
+    ("p99_ms", "recommendation", "caution"),
+    # An idle board takes 80 ms. It may really be 80 / 1.25 = 64, or 80 / 0.9 = 89.
+    [(63, "too slow", []), (65, "borderline", []), (88, "count", ["near the limit"])],
+)
+def test_a_limit_near_what_one_request_takes(p99_ms, recommendation, caution):
+    advice = BOARDS.advise(10, p99_ms, 1)
+    assert (advice.recommendation, advice.cautions) == (recommendation, caution)
+
+
+def test_a_cost_is_the_sum_of_its_five_terms_and_a_fit_finds_them():
+    cost = Cost(fixed_s=1, read_s=0.1, relabel_s=0.01, product_s=0.001, count_s=2)
+    assert cost.seconds(10, 20, 30) == pytest.approx(1 + 20 + 3 + 6 + 1200)
+    cells = pd.MultiIndex.from_product([[1, 9]] * 3, names=["n", "p", "resamples"]).to_frame()
+    assert fit(cells, cost.for_cells(cells)).seconds(10, 20, 30) == pytest.approx(1230)
+
+
+def test_the_break_even_is_where_two_costs_cross():
+    # With n = R = 10, the card takes 6 + 0.01 p and the host 0.04 p.
+    card, host = Cost(fixed_s=6, product_s=1e-4), Cost(product_s=4e-4)
+    assert break_even(card, host, 10, 10) == pytest.approx(200)
+    assert break_even(card, host, 10, 10, gain=2) == pytest.approx(600)
+    assert break_even(card, host, 10, 10, gain=5) == np.inf
+    assert break_even(replace(card, fixed_s=0), replace(host, fixed_s=1), 10, 10) == 0
+
+
+# At 100 x 1,000 x 1,000, the CPU takes 100 s and the GPU 25 s.
+TIMED = (100, 10, 100), (100, 1000, 1000)
+RENTAL = GpuRental(
+    [
+        Machine(
+            "one", Device(Cost(product_s=1e-6), *TIMED), Device(Cost(product_s=2.5e-7), *TIMED), 1.5
+        )
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("gpu_price", "recommendation"),
+    # The costs are level at 4 times the CPU's price, and in doubt from 4 / 1.5 to 4 x 1.5.
+    [(2.6, "gpu"), (2.7, "close"), (5.9, "close"), (6.1, "cpu")],
+)
+def test_the_cheaper_side_must_win_by_more_than_the_doubt(gpu_price, recommendation):
+    assert RENTAL.advise(0, 100, 1000, 1000, 1, gpu_price).recommendation == recommendation
+
+
+def test_the_times_and_costs_of_a_permutation_test():
+    told = said(RENTAL, machine=0, n=100, p=1000, resamples=1000, cpu_price=3.6, gpu_price=7.2)
+    assert "100 seconds and the GPU 25 seconds, so the GPU is 4.0 times" in told.details
+    assert "cost 100 on the CPU and 50.0 on the GPU" in told.details
+    assert told.cautions == ""
+
+
+@pytest.mark.parametrize(
+    ("shape", "recommendation", "cautions"),
+    [
+        ((100, 100, 100), "brief", []),  # a second
+        ((2, 100, 100), "briefer", ["too small"]),  # at most that second
+        ((100, 9000, 1000), "gpu", ["extrapolated"]),
+        ((100, 11_000, 1000), "far", []),
+        ((5000, 10, 100), "far", []),  # 5 s on paper, but 50 times the samples
+    ],
+)
+def test_a_test_outside_the_sizes_that_were_timed(shape, recommendation, cautions):
+    advice = RENTAL.advise(0, *shape, cpu_price=1, gpu_price=1)
+    assert (advice.recommendation, advice.cautions) == (recommendation, cautions)
+
+
+LINK = RemoteGain(
+    overlap=0.5,
+    doubt=1.1,
+    slowest_mbit_per_s=50,
+    fastest_mbit_per_s=1000,
+    longest_round_trip_ms=10,
+    most_mb=100,
+)
+JOB = {
+    "sent_mb": 10,
+    "back_mb": 5,
+    "local_ms": 1000,
+    "speed": 5,
+    "mbit_per_s": 800,
+    "round_trip_ms": 10,
+}
+
+
+def test_the_gain_of_a_remote_job():
+    # 10 MB take 100 ms, and the compute 200. Half of the 100 is hidden: 10 + 100 + 200 - 50.
+    advice = LINK.advise(**JOB)
+    assert advice[:3] == ("pays", ["times", "range", "from"], [])
+    assert advice.values["gain"] == pytest.approx(1000 / 260)
+    assert advice.values["least"] == pytest.approx(1000 / (10 + 150 + 200) / 1.1)
+    assert advice.values["most"] == pytest.approx(1000 / 210)
+    # It is level when 1,000 = 10 + wire + 200 - 100, so 80 Mbit may take 0.89 s.
+    assert advice.values["from_mbit_per_s"] == pytest.approx(80 / 0.89)
+
+
+@pytest.mark.parametrize(
+    ("changes", "recommendation", "detail", "cautions"),
+    [
+        ({"mbit_per_s": 50}, "does not pay", "from", []),  # 1,600 ms to send
+        ({"mbit_per_s": 100}, "close", "from", []),  # 810 ms at best, and 1,410 in turn
+        ({"speed": 0.9}, "does not pay", "no link", []),
+        ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 1}, "pays", "any link", []),
+        ({"sent_mb": 0.1, "back_mb": 0}, "pays", "from", ["threshold"]),
+        ({"round_trip_ms": 20}, "pays", "from", ["round trip"]),
+        ({"round_trip_ms": 200}, "far", "from", ["round trip"]),
+    ],
+)
+def test_other_remote_jobs(changes, recommendation, detail, cautions):
+    advice = LINK.advise(**JOB | changes)
+    assert (advice.recommendation, advice.details[-1], advice.cautions) == (
+        recommendation,
+        detail,
+        cautions,
+    )
+
+
+def test_the_same_cores_rule_never_sees_its_own_application():
+    rows = pd.DataFrame(
+        {"application": list("aabbc"), "cores": [1, 2, 1, 4, 1], "ratio": [1, 9, 2, 6, 5]}
+    )
+    # Alone on its cores, a run gets the median of all the others: of 2, 6, 5 and of 1, 9, 5.
+    assert list(same_cores_rule(rows)) == [3.5, 5, 3, 5, 1.5]
+
+
+def test_a_workloads_nodes():
+    # Ten nodes would be full at 100 a second, so with a loose limit eleven do.
+    assert queueing.nodes_for([0.1], 100, limit_s=10) == 11
+    assert queueing.nodes_for([0.1], 100, limit_s=0.09) is None
+    assert queueing.p99_s([0.1], nodes=50, rate_per_s=10) == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (words.about(5349), "5,300"),
+        (words.about(9.96), "10"),
+        (words.about(0.125), "0.13"),
+        (words.plain(1e10), "10,000,000,000"),
+        (words.duration(0.00065), "0.65 ms"),
+        (words.duration(0.999), "1.0 seconds"),
+        (words.duration(300), "5.0 minutes"),
+        (words.percent(0.0123), "1.2%"),
+        (words.counted(1, "board"), "1 board"),
+    ],
+)
+def test_numbers_in_words(text, expected):
+    assert text == expected

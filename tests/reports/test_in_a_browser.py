@@ -1,0 +1,63 @@
+"""How the reference pages behave for a reader. tests/building holds their numbers to the models."""
+
+import calculators
+import pytest
+
+from breakeven.data.root import project_root
+from breakeven.decisions.gpu_rental import GpuRental
+from breakeven.report import calculator
+
+REFERENCE = project_root() / "reports/reference"
+PHONE = {"width": 390, "height": 844}
+
+
+def opened(browser, name, **options):
+    page = browser.new_page(**options)
+    page.goto((REFERENCE / f"{name}.html").as_uri())
+    return page
+
+
+def test_a_calculator_works_by_keyboard_and_names_a_bad_input(browser):
+    page = opened(browser, "scaleout", viewport=PHONE)
+    page.get_by_label("Requests a second").focus()
+    page.keyboard.press("Control+A")
+    page.keyboard.type("10000\n")
+    told = calculators.shown(page)
+    assert "you need 77 boards" in told.recommendation
+    assert "extrapolation" in told.cautions
+    page.keyboard.press("Tab")
+    page.keyboard.type("20")
+    assert calculators.shown(page).recommendation.startswith("More boards cannot help")
+    page.keyboard.press("Control+A")
+    page.keyboard.type("-1")
+    told = calculators.shown(page)
+    assert (told.recommendation, "Time limit, ms” needs a number" in told.cautions) == ("", True)
+
+
+def test_a_machines_name_stays_text(browser):
+    machine = calculators.model_in((REFERENCE / "permutation.html").read_text()).machines[0]
+    name = "</script><b>x"
+    decision = GpuRental([type(machine)(name, machine.cpu, machine.gpu, machine.doubt)])
+    page = browser.new_page()
+    page.set_content(
+        calculator.form(decision, {x.name: 0 if x.choices else 500 for x in decision.fields()}, "")
+    )
+    assert (page.inner_text("option"), page.locator("b").count()) == (name, 0)
+    assert page.is_enabled("select")
+
+
+@pytest.mark.parametrize("name", ["scaleout", "permutation", "remote", "crossplatform"])
+def test_code_contents_and_other_reports_are_in_reach_without_javascript(browser, name):
+    page = opened(browser, name, viewport=PHONE, java_script_enabled=False)
+    shown = page.locator(".code .highlight:visible")
+    assert shown.count() == 0
+    page.locator("figure:has(img) a.to-code").last.click()
+    assert "report.figure(" in page.inner_text(".code:target")
+    in_one_section = shown.count()
+    page.get_by_label("Show all code").check()
+    assert 0 < in_one_section < shown.count() == page.locator(".code .highlight").count()
+
+    page.get_by_role("link", name="Contents").click()
+    assert page.locator("nav a.report:visible").count() >= 3
+    page.locator("nav").get_by_text("What this does not show").click()
+    assert not page.is_visible("nav")
