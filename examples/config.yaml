@@ -1,6 +1,7 @@
 # ./run snakemake --cores 8 --configfile examples/config.yaml
 workloads:
   options:
+    about: An example that prices stock options. Its size is the number of options in a request.
     source: examples/options.py:Options
     sizes: [256, 1024, 4096, 16384]
     mbit_per_s: [5, 10, 20, 40, 80]

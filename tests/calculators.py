@@ -43,7 +43,8 @@ def scattered(decision, defaults, count=1500):
             return int(rng.integers(len(field.choices)))
         if rng.random() < 0.08:
             return field.least
-        return max(field.least, float(f"{defaults[field.name] * 10 ** rng.normal(0.2, reach):.3g}"))
+        value = float(f"{defaults[field.name] * 10 ** rng.normal(0.4, reach):.3g}")
+        return max(field.least, round(value) if field.is_whole else value)
 
     reaches = rng.choice([0.3, 0.7, 1.5], count)
     return [{field.name: drawn(field, reach) for field in decision.fields()} for reach in reaches]

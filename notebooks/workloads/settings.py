@@ -46,6 +46,7 @@ class Measured(Sweeps):
 class Questions(Strict):
     """Changing one of these measures nothing again."""
 
+    about: str = ""
     timings: File | None = None
     gain: Amount = 1.2
     link_mbit_per_s: Amount = 1000

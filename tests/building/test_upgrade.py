@@ -39,7 +39,7 @@ def test_an_untouched_folder_becomes_what_init_writes_today(old, empty_project):
 
 
 def test_settings_data_and_own_files_stay_and_edits_are_set_aside(old):
-    old.edit("notebooks/remote/report.ipynb", "The xc project's", "My note. The xc project's")
+    old.edit("notebooks/remote/report.ipynb", "lends ", "My note. lends ")
     old.edit("notebooks/scaleout/live.ipynb", "A load generator", "My note. A load generator")
     old.edit("config/config.yaml", "protocol: quick", "protocol: smoke")
     old.edit("config/config.yaml", "wires: {mib: 1,", "wires: {mib: 3,")
@@ -69,7 +69,7 @@ def test_a_folder_of_a_later_release_follows_its_own_list(new_project):
     listed = json.loads(project.read(".breakeven.json"))
     listed["files"]["rules/common.smk"] = "as an earlier release wrote it"
     (project.root / ".breakeven.json").write_text(json.dumps(listed))
-    project.edit("notebooks/remote/report.ipynb", "The xc project's", "My note. The xc project's")
+    project.edit("notebooks/remote/report.ipynb", "lends ", "My note. lends ")
     (project.root / "docs/method.md").unlink()
     assert "Run `breakeven upgrade`" in project.build("--dry-run")
     project.breakeven("upgrade")

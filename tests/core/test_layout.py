@@ -101,7 +101,7 @@ def test_the_config_files_of_the_first_release_still_mean_the_same(tmp_path, mon
         ("helpers/counters/_perf.py", "CHANGED = 1", set()),
         ("breakeven/data/schema.py", "CHANGED = 1", set()),
         ("breakeven/report/results.py", "CHANGED = 1", set()),
-        ("notebooks/permutation/model.py", "CHANGED = 1", set()),
+        ("notebooks/crossplatform/scoring.py", "CHANGED = 1", set()),
         ("helpers/permutation/_screen.py", "# a comment", set()),
         ("helpers/permutation/_screen.py", "CHANGED = 1", {"permutation/map"}),
         ("notebooks/permutation/rig.py", "CHANGED = 1", {"permutation/map"}),

@@ -75,7 +75,7 @@ def test_the_break_even_is_where_two_costs_cross():
 
 
 # At 100 x 1,000 x 1,000, the CPU takes 100 s and the GPU 25 s.
-TIMED = (100, 10, 100), (100, 1000, 1000)
+TIMED = (100, 10, 100), (100, 1000, 1000), 1e8
 RENTAL = GpuRental(
     [
         Machine(
@@ -91,13 +91,17 @@ RENTAL = GpuRental(
     [(2.6, "gpu"), (2.7, "close"), (5.9, "close"), (6.1, "cpu")],
 )
 def test_the_cheaper_side_must_win_by_more_than_the_doubt(gpu_price, recommendation):
-    assert RENTAL.advise(0, 100, 1000, 1000, 1, gpu_price).recommendation == recommendation
+    assert RENTAL.advise(0, 100, 1000, 1000, 1, 1, gpu_price).recommendation == recommendation
 
 
 def test_the_times_and_costs_of_a_permutation_test():
-    told = said(RENTAL, machine=0, n=100, p=1000, resamples=1000, cpu_price=3.6, gpu_price=7.2)
-    assert "100 seconds and the GPU 25 seconds, so the GPU is 4.0 times" in told.details
-    assert "cost 100 on the CPU and 50.0 on the GPU" in told.details
+    told = said(
+        RENTAL, machine=0, n=100, p=1000, resamples=1000, tests=1000, cpu_price=3.6, gpu_price=7.2
+    )
+    assert (
+        "100 seconds on the CPU and 25 seconds on the GPU, so the GPU is 4.0 times" in told.details
+    )
+    assert "the CPU costs 100 and the GPU 50.0" in told.details
     assert told.cautions == ""
 
 
@@ -107,13 +111,24 @@ def test_the_times_and_costs_of_a_permutation_test():
         ((100, 100, 100), "brief", []),  # a second
         ((2, 100, 100), "briefer", ["too small"]),  # at most that second
         ((100, 9000, 1000), "gpu", ["extrapolated"]),
+        ((100, 9000, 2000), "far work", []),
         ((100, 11_000, 1000), "far", []),
         ((5000, 10, 100), "far", []),  # 5 s on paper, but 50 times the samples
     ],
 )
 def test_a_test_outside_the_sizes_that_were_timed(shape, recommendation, cautions):
-    advice = RENTAL.advise(0, *shape, cpu_price=1, gpu_price=1)
+    advice = RENTAL.advise(0, *shape, tests=1, cpu_price=1, gpu_price=1)
     assert (advice.recommendation, advice.cautions) == (recommendation, cautions)
+
+
+def test_many_brief_tests_are_not_brief_and_a_gpu_that_failed_is_not_advised():
+    # A second each, and 1.5 at worst: 39 are surely done within the minute.
+    assert [RENTAL.advise(0, 100, 100, 100, x, 1, 1).recommendation for x in (39, 41)] == [
+        "brief",
+        "gpu",
+    ]
+    failing = GpuRental([replace(RENTAL.machines[0], out_of_memory=(100, 1000, 500))])
+    assert failing.advise(0, 100, 1000, 1000, 1, 1, 1).recommendation == "out of memory"
 
 
 LINK = RemoteGain(
@@ -123,6 +138,7 @@ LINK = RemoteGain(
     fastest_mbit_per_s=1000,
     longest_round_trip_ms=10,
     most_mb=100,
+    shortest_s=0.02,
 )
 JOB = {
     "sent_mb": 10,
@@ -143,6 +159,7 @@ def test_the_gain_of_a_remote_job():
     assert advice.values["most"] == pytest.approx(1000 / 210)
     # It is level when 1,000 = 10 + wire + 200 - 100, so 80 Mbit may take 0.89 s.
     assert advice.values["from_mbit_per_s"] == pytest.approx(80 / 0.89)
+    assert advice.values["safe_mbit_per_s"] == pytest.approx(120 / 0.79)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +170,12 @@ def test_the_gain_of_a_remote_job():
         ({"speed": 0.9}, "does not pay", "no link", []),
         ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 1}, "pays", "any link", []),
         ({"sent_mb": 0.1, "back_mb": 0}, "pays", "from", ["threshold"]),
+        (
+            {"sent_mb": 0, "back_mb": 0, "local_ms": 5, "round_trip_ms": 0},
+            "far",
+            "any link",
+            ["brief"],
+        ),
         ({"round_trip_ms": 20}, "pays", "from", ["round trip"]),
         ({"round_trip_ms": 200}, "far", "from", ["round trip"]),
     ],

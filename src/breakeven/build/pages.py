@@ -35,7 +35,7 @@ class Pages:
         titles = {}
         for name, job in self._plan.reports.items():
             title, part = title_of(Path(job.notebook)), name.partition("/")[2]
-            titles[f"{name}.html"] = f"{title} ({part})" if part else title
+            titles[f"{name}.html"] = f"{title} (“{part}”)" if part else title
         return titles
 
     def linked_from(self, report: str) -> list[str]:

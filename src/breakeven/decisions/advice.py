@@ -21,6 +21,7 @@ class Field(NamedTuple):
     label: str
     hint: str = ""
     least: float = 1e-6
+    is_whole: bool = False
     choices: Sequence[str] = ()
 
 

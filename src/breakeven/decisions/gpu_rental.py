@@ -1,5 +1,6 @@
 """Whether a permutation test is cheaper on a GPU or on a CPU, from the cost model of each."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,17 +10,18 @@ from breakeven.decisions.permutation_cost import Cost
 
 Shape = tuple[float, float, float]  # samples, features and shuffles
 _NOUNS = ("samples", "features", "shuffles")
-# A test that is surely done sooner than this is over before a rented machine has started.
-BRIEF_S = 10
+# Work that is surely done sooner than this is over before a rented machine has started.
+BRIEF_S = 60
 
 
 @dataclass(frozen=True)
 class Device:
-    """A cost model, and the least and most of each size that was timed."""
+    """A cost model, with the least and most of each size that was timed, and the most n p R."""
 
     cost: Cost
     least: Shape
     most: Shape
+    most_work: float
 
 
 @dataclass(frozen=True)
@@ -46,57 +48,78 @@ class GpuRental:
 
     script = Path(__file__).with_suffix(".js")
     phrases = {
-        "brief": "Rent nothing: this test takes about {cpu_s:duration} on the CPU.",
-        "briefer": """Rent nothing: even a larger test takes only about {larger_s:duration} on the
-            CPU.""",
+        "brief": """Rent nothing: the CPU is done in about {all_cpu_s:duration}, before a rented
+            machine would have started.""",
+        "briefer": """Rent nothing: even larger tests would take the CPU only about
+            {all_larger_s:duration}.""",
         "gpu": "Use the GPU: at these prices it is the cheaper.",
         "cpu": "Stay on the CPU: at these prices it is the cheaper.",
         "close": """We cannot tell which is cheaper: the costs differ by less than the model's
             error, which reached a factor of {doubt:about}.""",
+        "out of memory": """Stay on the CPU: this GPU ran out of memory on a test no larger than
+            yours.""",
         "far": """We cannot tell: {size:plain} {noun} is too far from the nearest that was timed,
             which is {edge:plain}.""",
-        "gpu faster": """The CPU takes about {cpu_s:duration} and the GPU {gpu_s:duration}, so the
-            GPU is {gain:about} times as fast.""",
-        "cpu faster": """The CPU takes about {cpu_s:duration} and the GPU {gpu_s:duration}, so the
-            CPU is {loss:about} times as fast.""",
-        "costs": """A thousand such tests cost {cpu_cost:money} on the CPU and {gpu_cost:money} on
-            the GPU.""",
+        "far work": "We cannot tell: your test is {work:about} times the largest that was timed.",
+        "gpu faster": """One test takes about {cpu_s:duration} on the CPU and {gpu_s:duration} on
+            the GPU, so the GPU is {gain:about} times as fast.""",
+        "cpu faster": """One test takes about {cpu_s:duration} on the CPU and {gpu_s:duration} on
+            the GPU, so the CPU is {loss:about} times as fast.""",
+        "costs": """For {tests:counted test}, the CPU costs {cpu_cost:money} and the GPU
+            {gpu_cost:money}.""",
         "time it": """Time your own size: notebooks/permutation/map.ipynb takes any, and adds it
             to this report.""",
-        "too small": "Yours is too far below the sizes that were timed to give each side's time.",
+        "too small": "Yours are too far below the sizes that were timed to give each side's time.",
         "extrapolated": """This is an extrapolation: you ask for {size:plain} {noun}, and the
             nearest that was timed is {edge:plain}.""",
-        "out of memory": "The GPU ran out of memory on a test no larger than this one.",
+        "more work": """This is an extrapolation: your test is {work:about} times the largest that
+            was timed.""",
     }
 
     def fields(self) -> list[Field]:
         return [
             Field("machine", "Machine", choices=[each.name for each in self.machines]),
-            Field("n", "Samples (n)", "rows, such as patients", least=2),
-            Field("p", "Features (p)", "columns, such as genes", least=1),
-            Field("resamples", "Shuffles (R)", "of the group labels", least=1),
+            Field("n", "Samples (n)", "rows, such as patients", least=2, is_whole=True),
+            Field("p", "Features (p)", "columns, such as genes", least=1, is_whole=True),
+            Field("resamples", "Shuffles (R)", "of the group labels", least=1, is_whole=True),
+            Field("tests", "Tests to run", "of this size", least=1, is_whole=True),
             Field("cpu_price", "Price of the CPU for an hour", "yours, in any currency", least=0),
             Field("gpu_price", "Price of the GPU for an hour", "with its host", least=0),
         ]
 
     def advise(
-        self, machine: int, n: float, p: float, resamples: float, cpu_price: float, gpu_price: float
+        self,
+        machine: int,
+        n: float,
+        p: float,
+        resamples: float,
+        tests: float,
+        cpu_price: float,
+        gpu_price: float,
     ) -> Advice:
         chosen, shape = self.machines[machine], (n, p, resamples)
-        cpu_s, gpu_s = (float(side.cost.seconds(*shape)) for side in (chosen.cpu, chosen.gpu))
         beyond = max(_beyond(chosen.cpu, shape), _beyond(chosen.gpu, shape), key=_by_factor)
+        work = math.prod(shape) / min(chosen.cpu.most_work, chosen.gpu.most_work)
         # A smaller test is never slower, so a size below those timed can be bounded from above.
         larger = [max(pair) for pair in zip(shape, chosen.cpu.least, strict=True)]
-        larger_s = float(chosen.cpu.cost.seconds(*larger))
-        is_brief = larger_s * chosen.doubt < BRIEF_S and _beyond(chosen.cpu, larger).factor <= FAR
-        values: dict[str, Any] = beyond._asdict() | {"larger_s": larger_s, "doubt": chosen.doubt}
+        all_larger_s = tests * float(chosen.cpu.cost.seconds(*larger))
+        is_bounded = _beyond(chosen.cpu, larger).factor <= FAR
+        is_brief = is_bounded and all_larger_s * chosen.doubt < BRIEF_S
+        values: dict[str, Any] = beyond._asdict() | {"work": work, "all_larger_s": all_larger_s}
+        if beyond.factor > FAR and is_brief:
+            return Advice("briefer", [], ["too small"], values)
         if beyond.factor > FAR:
-            if is_brief:
-                return Advice("briefer", [], ["too small"], values)
             return Advice("far", ["time it"], [], values)
+        failed = chosen.out_of_memory
+        if failed and all(size >= limit for size, limit in zip(shape, failed, strict=True)):
+            return Advice("out of memory", [], [], values)
+        if work > FAR:
+            return Advice("far work", ["time it"], [], values)
 
-        cpu_cost, gpu_cost = 1000 * cpu_s * cpu_price / 3600, 1000 * gpu_s * gpu_price / 3600
+        cpu_s, gpu_s = (float(side.cost.seconds(*shape)) for side in (chosen.cpu, chosen.gpu))
+        cpu_cost, gpu_cost = tests * cpu_s * cpu_price / 3600, tests * gpu_s * gpu_price / 3600
         values |= {"cpu_s": cpu_s, "gpu_s": gpu_s, "gain": cpu_s / gpu_s, "loss": gpu_s / cpu_s}
+        values |= {"all_cpu_s": tests * cpu_s, "doubt": chosen.doubt}
         values |= {"cpu_cost": cpu_cost, "gpu_cost": gpu_cost}
         if is_brief:
             recommendation = "brief"
@@ -106,10 +129,8 @@ class GpuRental:
             recommendation = "cpu"
         else:
             recommendation = "close"
-        cautions = ["extrapolated"] if beyond.factor > 1 else []
-        failed = chosen.out_of_memory
-        if failed and all(size >= limit for size, limit in zip(shape, failed, strict=True)):
-            cautions.append("out of memory")
+        outside = {"extrapolated": beyond.factor, "more work": work}
+        cautions = [name for name, factor in outside.items() if factor > 1][:1]
         details = ["gpu faster" if gpu_s < cpu_s else "cpu faster", "costs"]
         return Advice(recommendation, details, cautions, values)
 

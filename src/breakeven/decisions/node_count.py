@@ -36,13 +36,13 @@ class NodeCount:
         "cost": "At {price:plain} an hour for each, that is {monthly:money} a month.",
         "spare": """To allow for the simulator's worst error, plan for {most:counted board}, or
             {monthly_most:money} a month.""",
-        "no spare": "That still holds at the simulator's worst error.",
-        "near the limit": """Your limit is so near what an idle board takes that, at the simulator's
-            worst error, no number of boards would meet it.""",
+        "no spare": "The simulator's worst known error would not change that.",
+        "near the limit": """Test this before you buy: your limit is within the simulator's error of
+            what an idle board takes, so it may be out of reach.""",
         "extrapolated": """This is an extrapolation: no more than {checked:counted board} were ever
             run together.""",
-        "schedulers": """One scheduler's host is full at about {scheduler_per_s:about} requests a
-            second, so you would need {schedulers:counted host}. They are not in the cost.""",
+        "schedulers": """One scheduler's host would be full at roughly {scheduler_per_s:about}
+            requests a second, so allow for {schedulers:counted host}. They are not in the cost.""",
     }
 
     def fields(self) -> list[Field]:

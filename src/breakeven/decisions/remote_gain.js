@@ -39,6 +39,7 @@ function advise(model, { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_tr
     link: busier_mb ? slowest / mbit_per_s : 0,
     "round trip": round_trip_ms / model.longest_round_trip_ms,
     bytes: busier_mb / model.most_mb,
+    brief: model.shortest_s / remote_s,
   };
   let recommendation = Math.max(...Object.values(beyond)) > FAR ? "far" : "pays";
   if (most < 1) recommendation = "does not pay";
@@ -59,10 +60,11 @@ function advise(model, { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_tr
     local_s,
     remote_s,
     gain: local_s / remote_s,
-    loss: remote_s / local_s,
     least,
     most,
     from_mbit_per_s,
+    safe_mbit_per_s: slowestLink(inTurn, local_s),
+    shortest_s: model.shortest_s,
     slowest,
     fastest,
     longest: model.longest_round_trip_ms,

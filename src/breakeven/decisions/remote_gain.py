@@ -21,19 +21,21 @@ class RemoteGain:
     fastest_mbit_per_s: float
     longest_round_trip_ms: float
     most_mb: float
+    shortest_s: float  # of a remote job
 
     script = Path(__file__).with_suffix(".js")
     phrases = {
         "pays": "Go remote: it should be about {gain:about} times as fast.",
-        "does not pay": "Stay local: going remote would take about {loss:about} times as long.",
+        "does not pay": "Stay local: going remote would be slower.",
         "close": """We cannot tell: remote could be anything from {least:about} to {most:about}
             times as fast, and it pays only above 1.""",
         "far": """We cannot tell: on paper remote is {gain:about} times as fast, but your case is
             far from any that was checked.""",
         "times": "The job takes {local_s:duration} here, and about {remote_s:duration} remotely.",
-        "range": """The gain is between {least:about} and {most:about}, by how well your code
-            overlaps transfer with computing.""",
-        "from": "Remote is the faster on links from about {from_mbit_per_s:about} Mbit/s.",
+        "range": """Allowing for the model's error, and for code that may not overlap transfer with
+            computing, the gain is between {least:about} and {most:about}.""",
+        "from": """Remote is the faster on links from about {from_mbit_per_s:about} Mbit/s, or from
+            {safe_mbit_per_s:about} if nothing overlaps.""",
         "any link": "No data moves, so the speed of the link does not matter.",
         "no link": """No link is fast enough, since the far device's own time and one round trip
             already use up the local time.""",
@@ -43,6 +45,8 @@ class RemoteGain:
             {fastest:plain} Mbit/s.""",
         "round trip": """Your round trip is an extrapolation: we checked up to {longest:about} ms,
             and on a long link TCP may not fill the line.""",
+        "brief": """So short a job is an extrapolation: our shortest took {shortest_s:duration}, and
+            the software at each end adds time that this leaves out.""",
         "bytes": "Your data is an extrapolation: we checked up to {most_mb:about} MB a job.",
     }
 
@@ -76,11 +80,12 @@ class RemoteGain:
         )  # with no transfer at all
         from_mbit_per_s = usual.mbit_per_s(local_s)
 
-        # Only what makes remote slower than anything that we saw can overturn a gain.
+        # The ways in which a case can be harder on remote than any that we saw.
         beyond = {
             "link": self.slowest_mbit_per_s / mbit_per_s if busier_mb else 0,
             "round trip": round_trip_ms / self.longest_round_trip_ms,
             "bytes": busier_mb / self.most_mb,
+            "brief": self.shortest_s / remote_s,
         }
         if most < 1:
             recommendation = "does not pay"
@@ -105,10 +110,11 @@ class RemoteGain:
             "local_s": local_s,
             "remote_s": remote_s,
             "gain": local_s / remote_s,
-            "loss": remote_s / local_s,
             "least": least,
             "most": most,
             "from_mbit_per_s": from_mbit_per_s,
+            "safe_mbit_per_s": in_turn.mbit_per_s(local_s),
+            "shortest_s": self.shortest_s,
             "slowest": self.slowest_mbit_per_s,
             "fastest": self.fastest_mbit_per_s,
             "longest": self.longest_round_trip_ms,

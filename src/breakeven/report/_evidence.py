@@ -22,7 +22,7 @@ class Origin(NamedTuple):
 
     def __str__(self) -> str:
         whence = f"{self.evidence}: {_without_frills(self.machine)}"
-        return f"{whence}, run {self.run}" if self.run else whence
+        return f"{whence}, run `{self.run}`" if self.run else whence
 
 
 def _without_frills(machine: str) -> str:

@@ -11,7 +11,6 @@ EVIDENCE = (
     "figures. **Measured** is timed by us. **Emulated** is real processes, with a device or link "
     "slowed on purpose. **Modelled** is the output of a formula or a simulator."
 )
-_BUILT = ("smoke", "quick", "full")
 
 
 def runs_told(read: Mapping[str, Mapping[str, Measurement]]) -> list[str]:
@@ -19,17 +18,13 @@ def runs_told(read: Mapping[str, Mapping[str, Measurement]]) -> list[str]:
     kinds: dict[tuple[str, str], list[str]] = {}
     for runs in read.values():
         for run, held in runs.items():
-            if held.record.by_hand:
-                name = f"Run {run}, made by hand in a notebook"
-            elif run in _BUILT:
-                name = f"Run {run}, made by the last build"
-            else:
-                name = f"Run {run}, stored with the project"
+            name = f"{run}, made by hand in a notebook" if held.record.by_hand else run
             kinds.setdefault((name, held.record.hardware()), []).append(held.record.evidence)
-    return [
-        f"{name}: {markup.listed(dict.fromkeys(its))} on {machine}."
+    told = [
+        f"Run {name}: {markup.listed(dict.fromkeys(its))} on {machine}."
         for (name, machine), its in kinds.items()
     ]
+    return ["A run is a set of our own experiments, under one name.", *told] if told else []
 
 
 def body(summary: Mapping[str, Any]) -> str:

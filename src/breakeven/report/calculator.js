@@ -44,7 +44,8 @@ function advice(recommendation, details, cautions, values) {
 
 function complaint(control) {
   const [least, most] = [control.min, control.max].map((end) => plain(Number(end)));
-  return `“${control.labels[0].textContent}” needs a number from ${least} to ${most}.`;
+  const kind = control.step === "any" ? "number" : "whole number";
+  return `“${control.labels[0].textContent}” needs a ${kind} from ${least} to ${most}.`;
 }
 
 function said(controls, model, phrases) {

@@ -40,8 +40,9 @@ def _input(form_name: str, field: Field, value: float) -> str:
         )
         control = f"<select {shared}>{options}</select>"
     else:
+        step = 1 if field.is_whole else "any"
         control = (
-            f'<input {shared} type="number" inputmode="decimal" step="any" required '
+            f'<input {shared} type="number" inputmode="decimal" step="{step}" required '
             f'min="{field.least:g}" max="{LARGEST:g}" value="{plain(value).replace(",", "")}">'
         )
     return (

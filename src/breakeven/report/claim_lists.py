@@ -1,15 +1,13 @@
 """Rows of the claims ledger as a reader sees them: a verdict, a sentence, and the figures."""
 
-import math
 from collections.abc import Callable
-from decimal import Decimal
 from html import escape
 from typing import Any
 
 import pandas as pd
 
 from breakeven.report import markup
-from breakeven.report.claims import VERDICTS, as_printed
+from breakeven.report.claims import VERDICTS, for_reading
 from breakeven.words import counted
 
 MEANINGS = {
@@ -22,13 +20,14 @@ MEANINGS = {
 
 def in_place(rows: pd.DataFrame) -> str:
     """For the section that shows why. Each item is the target of the ledger's link."""
-    items = (f'<li id="{escape(row.anchor)}">{_told(row)}</li>' for row in rows.itertuples())
+    claims = for_reading(rows).itertuples()
+    items = (f'<li id="{escape(row.anchor)}">{_told(row)}</li>' for row in claims)
     return f'<ul class="claims">{"".join(items)}</ul>'
 
 
 def by_verdict(claims: pd.DataFrame, why: Callable[[Any], str]) -> str:
     """All of them, with only the contradicted ones unfolded. `why` gives a row's link, if any."""
-    parts = []
+    parts, claims = [], for_reading(claims)
     for verdict in VERDICTS:
         if len(rows := claims[claims.verdict == verdict]):
             items = "".join(f"<li>{_told(row)} {why(row)}</li>" for row in rows.itertuples())
@@ -53,10 +52,10 @@ def _told(row: Any) -> str:
     badges = [_badge(row.verdict, row.verdict.capitalize())]
     if row.replication != "not run":
         badges.append(_badge(row.replication, f"In our own run: {row.replication}"))
-    note = "" if pd.isna(row.note) else row.note
+    parts = [row.note, _figures(row), row.replication_note]
+    notes = markup.inline(" ".join(text for text in parts if not pd.isna(text)))
     return (
-        f"{' · '.join(badges)}<br>{markup.inline(row.claim)} "
-        f'<span class="figures">{markup.inline(f"{_figures(row)} {note}")}</span>'
+        f'{" · ".join(badges)}<br>{markup.inline(row.claim)} <span class="figures">{notes}</span>'
     )
 
 
@@ -65,16 +64,7 @@ def _badge(outcome: str, text: str) -> str:
 
 
 def _figures(row: Any) -> str:
-    """The recomputed value gets one more place than the published one."""
-    if math.isnan(row.recomputed):
+    if not row.recomputed:
         return ""
-    places = max(0, -int(Decimal(row.published).as_tuple().exponent))
-    if row.recomputed.is_integer() and not places:
-        digits = 0
-    else:
-        digits = max(places + 1, 3 if abs(row.recomputed) < 1 else 2)
     relation = "" if row.relation == "equals" else f"{row.relation} "
-    return (
-        f"Claimed: {relation}{as_printed(row.published)}. "
-        f"Their figures give {row.recomputed:,.{digits}f}."
-    )
+    return f"The claim needs {relation}{row.published}, and their figures give {row.recomputed}."

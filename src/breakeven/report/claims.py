@@ -20,6 +20,7 @@ COLUMNS = [
     "replication",
     "note",
     "relation",
+    "replication_note",
     "anchor",  # where the report's page shows why, if it does
 ]
 VERDICTS = ["contradicted", "reproduced", "re-read", "unverifiable"]
@@ -133,7 +134,26 @@ class Ledger:
             if outcome == "reproduced" and name in self._only_read
             else outcome,
             "replication": replicated,
-            "note": " ".join(" ".join([*notes, found]).split()),
+            "note": " ".join(" ".join(notes).split()),
             "relation": claim.relation,
+            "replication_note": found,
             "anchor": f"claim-{name}" if name in self._anchored else "",
         }
+
+
+def for_reading(claims: pd.DataFrame) -> pd.DataFrame:
+    """The ledger's rows with their two figures as text."""
+    return claims.assign(
+        published=claims.published.map(as_printed),
+        recomputed=list(map(_beside, claims.published, claims.recomputed)),
+    )
+
+
+def _beside(published: Any, recomputed: float) -> str:
+    """To one more place than the published figure, and empty if there is none."""
+    if math.isnan(recomputed):
+        return ""
+    places = max(0, -int(Decimal(published).as_tuple().exponent))
+    if recomputed.is_integer() and not places:
+        return f"{recomputed:,.0f}"
+    return f"{recomputed:,.{max(places + 1, 3 if abs(recomputed) < 1 else 2)}f}"

@@ -49,9 +49,10 @@ def listed(words: Iterable[Any]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def figure(images: tuple[bytes, bytes], alt: str, caption: str) -> str:
-    """`images` are a wide PNG and a narrow one. `caption` is HTML already."""
-    wide, narrow = (f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in images)
+def figure(png: bytes | tuple[bytes, bytes], alt: str, caption: str) -> str:
+    """`png` may be a pair: a wide image, and one for phones. `caption` is HTML already."""
+    pair = (png, png) if isinstance(png, bytes) else png
+    wide, narrow = (f"data:image/png;base64,{base64.b64encode(x).decode()}" for x in pair)
     alt = escape(" ".join(alt.split()))
     on_a_phone = f'<source media="(max-width: 40rem)" srcset="{narrow}">' if narrow != wide else ""
     picture = f'<picture>{on_a_phone}<img alt="{alt}" src="{wide}"></picture>'

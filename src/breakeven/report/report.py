@@ -153,7 +153,7 @@ class Report:
     def noise(self, rows: pd.DataFrame, by: Sequence[str]) -> None:
         """Warn if the `seconds` of one run's repeats scatter too much for close verdicts."""
         if text := too_noisy(rows, by):
-            self.warn(f"Run {rows.run.iloc[0]} was noisy. {text}")
+            self.warn(f"The run `{rows.run.iloc[0]}` was noisy. {text}")
 
     def table(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from breakeven.stats import Estimate
 from breakeven.words import about
@@ -102,17 +102,14 @@ def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) ->
     ax.set(**{f"{which}scale": "log"})
     axis = getattr(ax, f"{which}axis")
     low, high = sorted(axis.get_view_interval())
-    steps: Any
-    if high / low > (30 if which == "x" else 300):
-        steps = (1,)
-    elif high / low > 4:
-        steps = (1, 2, 5)
-    else:
-        steps = np.arange(1, 10, 0.5)
-    if ticks is None:
-        axis.set_major_locator(LogLocator(subs=steps))
-    else:
+    if ticks is not None:
         axis.set_ticks(list(ticks))
+    elif high / low > (30 if which == "x" else 300):
+        axis.set_major_locator(LogLocator())
+    elif high / low > 6:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    else:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axis.set_minor_formatter(NullFormatter())
 
@@ -120,14 +117,23 @@ def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) ->
 def gain_map(
     ax: Any, gains: pd.DataFrame, notes: pd.DataFrame | None = None, reach: float = 12
 ) -> None:
-    """Ratios as a grid, blue above 1 and red below. `notes` says why a cell has none."""
+    """Ratios as a grid, blue above 1 and red below. A cell's note follows its ratio, or says
+    why it has none."""
     scale = LogNorm(1 / reach, reach, clip=True)
     ax.imshow(gains.to_numpy(float), cmap=_LOSS_TO_GAIN, norm=scale, aspect="auto", origin="lower")
     for (row, column), gain in np.ndenumerate(gains.to_numpy(float)):
         note = "" if notes is None else str(notes.iat[row, column]).replace("_", " ")
-        text = note.replace(" of ", " of\n") if np.isnan(gain) else f"{about(gain)}×"
+        text = note.replace(" of ", " of\n") if np.isnan(gain) else f"{about(gain)}× {note}"
         dark = abs(np.log(gain)) > 0.7 * np.log(reach)
-        ax.text(column, row, text, ha="center", va="center", color="white" if dark else INK, size=9)
+        ax.text(
+            column,
+            row,
+            text.strip(),
+            ha="center",
+            va="center",
+            color="white" if dark else INK,
+            size=9,
+        )
     ax.set_xticks(range(gains.shape[1]), [_tick(label) for label in gains.columns])
     ax.set_yticks(range(gains.shape[0]), [_tick(label) for label in gains.index])
     ax.grid(False)
