@@ -13,7 +13,7 @@ quick:
   # A sweep is every combination of its lists. docs/settings.md gives those that are left out.
   # The time goes on rounds for the report's headlines; `full` has the side cells.
   scaling:
-    sweeps: [{nodes: [1, 2, 3]}]
+    sweeps: [{nodes: [1, 3]}]
     run_s: 1.4
     time_scale: 1.5
     repeats: 4
@@ -25,7 +25,7 @@ quick:
     sweeps:
       - {policy: [round-robin, least-queue], cap_mhz: [2208, 600]}
       - {policy: [least-queue, ect], stale: [true]}
-    run_s: 1.8
+    run_s: 1.5
     warm_up_s: 0.6
     time_scale: 1.5
     repeats: 4
