@@ -87,11 +87,12 @@ RENTAL = GpuRental(
 
 @pytest.mark.parametrize(
     ("gpu_price", "recommendation"),
-    # The costs are level at 4 times the CPU's price, and in doubt from 4 / 1.5 to 4 x 1.5.
-    [(2.6, "gpu"), (2.7, "close"), (5.9, "close"), (6.1, "cpu")],
+    # 12 tests take the CPU 1,200 s, and the GPU 60 + 300. So the costs are level at 3.33 times the
+    # CPU's price, and in doubt from 3.33 / 1.5 to 3.33 x 1.5.
+    [(2.2, "gpu"), (2.3, "close"), (4.9, "close"), (5.1, "cpu")],
 )
 def test_the_cheaper_side_must_win_by_more_than_the_doubt(gpu_price, recommendation):
-    assert RENTAL.advise(0, 100, 1000, 1000, 1, 1, gpu_price).recommendation == recommendation
+    assert RENTAL.advise(0, 100, 1000, 1000, 12, 1, gpu_price).recommendation == recommendation
 
 
 def test_the_times_and_costs_of_a_permutation_test():
@@ -101,7 +102,7 @@ def test_the_times_and_costs_of_a_permutation_test():
     assert (
         "100 seconds on the CPU and 25 seconds on the GPU, so the GPU is 4.0 times" in told.details
     )
-    assert "the CPU costs 100 and the GPU 50.0" in told.details
+    assert "the CPU costs 100 and the GPU 50.1" in told.details
     assert told.cautions == ""
 
 
@@ -123,8 +124,9 @@ def test_a_test_outside_the_sizes_that_were_timed(shape, recommendation, caution
 
 def test_many_brief_tests_are_not_brief_and_a_gpu_that_failed_is_not_advised():
     # A second each, and 1.5 at worst: 39 are surely done within the minute.
-    assert [RENTAL.advise(0, 100, 100, 100, x, 1, 1).recommendation for x in (39, 41)] == [
+    assert [RENTAL.advise(0, 100, 100, 100, x, 1, 1).recommendation for x in (39, 41, 400)] == [
         "brief",
+        "cpu",
         "gpu",
     ]
     failing = GpuRental([replace(RENTAL.machines[0], out_of_memory=(100, 1000, 500))])
@@ -153,7 +155,7 @@ JOB = {
 def test_the_gain_of_a_remote_job():
     # 10 MB take 100 ms, and the compute 200. Half of the 100 is hidden: 10 + 100 + 200 - 50.
     advice = LINK.advise(**JOB)
-    assert advice[:3] == ("pays", ["times", "range", "from"], [])
+    assert advice[:3] == ("pays", ["times", "from"], [])
     assert advice.values["gain"] == pytest.approx(1000 / 260)
     assert advice.values["least"] == pytest.approx(1000 / (10 + 150 + 200) / 1.1)
     assert advice.values["most"] == pytest.approx(1000 / 210)

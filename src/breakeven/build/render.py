@@ -47,6 +47,7 @@ def render(
         "reports": reports,
         "source": source,
         "folded": folded,
+        "has_own_results": Path(source).stem != "index",  # which only gathers those of others
     }
     exporter = HTMLExporter(template_file=str(TEMPLATES / "page.html.j2"), template_name="base")
     ordered = nbformat.v4.new_notebook(cells=cells, metadata=notebook.metadata)

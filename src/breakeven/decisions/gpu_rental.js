@@ -1,7 +1,7 @@
 // GpuRental.advise of gpu_rental.py, which explains it. Change the two together.
 
 const NOUNS = ["samples", "features", "shuffles"];
-const BRIEF_S = 60;
+const START_S = 60;
 
 function seconds({ cost }, [n, p, resamples]) {
   return (
@@ -30,7 +30,7 @@ function advise(model, { machine, n, p, resamples, tests, cpu_price, gpu_price }
   const work = (n * p * resamples) / Math.min(cpu.most_work, gpu.most_work);
   const larger = shape.map((size, at) => Math.max(size, cpu.least[at]));
   const all_larger_s = tests * seconds(cpu, larger);
-  const isBrief = furthestOut([cpu], larger).factor <= FAR && all_larger_s * doubt < BRIEF_S;
+  const isBrief = furthestOut([cpu], larger).factor <= FAR && all_larger_s * doubt < START_S;
   const values = { ...beyond, work, all_larger_s };
   if (beyond.factor > FAR && isBrief) return advice("briefer", [], ["too small"], values);
   if (beyond.factor > FAR) return advice("far", ["time it"], [], values);
@@ -42,7 +42,7 @@ function advise(model, { machine, n, p, resamples, tests, cpu_price, gpu_price }
   const cpu_s = seconds(cpu, shape);
   const gpu_s = seconds(gpu, shape);
   const cpu_cost = (tests * cpu_s * cpu_price) / 3600;
-  const gpu_cost = (tests * gpu_s * gpu_price) / 3600;
+  const gpu_cost = ((START_S + tests * gpu_s) * gpu_price) / 3600;
   Object.assign(values, { cpu_s, gpu_s, gain: cpu_s / gpu_s, loss: gpu_s / cpu_s });
   Object.assign(values, { all_cpu_s: tests * cpu_s, doubt, cpu_cost, gpu_cost });
   let recommendation = "close";

@@ -10,8 +10,8 @@ from breakeven.decisions.permutation_cost import Cost
 
 Shape = tuple[float, float, float]  # samples, features and shuffles
 _NOUNS = ("samples", "features", "shuffles")
-# Work that is surely done sooner than this is over before a rented machine has started.
-BRIEF_S = 60
+# What we allow for a rented machine to start and to compile. It is billed for that time.
+START_S = 60
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,12 @@ class GpuRental:
         "far": """We cannot tell: {size:plain} {noun} is too far from the nearest that was timed,
             which is {edge:plain}.""",
         "far work": "We cannot tell: your test is {work:about} times the largest that was timed.",
-        "gpu faster": """One test takes about {cpu_s:duration} on the CPU and {gpu_s:duration} on
-            the GPU, so the GPU is {gain:about} times as fast.""",
-        "cpu faster": """One test takes about {cpu_s:duration} on the CPU and {gpu_s:duration} on
-            the GPU, so the CPU is {loss:about} times as fast.""",
+        "gpu faster": """By the model, one test takes {cpu_s:duration} on the CPU and
+            {gpu_s:duration} on the GPU, so the GPU is {gain:about} times as fast.""",
+        "cpu faster": """By the model, one test takes {cpu_s:duration} on the CPU and
+            {gpu_s:duration} on the GPU, so the CPU is {loss:about} times as fast.""",
         "costs": """For {tests:counted test}, the CPU costs {cpu_cost:money} and the GPU
-            {gpu_cost:money}.""",
+            {gpu_cost:money}, with its time to start.""",
         "time it": """Time your own size: notebooks/permutation/map.ipynb takes any, and adds it
             to this report.""",
         "too small": "Yours are too far below the sizes that were timed to give each side's time.",
@@ -104,7 +104,7 @@ class GpuRental:
         larger = [max(pair) for pair in zip(shape, chosen.cpu.least, strict=True)]
         all_larger_s = tests * float(chosen.cpu.cost.seconds(*larger))
         is_bounded = _beyond(chosen.cpu, larger).factor <= FAR
-        is_brief = is_bounded and all_larger_s * chosen.doubt < BRIEF_S
+        is_brief = is_bounded and all_larger_s * chosen.doubt < START_S
         values: dict[str, Any] = beyond._asdict() | {"work": work, "all_larger_s": all_larger_s}
         if beyond.factor > FAR and is_brief:
             return Advice("briefer", [], ["too small"], values)
@@ -117,7 +117,8 @@ class GpuRental:
             return Advice("far work", ["time it"], [], values)
 
         cpu_s, gpu_s = (float(side.cost.seconds(*shape)) for side in (chosen.cpu, chosen.gpu))
-        cpu_cost, gpu_cost = tests * cpu_s * cpu_price / 3600, tests * gpu_s * gpu_price / 3600
+        cpu_cost = tests * cpu_s * cpu_price / 3600
+        gpu_cost = (START_S + tests * gpu_s) * gpu_price / 3600
         values |= {"cpu_s": cpu_s, "gpu_s": gpu_s, "gain": cpu_s / gpu_s, "loss": gpu_s / cpu_s}
         values |= {"all_cpu_s": tests * cpu_s, "doubt": chosen.doubt}
         values |= {"cpu_cost": cpu_cost, "gpu_cost": gpu_cost}

@@ -26,7 +26,8 @@ function advise(model, { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_tr
   };
   const inTurn = { ...usual, moved_bytes: 1e6 * (sent_mb + back_mb), overlap: 0 };
   const remote_s = seconds(usual, mbit_per_s);
-  const least = local_s / seconds(inTurn, mbit_per_s) / model.doubt;
+  const in_turn_s = seconds(inTurn, mbit_per_s);
+  const least = local_s / in_turn_s / model.doubt;
   const most = Math.min(
     (local_s / seconds({ ...usual, overlap: 1 }, mbit_per_s)) * model.doubt,
     local_s / (usual.round_trip_s + usual.compute_s),
@@ -41,11 +42,12 @@ function advise(model, { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_tr
     bytes: busier_mb / model.most_mb,
     brief: model.shortest_s / remote_s,
   };
-  let recommendation = Math.max(...Object.values(beyond)) > FAR ? "far" : "pays";
+  const isFar = Math.max(...Object.values(beyond)) > FAR || beyond.brief > 1;
+  let recommendation = isFar ? "far" : "pays";
   if (most < 1) recommendation = "does not pay";
   else if (least <= 1) recommendation = "close";
 
-  const details = ["pays", "far"].includes(recommendation) ? ["times", "range"] : ["times"];
+  const details = ["times"];
   const cautions = Object.keys(beyond).filter((name) => beyond[name] > 1);
   if (busier_mb && mbit_per_s > fastest) cautions.push("link");
   if (from_mbit_per_s === Infinity) {
@@ -59,6 +61,7 @@ function advise(model, { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_tr
   return advice(recommendation, details, cautions, {
     local_s,
     remote_s,
+    in_turn_s,
     gain: local_s / remote_s,
     least,
     most,

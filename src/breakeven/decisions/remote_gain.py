@@ -25,15 +25,15 @@ class RemoteGain:
 
     script = Path(__file__).with_suffix(".js")
     phrases = {
-        "pays": "Go remote: it should be about {gain:about} times as fast.",
+        "pays": "Go remote: it should be {least:about} to {most:about} times as fast.",
         "does not pay": "Stay local: going remote would be slower.",
         "close": """We cannot tell: remote could be anything from {least:about} to {most:about}
             times as fast, and it pays only above 1.""",
         "far": """We cannot tell: on paper remote is {gain:about} times as fast, but your case is
-            far from any that was checked.""",
-        "times": "The job takes {local_s:duration} here, and about {remote_s:duration} remotely.",
-        "range": """Allowing for the model's error, and for code that may not overlap transfer with
-            computing, the gain is between {least:about} and {most:about}.""",
+            too unlike those that were checked.""",
+        "times": """The job takes {local_s:duration} here. Remotely it takes about
+            {remote_s:duration} if sending, computing and returning overlap as in our client, a gain
+            of {gain:about}, and {in_turn_s:duration} if they take turns.""",
         "from": """Remote is the faster on links from about {from_mbit_per_s:about} Mbit/s, or from
             {safe_mbit_per_s:about} if nothing overlaps.""",
         "any link": "No data moves, so the speed of the link does not matter.",
@@ -73,7 +73,8 @@ class RemoteGain:
         usual = LinkModel(1e6 * busier_mb, round_trip_ms / 1000, local_s / speed, self.overlap)
         in_turn = usual._replace(moved_bytes=1e6 * (sent_mb + back_mb), overlap=0)
         remote_s = float(usual.seconds(mbit_per_s))
-        least = local_s / float(in_turn.seconds(mbit_per_s)) / self.doubt
+        in_turn_s = float(in_turn.seconds(mbit_per_s))
+        least = local_s / in_turn_s / self.doubt
         most = local_s / float(usual._replace(overlap=1).seconds(mbit_per_s)) * self.doubt
         most = min(
             most, local_s / (usual.round_trip_s + usual.compute_s)
@@ -91,10 +92,12 @@ class RemoteGain:
             recommendation = "does not pay"
         elif least <= 1:
             recommendation = "close"
+        elif max(beyond.values()) > FAR or beyond["brief"] > 1:  # software may rule a brief job
+            recommendation = "far"
         else:
-            recommendation = "far" if max(beyond.values()) > FAR else "pays"
+            recommendation = "pays"
 
-        details = ["times", "range"] if recommendation in ("pays", "far") else ["times"]
+        details = ["times"]
         cautions = [name for name, factor in beyond.items() if factor > 1]
         if busier_mb and mbit_per_s > self.fastest_mbit_per_s:
             cautions.append("link")
@@ -109,6 +112,7 @@ class RemoteGain:
         values = {
             "local_s": local_s,
             "remote_s": remote_s,
+            "in_turn_s": in_turn_s,
             "gain": local_s / remote_s,
             "least": least,
             "most": most,

@@ -54,9 +54,9 @@ def _told(row: Any) -> str:
         badges.append(_badge(row.replication, f"In our own run: {row.replication}"))
     parts = [row.note, _figures(row), row.replication_note]
     notes = markup.inline(" ".join(text for text in parts if not pd.isna(text)))
-    return (
-        f'{" · ".join(badges)}<br>{markup.inline(row.claim)} <span class="figures">{notes}</span>'
-    )
+    check = f"<br><i>Our check:</i> {notes}" if notes else ""
+    claim = markup.inline(row.claim)
+    return f"{' · '.join(badges)}<br><i>They say:</i> {claim}{check}"
 
 
 def _badge(outcome: str, text: str) -> str:
@@ -66,5 +66,5 @@ def _badge(outcome: str, text: str) -> str:
 def _figures(row: Any) -> str:
     if not row.recomputed:
         return ""
-    relation = "" if row.relation == "equals" else f"{row.relation} "
-    return f"The claim needs {relation}{row.published}, and their figures give {row.recomputed}."
+    claimed = "they have" if row.relation == "equals" else f"it should be {row.relation}"
+    return f"We get {row.recomputed} from their figures, where {claimed} {row.published}."

@@ -33,7 +33,7 @@ def of_current_figure() -> Images:
 
 
 def _lift_legend(figure: Any) -> None:
-    """Move the only legend out of its axes, where it could pass for data."""
+    """Move the only legend out of its axes, where it could pass for data, or frame several."""
     legends = [legend for ax in figure.axes if (legend := ax.get_legend())]
     if len(legends) == 1 and not figure.legends and figure.get_constrained_layout():
         labels = [text.get_text() for text in legends[0].get_texts()]
@@ -41,6 +41,9 @@ def _lift_legend(figure: Any) -> None:
         title = legends[0].get_title().get_text() if only_numbers else None
         figure.legend(legends[0].legend_handles, labels, title=title)
         legends[0].remove()
+    else:
+        for legend in legends:
+            legend.set_frame_on(True)
 
 
 def _fit_legends(figure: Any, letters: int) -> None:
