@@ -45,8 +45,8 @@ class RemoteGain:
             {fastest:plain} Mbit/s.""",
         "round trip": """Your round trip is an extrapolation: we checked up to {longest:about} ms,
             and on a long link TCP may not fill the line.""",
-        "brief": """So short a job is an extrapolation: our shortest took {shortest_s:duration}, and
-            the software at each end adds time that this leaves out.""",
+        "brief": """So short a remote time is an extrapolation: our shortest was
+            {shortest_s:duration}, and the software at each end adds time that this leaves out.""",
         "bytes": "Your data is an extrapolation: we checked up to {most_mb:about} MB a job.",
     }
 
