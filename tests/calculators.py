@@ -35,14 +35,14 @@ def filled_in(page):
 
 
 def scattered(decision, defaults, count=1500):
-    """Around the defaults, from near them to a thousand times away, and some at their least."""
+    """At the defaults, at their least, or anywhere up to a thousand times away."""
     rng = np.random.default_rng(0)
 
     def drawn(field, reach):
         if field.choices:
             return int(rng.integers(len(field.choices)))
-        if rng.random() < 0.08:
-            return field.least
+        if (chance := rng.random()) < 0.3:
+            return field.least if chance < 0.08 else defaults[field.name]
         value = float(f"{defaults[field.name] * 10 ** rng.normal(0.4, reach):.3g}")
         return max(field.least, round(value) if field.is_whole else value)
 
@@ -60,7 +60,7 @@ def hold_together(browser, path):
         assert Said(*sentences) == said(decision, **inputs), inputs
         advice = decision.advise(**inputs)
         used |= {advice.recommendation, *advice.details, *advice.cautions}
-    assert used == set(decision.phrases)
+    assert used == set(decision.phrases), set(decision.phrases) - used
 
     without_script = browser.new_page(java_script_enabled=False)
     without_script.goto(path.as_uri())
