@@ -40,7 +40,7 @@ class NodeCount:
         "near the limit": """Test this before you buy: your limit is within the simulator's error of
             what an idle board takes, so it may be out of reach.""",
         "extrapolated": """This is an extrapolation: no more than {checked:counted board} were ever
-            run together.""",
+            run together, so any further loss in a larger cluster is not included.""",
         "schedulers": """One scheduler's host would be full at roughly {scheduler_per_s:about}
             requests a second, so allow for {schedulers:counted host}. They are not in the cost.""",
     }
