@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from breakeven.stats import Estimate, bootstrap
+from breakeven.stats import Estimate, mean
 
 _OVERLAPS = np.linspace(0, 1, 21)
 _BYTES_PER_MBIT = 125_000
@@ -68,9 +68,7 @@ def break_even(
     The interval is that of the local time, and of the remote time on the fastest link, which
     stands for the doubt in the compute term.
     """
-    local, fastest = (
-        bootstrap(np.mean, times, rng=rng, log=True, draws=1000) for times in (local_s, fastest_s)
-    )
+    local, fastest = mean(local_s, rng), mean(fastest_s, rng)
 
     def at(local_s: float, remote_s: float) -> float:
         moved = model._replace(compute_s=model.compute_s * remote_s / fastest.value)

@@ -75,10 +75,9 @@ class RemoteGain:
         remote_s = float(usual.seconds(mbit_per_s))
         in_turn_s = float(in_turn.seconds(mbit_per_s))
         least = local_s / in_turn_s / self.doubt
-        most = local_s / float(usual._replace(overlap=1).seconds(mbit_per_s)) * self.doubt
-        most = min(
-            most, local_s / (usual.round_trip_s + usual.compute_s)
-        )  # with no transfer at all
+        pipelined_s = float(usual._replace(overlap=1).seconds(mbit_per_s))
+        without_transfer_s = usual.round_trip_s + usual.compute_s
+        most = min(local_s / pipelined_s * self.doubt, local_s / without_transfer_s)
         from_mbit_per_s = usual.mbit_per_s(local_s)
 
         # The ways in which a case can be harder on remote than any that we saw.
