@@ -27,5 +27,11 @@ protocols:
         run_s: 30
         warm_up_s: 2
         repeats: 4
+      sizing:
+        nodes: [1, 2, 4, 8]
+        loads: [0.5, 0.7, 0.85]
+        limits_ms: [30, 50, 100, 150, 200, 300, 500]
+        probe_s: 60
+        run_s: 12
     crossplatform:
       suite: {repeats: 6}

@@ -19,6 +19,7 @@ from breakeven.studies.jobs import ModelJob
 
 _Few = Annotated[list[Annotated[Count, Field(le=64)]], *Listed]
 _Switches = Annotated[list[bool], *Listed]
+_Shares = Annotated[list[Annotated[Amount, Field(le=0.95)]], *Listed]  # of a node's capacity
 _SIMULATED_PER_S = 30_000  # requests on one core, for estimates only
 
 
@@ -53,8 +54,15 @@ class Sweep(Strict):
     fan: _Switches = [True]
 
 
-class Live(Settings):
+class OnCluster(Settings):
     takes = ("cluster", "seed")
+
+    def files(self) -> list[str]:
+        inputs = getattr(self, "cluster", Cluster()).inputs
+        return [inputs] if inputs else []
+
+
+class Live(OnCluster):
     sweeps: Annotated[list[Sweep], Field(min_length=1)]
     run_s: Amount
     repeats: Count
@@ -63,10 +71,6 @@ class Live(Settings):
     time_scale: Amount = 1
     heartbeat_s: Amount = 1
     thermal_s: Amount = 300
-
-    def files(self) -> list[str]:
-        inputs = getattr(self, "cluster", Cluster()).inputs
-        return [inputs] if inputs else []
 
     def recorded(self) -> dict[str, Any]:
         """Real nodes run on the real clock."""
@@ -100,6 +104,44 @@ class Simulator(Settings):
         return runs * self.requests / _SIMULATED_PER_S / threads, 2**30
 
 
+class Kind(Strict):
+    """A node that sleeps. Its times are lognormal, and `sigma` is the deviation of their log."""
+
+    mean_ms: Annotated[Amount, Field(le=10_000)]
+    sigma: Annotated[float, Field(ge=0, le=3)]
+    slots: Annotated[Count, Field(le=32)] = 1
+
+
+class Blind(OnCluster):
+    kinds: Annotated[dict[str, Kind], Field(min_length=1)]
+    nodes: Annotated[list[Annotated[Count, Field(le=16)]], *Listed]
+    loads: _Shares
+    limits_ms: Amounts
+    probe_s: Amount
+    real_probe_s: Amount = 60
+    run_s: Amount
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        runs_s = len(self.nodes) * sum(self.run_s * 0.5 / (1 - load) + 5 for load in self.loads)
+        return len(self.kinds) * (self.probe_s + runs_s), 2**31
+
+
+class RealModel(Settings):
+    takes = ("seed",)
+    target = "real_model"
+    url: Annotated[str, Field(pattern="^(https://.+)?$")] = ""
+    sha256: Annotated[str, Field(pattern="^([0-9a-f]{64})?$")] = ""
+    shape: Shapes = {}
+    servers: Annotated[list[Literal["worker", "mlserver"]], *Listed] = ["worker", "mlserver"]
+    p99_ms: Amount
+    probe_s: Amount
+    shares: _Shares
+    run_s: Amount
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        return len(self.servers) * (self.probe_s + len(self.shares) * self.run_s), 2**30
+
+
 class Options(Strict):
     cluster: Cluster = Cluster()
     sizing: Sizing = Sizing()
@@ -115,6 +157,8 @@ class Scaleout(Study):
         "heat": Live,
         "profile": Profile,
         "simulator": Simulator,
+        "sizing": Blind,
+        "real_model": RealModel,
     }
 
     def report_parameters(self, config: Any, models: Sequence[ModelJob]) -> dict[str, Any]:

@@ -8,6 +8,15 @@ smoke:
   heat: {<<: *brief, sweeps: [{nodes: [1], cap_mhz: [2208, 600]}]}
   profile: {payload_bytes: 65536, run_s: 0.2, repeats: 2}
   simulator: {requests: 200, starts: 1, steps: 0, nodes: [1, 4], repeats: 2}
+  sizing:
+    kinds: {steady: {mean_ms: 10, sigma: 0.05}}
+    nodes: [2]
+    loads: [0.5]
+    limits_ms: [100]
+    probe_s: 1.5
+    real_probe_s: 3
+    run_s: 0.4
+  real_model: {p99_ms: 50, probe_s: 2, shares: [0.3, 0.6, 0.8], run_s: 0.3}
 
 quick:
   # A sweep is every combination of its lists. docs/settings.md gives those that are left out.
@@ -40,6 +49,25 @@ quick:
   profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
   # A fit takes minutes. With no steps, the board keeps its fitted timings.
   simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
+  # Too short to score the model fairly. The archived run has the settings of `full`.
+  sizing:
+    kinds: &kinds
+      steady: {mean_ms: 20, sigma: 0.05}
+      heavy-tailed: {mean_ms: 20, sigma: 0.7}
+      four slots: {mean_ms: 80, sigma: 0.3, slots: 4}
+    nodes: [2]
+    loads: [0.7]
+    limits_ms: [50, 200]
+    probe_s: 4
+    run_s: 1.2
+  real_model: &minilm
+    url: https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx
+    sha256: 759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e
+    shape: {input_ids: 1x128}
+    p99_ms: 200
+    probe_s: 60
+    shares: [0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9]
+    run_s: 35
 
 full:
   # The published payload needs a larger host than two cores; the report says if it had room.
@@ -72,3 +100,11 @@ full:
     steps: 4
     nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
     repeats: 3
+  sizing:
+    kinds: *kinds
+    nodes: [1, 2, 4, 8]
+    loads: [0.5, 0.7, 0.85]
+    limits_ms: [30, 50, 100, 150, 200, 300, 500]
+    probe_s: 60
+    run_s: 12
+  real_model: {<<: *minilm, run_s: 300}

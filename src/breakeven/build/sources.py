@@ -27,6 +27,8 @@ _NOT_MEASURED = (
     "helpers.errors",
     "helpers.formats",
 )
+# Its predictions are stored as samples, so that they are fixed before what they predict is run.
+_MEASURED_EVEN_SO = "breakeven.decisions.sizing"
 
 
 def digest(*texts: str) -> str:
@@ -100,7 +102,8 @@ def _files(sources: list[str], study: Path | None, skipping: tuple[str, ...] = (
     waiting, found = [name for source in sources for name in _imports(source)], set()
     while waiting:
         name = waiting.pop()
-        if not name.startswith(skipping) and (path := _file(name, study)) and path not in found:
+        is_skipped = name.startswith(skipping) and not name.startswith(_MEASURED_EVEN_SO)
+        if not is_skipped and (path := _file(name, study)) and path not in found:
             found.add(path)
             if name == "helpers._moved":
                 continue  # it names nearly every module, and imports none

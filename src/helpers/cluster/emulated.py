@@ -39,7 +39,12 @@ class EmulatedBoard:
     def describe(self) -> dict[str, Any]:
         with self._changed:
             self._catch_up()
-            about = {"models": {MODEL: ""}, "hardware": "an emulated RK3576", "accelerators": []}
+            about = {
+                "models": {MODEL: ""},
+                "hardware": "an emulated RK3576",
+                "is_emulated": True,
+                "accelerators": [],
+            }
             return about | {"peers": len(self._peers)} | self._board.report() | cpu_seconds()
 
     def signature(self, model: str) -> list[list[tuple[str, str, list[int]]]]:

@@ -5,13 +5,14 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 
+from helpers.cluster.slots import percentile
 from helpers.errors import ChoiceError, InputError, WireError
 from helpers.transport import Client, Credentials, connect
 from helpers.transport.interface import Arrays
@@ -68,45 +69,54 @@ def generate(
     """
     if (rate_per_s or 0) * (seconds + warm_up_s) > MAX_REQUESTS:
         raise InputError(f"That is over {MAX_REQUESTS:,} requests. Lower the rate or the time.")
-    plan, lock = _arrivals(rate_per_s, -warm_up_s, seed), threading.Lock()
+    plan, lock = arrivals(rate_per_s, -warm_up_s, seed), threading.Lock()
     requests: list[Request] = []
-    zero, stop = time.perf_counter() + warm_up_s, threading.Event()
+    stop = threading.Event()
 
-    def send() -> None:
-        with closing(connect(url, credentials)) as client:
-            while not stop.is_set() and len(requests) < MAX_REQUESTS:
-                with lock:
-                    planned = next(plan) if rate_per_s else time.perf_counter() - zero
-                if planned >= seconds or stop.wait(max(0, zero + planned - time.perf_counter())):
-                    return
-                lag_s, node, error = time.perf_counter() - zero - planned, "", ""
-                try:
-                    if lag_s > timeout_s:  # or a hung server would hold us for hours
-                        raise WireError("not_sent", "")
-                    node = client.infer(model, arrays, timeout_s)[1].get("node", url)
-                except WireError as failure:
-                    error = failure.code
-                latency_s = time.perf_counter() - zero - planned
-                requests.append(Request(planned, 1000 * lag_s, 1000 * latency_s, node, error))
-                if error and not rate_per_s:
-                    stop.wait(0.01)  # a refused client would spin
+    def send(client: Client, zero: float) -> None:
+        while not stop.is_set() and len(requests) < MAX_REQUESTS:
+            with lock:
+                planned = next(plan) if rate_per_s else time.perf_counter() - zero
+            if planned >= seconds or stop.wait(max(0, zero + planned - time.perf_counter())):
+                return
+            lag_s, node, error = time.perf_counter() - zero - planned, "", ""
+            try:
+                if lag_s > timeout_s:  # or a hung server would hold us for hours
+                    raise WireError("not_sent", "")
+                node = client.infer(model, arrays, timeout_s)[1].get("node", url)
+            except WireError as failure:
+                error = failure.code
+            latency_s = time.perf_counter() - zero - planned
+            requests.append(Request(planned, 1000 * lag_s, 1000 * latency_s, node, error))
+            if error and not rate_per_s:
+                stop.wait(0.01)  # a refused client would spin
 
-    with ThreadPoolExecutor(clients) as pool:
-        senders = [pool.submit(send) for _ in range(clients)]
-        try:
-            time.sleep(max(0, zero - time.perf_counter()))
-            before = _host()
-            time.sleep(max(0, zero + seconds - time.perf_counter()))
-            used = _host() - before
-            for sender in senders:
-                sender.result()
-        finally:
-            stop.set()
+    with ExitStack() as stack:
+        opened = [stack.enter_context(closing(connect(url, credentials))) for _ in range(clients)]
+        pool = stack.enter_context(ThreadPoolExecutor(clients))
+        stack.callback(stop.set)
+        if rate_per_s:  # senders then take turns, so some are first used long after the warm-up
+            list(pool.map(greet, opened))
+        zero = time.perf_counter() + warm_up_s
+        senders = [pool.submit(send, client, zero) for client in opened]
+        time.sleep(max(0, zero - time.perf_counter()))
+        before = _host()
+        time.sleep(max(0, zero + seconds - time.perf_counter()))
+        used = _host() - before
+        for sender in senders:
+            sender.result()
     requests.sort()
     return _summary(requests, seconds, *used), requests
 
 
-def _arrivals(rate_per_s: float | None, moment: float, seed: int) -> Iterator[float]:
+def greet(client: Client) -> None:
+    """Make its connection now, so that no request pays for that. A fault is left for them."""
+    with suppress(WireError):
+        client.describe(1)
+
+
+def arrivals(rate_per_s: float | None, moment: float, seed: int) -> Iterator[float]:
+    """When `generate` plans to send, in seconds, from `moment` on."""
     rng = np.random.default_rng(seed)
     while rate_per_s:
         yield (moment := moment + rng.exponential(1 / rate_per_s))
@@ -151,7 +161,7 @@ def _summary(
 
 
 def _rank(values: list[float], percent: int) -> float | None:
-    return float(np.percentile(values, percent, method="inverted_cdf")) if values else None
+    return percentile(values, percent) if values else None
 
 
 def _warnings(summary: dict[str, Any]) -> Iterator[str]:

@@ -1,16 +1,81 @@
-"""A cluster in virtual time: the scheduler's own policies in front of the board model."""
+"""A cluster in virtual time: the scheduler's own policies in front of models of its nodes.
 
-from collections.abc import Generator, Sequence
+`simulate` runs the published boards. `replay` runs a node that was measured.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
 from itertools import count
 from typing import Any
 
 import numpy as np
 import simpy
+from numpy.typing import NDArray
 
 from helpers.cluster.board import TOP_MHZ, Board, Setup, Timings
 from helpers.cluster.policies import Balancer, Node
+from helpers.cluster.slots import NodeModel, SlottedNode
 
 _WARM_UP_MS = 1500
+
+
+class _Scheduler:
+    def __init__(
+        self,
+        env: simpy.Environment,
+        devices: Sequence[Board | SlottedNode],
+        policy: str,
+        stale: bool = False,
+        connections: int = 1,
+    ) -> None:
+        self._env, self._connections = env, connections
+        self.devices = {Node(str(i)): device for i, device in enumerate(devices)}
+        self._balancer = Balancer(list(self.devices), policy, stale)
+        self._turns = {node: count() for node in self.devices}
+
+    def forward(self) -> Generator[Any, Any, int]:
+        """One request, with one retry. It gives the place of the node that answered, or -1."""
+        tried: list[Node] = []
+        while len(tried) < 2 and (node := self._balancer.assign("", tried)):
+            tried.append(node)
+            began, connection = self._env.now, next(self._turns[node]) % self._connections
+            times_ms = yield from self.devices[node].serve(connection)
+            self._balancer.release(node)
+            if times_ms:
+                node.replied(times_ms[0], self._env.now - began - times_ms[1])
+                return int(node.name)
+        return -1
+
+    def hear(self, node: Node) -> None:
+        node.heartbeat(self.devices[node].report())
+
+
+def replay(
+    model: NodeModel, nodes: int, arrivals_ms: NDArray[Any], work_ms: NDArray[Any]
+) -> NDArray[np.float64]:
+    """The latency of each request, from when it arrives and the time that it would need alone.
+
+    The policy is the scheduler's default. The scheduler itself takes no time here.
+    """
+    env, latencies_ms = simpy.Environment(), np.empty(len(arrivals_ms))
+    work: Iterator[float] = iter(work_ms.tolist())
+    devices = [SlottedNode(env, model, work) for _ in range(nodes)]
+    scheduler = _Scheduler(env, devices, "least-queue")
+    for node in scheduler.devices:
+        scheduler.hear(node)
+
+    def request(place: int) -> Generator[Any, Any, None]:
+        sent = env.now
+        yield from scheduler.forward()
+        latencies_ms[place] = env.now - sent
+
+    def arrivals() -> Generator[Any, Any, None]:
+        for place, gap_ms in enumerate(np.diff(arrivals_ms, prepend=arrivals_ms[:1]).tolist()):
+            yield env.timeout(gap_ms)
+            env.process(request(place))
+
+    env.process(arrivals())
+    env.run()
+    return latencies_ms + model.transit_ms
 
 
 def simulate(
@@ -37,30 +102,22 @@ def simulate(
         Setup(**timings.model_dump(), cap_mhz=TOP_MHZ if i else cap_mhz, seed=1000 * seed + i)
         for i in range(nodes)
     ]
-    boards = {Node(str(i)): Board(env, setup) for i, setup in enumerate(setups)}
-    balancer, turns = Balancer(list(boards), policy, stale), {node: count() for node in boards}
+    boards = [Board(env, setup) for setup in setups]
+    scheduler = _Scheduler(env, boards, policy, stale, connections)
     replies: list[tuple[float, int]] = []  # latency, and the node or -1
     enough = env.event()
 
     def heartbeats(node: Node) -> Generator[Any, Any, None]:
         pause_ms = 1000 * heartbeat_s * rng.random()
         while True:
-            node.heartbeat(boards[node].report())
+            scheduler.hear(node)
             yield env.timeout(pause_ms)
             pause_ms = 1000 * heartbeat_s
 
     def request() -> Generator[Any, Any, None]:
-        sent, answered = env.now, -1
+        sent = env.now
         yield env.timeout(timings.hop_ms)
-        tried: list[Node] = []
-        while len(tried) < 2 and answered < 0 and (node := balancer.assign("", tried)):
-            tried.append(node)
-            began = env.now
-            times_ms = yield from boards[node].serve(next(turns[node]) % connections)
-            balancer.release(node)
-            if times_ms:
-                node.replied(times_ms[0], env.now - began - times_ms[1])
-                answered = int(node.name)
+        answered = yield from scheduler.forward()
         if env.now > _WARM_UP_MS and not enough.triggered:
             replies.append((env.now - sent, answered))
             if len(replies) == requests:
@@ -76,10 +133,10 @@ def simulate(
             env.process(request())
 
     sources = [arrivals(1000 / rate_per_s)] if rate_per_s else [client() for _ in range(clients)]
-    for process in [*map(heartbeats, boards), *sources]:
+    for process in [*map(heartbeats, scheduler.devices), *sources]:
         env.process(process)
     env.run(until=enough)
-    return _summary(np.array(replies), list(boards.values()), env.now)
+    return _summary(np.array(replies), boards, env.now)
 
 
 def _summary(replies: Any, boards: Sequence[Board], now_ms: float) -> dict[str, float]:

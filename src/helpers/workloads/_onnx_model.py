@@ -75,6 +75,10 @@ class OnnxModel(Workload):
         """Name, dtype and shape of the inputs, then of the outputs; -1 is any length."""
         return [self._inputs, self._outputs]
 
+    def content(self) -> bytes:
+        """As a file would hold it."""
+        return self._model if isinstance(self._model, bytes) else Path(self._model).read_bytes()
+
     def inputs(self, size: int) -> Arrays:
         arrays = self._made(size).announced(self._name)
         calls = 1 if self._open_batch else -(-size // self.size)
