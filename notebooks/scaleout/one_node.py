@@ -98,7 +98,7 @@ class Node(Servers):
         with socket.create_server(("127.0.0.1", 0)) as listener:
             port = listener.getsockname()[1]
         own = {"host": "127.0.0.1", "grpc_port": port, "http_port": 0}
-        quiet = {"metrics_endpoint": None, "debug": False}
+        quiet = {"metrics_endpoint": None, "parallel_workers": 0, "debug": False}
         model = {"name": NAME, "implementation": "runtime.Onnx", "parameters": {"uri": str(file)}}
         (folder / "settings.json").write_text(json.dumps(own | quiet))
         (folder / "model-settings.json").write_text(json.dumps(model))

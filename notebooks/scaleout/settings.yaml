@@ -52,9 +52,9 @@ quick:
   # Too short to score the model fairly. The archived run has the settings of `full`.
   sizing:
     kinds: &kinds
-      steady: {mean_ms: 20, sigma: 0.05}
-      heavy-tailed: {mean_ms: 20, sigma: 0.7}
-      four slots: {mean_ms: 80, sigma: 0.3, slots: 4}
+      steady: {mean_ms: 30, sigma: 0.05}
+      heavy-tailed: {mean_ms: 30, sigma: 0.7}
+      four slots: {mean_ms: 120, sigma: 0.3, slots: 4}
     nodes: [2]
     loads: [0.7]
     limits_ms: [50, 200]
