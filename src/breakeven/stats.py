@@ -5,12 +5,14 @@ interval.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = ["Estimate", "bootstrap", "mean", "median", "ratio", "speedup", "typical", "verdict"]
 
@@ -96,7 +98,7 @@ def speedup(baseline_s: ArrayLike, contender_s: ArrayLike, rng: Random = None) -
     return Estimate(*map(float, np.exp(bootstrap(np.mean, log_ratios, rng=rng, draws=1000))))
 
 
-def too_noisy(rows: pd.DataFrame, by: Sequence[str], limit: float = 0.15) -> str:
+def too_noisy(rows: "pd.DataFrame", by: Sequence[str], limit: float = 0.15) -> str:
     """Evidence and a remedy, if the typical cell's mean `seconds` is known no better than that."""
     logs = np.log(rows.seconds).groupby([rows[name] for name in by])
     reach = np.expm1(stdtrit(logs.size() - 1, 0.975) * logs.sem()).median()

@@ -112,7 +112,12 @@ def read_table(
 
     `expect` names a column, which helps to find the header and a workbook's sheet.
     """
-    name, content, annotations = shown(path), read_unzipped(path, MAX_BYTES, if_too_large), None
+    return table_of(shown(path), read_unzipped(path, MAX_BYTES, if_too_large), expect, sheet)
+
+
+def table_of(name: str, content: bytes, expect: str | None, sheet: str | None) -> Table:
+    """`read_table`, for a file that has been read already."""
+    annotations = None
     if workbook := workbooks.is_workbook(content):
         separator = workbooks.SEPARATOR
         rows = workbooks.sheet_rows(
