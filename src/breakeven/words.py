@@ -35,6 +35,19 @@ def duration(seconds: float) -> str:
     return f"{about(1000 * seconds)} ms"
 
 
+def short_duration(seconds: float) -> str:
+    """With a unit's symbol, for a benchmark's times, which go down to nanoseconds."""
+    for unit_s, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")):
+        if seconds >= 0.9995 * unit_s:
+            return f"{about(seconds / unit_s, 3)} {unit}"
+    return f"{about(seconds / 1e-9, 3)} ns"
+
+
+def money(amount: float) -> str:
+    """In whatever currency the prices were given."""
+    return f"{amount:,.0f}" if amount >= 99.95 else about(amount, 3)
+
+
 def counted(count: float, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{plain(count)} {noun}s"
 

@@ -1,0 +1,276 @@
+"""A comparison in words: one recommendation, the evidence for it, and its cost."""
+
+import math
+from itertools import groupby
+
+from breakeven.data.timings import Job
+from breakeven.decisions.answer import Answer, Grid
+from breakeven.decisions.comparison import ALL_CASES, USUAL_SPREAD, Comparison, Row, gain_of
+from breakeven.stats import Estimate, verdict
+from breakeven.words import about, counted, money, percent, plain, short_duration
+from helpers.errors import listed
+
+_BATCHES = [(1, "a run"), (1e3, "1,000 runs"), (1e6, "a million runs"), (1e9, "a billion runs")]
+_MOST_DOUBTS = 3  # that are spelt out; the table has them all
+
+
+def answer(comparison: Comparison) -> Answer:
+    words = _Words(comparison)
+    return Answer(
+        words.question(),
+        words.recommendation(),
+        words.details(),
+        words.cost(),
+        [*comparison.timings.cautions, *words.cautions()],
+        [words.grid()],
+        words.assumed(),
+        words.unchecked(),
+    )
+
+
+def why_unsettled(row: Row) -> str:
+    """For a row whose verdict is "cannot tell": why, and what would settle it."""
+    needed = row.repeats_needed
+    if row.repeats < 2:
+        why = "one timing has no spread to judge it by"
+        remedy = f"If repeats vary by {percent(USUAL_SPREAD)}, about"
+    else:
+        why = f"the gain may be {_span(row.gain)}, and it pays above {_ratio(row.needed)}"
+        remedy = "About"
+    if needed is None:
+        return f"{why}. It is so near that more repeats would hardly settle it: call it a tie."
+    more = counted(needed - row.repeats, "more repeat")
+    return f"{why}. {remedy} {more} of each, {needed:,} in all, should settle it."
+
+
+def _ratio(value: float) -> str:
+    """Near 1, two digits would hide the difference."""
+    return about(value, 3 if 0.5 < value < 2 else 2)
+
+
+def _span(gain: Estimate) -> str:
+    return f"{_ratio(gain.low)} to {_ratio(gain.high)}"
+
+
+class _Words:
+    def __init__(self, comparison: Comparison) -> None:
+        self.found, self.spoken = comparison, comparison.timings.spoken
+        self.baseline, self.last = self.spoken(comparison.baseline), comparison.jobs[-1]
+        self.best = comparison.best_at(self.last)
+        rows = comparison.rows_at(self.last)
+        by_verdict = (x for it in ("pays", "cannot tell") for x in rows if x.verdict == it)
+        self.leading = next(by_verdict, rows[0])  # the row that the recommendation rests on
+        self.batch, self.batch_name = self._batch()
+
+    def _batch(self) -> tuple[float, str]:
+        """So many runs that their cost is a sum which a reader can picture."""
+        cost = max(each or 0 for each in self._costs(self.leading))
+        return next((batch for batch in _BATCHES if cost * batch[0] >= 0.1), _BATCHES[-1])
+
+    def _costs(self, row: Row) -> tuple[float | None, float | None]:
+        found = self.found
+        return found.cost(found.baseline, row.baseline), found.cost(row.device, row.times)
+
+    def size(self, size: float | None) -> str:
+        name = self.found.timings.size_name
+        return f"size {plain(size or 0)}" if name == "size" else f"{name} = {plain(size or 0)}"
+
+    def at(self, job: Job) -> str:
+        """With its leading space, or nothing where there is only one job."""
+        if job.size is not None:
+            return f" at {self.size(job.size)}"
+        return " for one run of each case" if job == ALL_CASES else job.case and f" for {job.case}"
+
+    def question(self) -> str:
+        others = self.found.contenders
+        subject = self.spoken(others[0]) if len(others) == 1 else "another contender"
+        opening = "From what size does" if self.found.has_sizes else "Does"
+        return f"{opening} {subject} pay, against {self.baseline}?"
+
+    def recommendation(self) -> str:
+        found, best = self.found, self.spoken(self.best)
+        if self.leading.verdict == "cannot tell":
+            name, at = self.spoken(self.leading.device), self.at(self.last)
+            if self.leading.repeats_needed is None:
+                return f"Stay with {self.baseline}: {name} is level with it{at}."
+            return f"Cannot tell yet whether {name} pays{at}: time more repeats before you choose."
+        verb = "Stay with" if self.best == found.baseline else "Choose"
+        if not found.has_sizes:
+            return f"{verb} {best}."
+        spells = self._spells()
+        if len(spells) == 1:
+            where = " at every size that was timed" if len(found.jobs) > 1 else self.at(self.last)
+            return f"{verb} {best}{where}."
+        start = f"{verb} {best} from {self.size(spells[-1][1][0].size)} up"
+        below = f", and {self.spoken(spells[0][0])} below that" if len(spells) == 2 else ""
+        return f"{start}{below}."
+
+    def _spells(self) -> list[tuple[str, list[Job]]]:
+        """Each stretch of sizes that has one best choice."""
+        return [(name, list(jobs)) for name, jobs in groupby(self.found.jobs, self.found.best_at)]
+
+    def details(self) -> list[str]:
+        row, found = self.leading, self.found
+        gain = row.gain if row.gain.value >= 1 else row.gain.mapped(lambda value: 1 / value)
+        interval = "" if math.isnan(gain.low) else f" (95% interval {_span(gain)})"
+        opening = self.at(self.last).strip()
+        details = [
+            f"{opening[:1].upper()}{opening[1:]}{', ' if opening else ''}{self.spoken(row.device)} "
+            f"takes {short_duration(row.times.mean_s)} and {self.baseline} "
+            f"{short_duration(row.baseline.mean_s)}: {_ratio(gain.value)} times as "
+            f"{'fast' if row.gain.value >= 1 else 'slow'}{interval}."
+        ]
+        if found.least_gain and found.least_gain != 1:
+            details.append(f"You asked for a gain of {plain(found.least_gain)} times or more.")
+        if found.has_sizes and len(spells := self._spells()) > 2:
+            each = (f"{self.spoken(x)} from {plain(jobs[0].size or 0)}" for x, jobs in spells)
+            details.append(f"The best choice by size is {listed(each)}.")
+        if len(found.contenders) > 1 or (len(found.jobs) > 1 and not found.has_sizes):
+            details += map(self._where_it_pays, found.contenders)
+        return details + self._doubts()
+
+    def _where_it_pays(self, device: str) -> str:
+        rows = [row for row in self.found.rows_of(device) if row.job != ALL_CASES]
+        paying, name = [row for row in rows if row.verdict == "pays"], self.spoken(device)
+        if not rows:
+            return f"{name} was timed on nothing that {self.baseline} was."
+        if (least := self.found.pays_from(device)) is not None:
+            return f"{name} pays from {self.size(least)}."
+        if not paying:
+            is_open = any(row.verdict == "cannot tell" for row in rows)
+            return f"{name} is not shown to pay." if is_open else f"{name} does not pay."
+        if len(rows) == 1:
+            return f"{name} pays."
+        kind = "sizes, but not the largest" if self.found.has_sizes else "cases"
+        return f"{name} pays in {len(paying)} of {len(rows)} {kind}."
+
+    def _doubts(self) -> list[str]:
+        rows = [row for row in reversed(self.found.rows) if row.verdict == "cannot tell"]
+        rows.sort(key=lambda row: row is not self.leading)
+        shown = 1 if all(row.repeats < 2 for row in rows) else _MOST_DOUBTS
+        doubts = [
+            f"Cannot tell for {self.spoken(row.device)}{self.at(row.job)}: {why_unsettled(row)}"
+            for row in rows[:shown]
+        ]
+        if len(rows) > shown:
+            doubts.append(f"The table has {counted(len(rows) - shown, 'more such row')}.")
+        return doubts
+
+    def cost(self) -> list[str]:
+        row, found = self.leading, self.found
+        name, (baseline_cost, cost) = self.spoken(row.device), self._costs(row)
+        if baseline_cost is None or cost is None:
+            return [
+                f"With no prices given, this is about speed alone. {name} is the cheaper"
+                f"{self.at(self.last)} if its hour costs less than {_ratio(row.gain.value)} times "
+                f"that of {self.baseline}."
+            ]
+        faster, cheaper = found.faster(row), found.cheaper(row)
+        if faster and cheaper:
+            same = f"{self.spoken(faster)} is both faster and cheaper"
+            apart = f"{self.spoken(faster)} is faster, but {self.spoken(cheaper)} is cheaper"
+            which = same if faster == cheaper else apart
+        elif faster or cheaper:
+            known, open_ = ("faster", "cheaper") if faster else ("cheaper", "faster")
+            which = f"{self.spoken(faster or cheaper or '')} is {known}, and neither is clearly {open_}"
+        else:
+            which = "Neither is clearly faster or cheaper"
+        verb = "costs" if self.batch == 1 else "cost"
+        sentences = [
+            f"{which}{self.at(self.last)}: {self.batch_name} {verb} {money(self.batch * cost)} on "
+            f"{name} and {money(self.batch * baseline_cost)} on {self.baseline}."
+        ]
+        if even := found.prices[found.baseline] * row.gain.value:
+            sentences.append(
+                f"They would cost the same if {name} were {money(even)} an hour; it is "
+                f"{plain(found.prices[row.device])}."
+            )
+        fastest = max(found.rows_at(self.last), key=lambda each: each.gain.value)
+        if fastest is not row and found.faster(fastest) == fastest.device:
+            sentences.append(
+                f"The fastest is {self.spoken(fastest.device)}, on which {self.batch_name} {verb} "
+                f"{money(self.batch * (self._costs(fastest)[1] or 0))}."
+            )
+        return sentences
+
+    def cautions(self) -> list[str]:
+        found, cautions = self.found, []
+        for row in found.rows_at(self.last):
+            if row.verdict == self.leading.verdict == "pays" and row is not self.leading:
+                ours, theirs = (found.prices.get(x.device, 1) for x in (self.leading, row))
+                lead = gain_of(row.times, self.leading.times)
+                if theirs and verdict(lead, ours / theirs) == "cannot tell":
+                    best, name = self.spoken(self.best), self.spoken(row.device)
+                    cautions.append(f"{name} is too near to {best} to tell the two apart.")
+        compared = set(found.jobs)
+        for name, times in found.timings.times.items():
+            if alone := [job for job in times if job not in compared]:
+                what = listed((job.case or plain(job.size or 0) for job in alone), 4)
+                other = "no other contender" if name == found.baseline else f"not {self.baseline}"
+                cautions.append(f"Left out: {what}, where {self.spoken(name)} was timed and {other}.")
+            elif self.last not in times and found.has_sizes:
+                cautions.append(f"{self.spoken(name)} has no time{self.at(self.last)}.")
+        return cautions
+
+    def grid(self) -> Grid:
+        found = self.found
+        job_name = found.timings.size_name or "case"
+        titles = ["contender", job_name, "baseline", "its time", "gain", "95% interval"]
+        titles += ["baseline's cost", "its cost"] if found.prices else []
+        rows = [
+            [
+                row.device,
+                row.job.case or plain(row.job.size or 0),
+                short_duration(row.baseline.mean_s),
+                short_duration(row.times.mean_s),
+                _ratio(row.gain.value),
+                "–" if math.isnan(row.gain.low) else _span(row.gain),
+                *(money(self.batch * cost) for cost in self._costs(row) if cost is not None),
+                row.verdict,
+            ]
+            for row in found.rows
+        ]
+        header = [*titles, "verdict"]
+        if found.jobs == [Job()]:
+            for cells in (header, *rows):
+                del cells[1]
+        caption = f"Mean times, measured by you. The baseline is {self.baseline}."
+        caption += f" Costs are of {self.batch_name}." if found.prices else ""
+        texts = (0, len(header) - 1, *([1] if found.jobs[0].case else []))
+        return Grid(caption, header, rows, texts)
+
+    def assumed(self) -> list[str]:
+        found, timings = self.found, self.found.timings
+        size = f", and the size is {timings.size_name!r}" if timings.size_name else ""
+        rule = "its run costs less than" if found.prices else "it is faster than"
+        assumed = [
+            f"The timings are those in {listed(timings.files)}. The contenders are named by "
+            f"{timings.device_name!r}{size}.",
+            *timings.assumed,
+            f"A contender pays where, by the whole 95% interval, {rule} "
+            f"{'one on ' if found.prices else ''}{self.baseline}"
+            + (f", and its gain is over {plain(found.least_gain)}." if found.least_gain else "."),
+            "Repeats are independent, and vary as later runs will.",
+        ]
+        if found.prices:
+            each = (f"{plain(price)} for {self.spoken(x)}" for x, price in found.prices.items())
+            assumed.append(
+                f"An hour costs {listed(each, 50)}, in your currency. A machine is paid for only "
+                "while it works, and does one run at a time."
+            )
+        return assumed
+
+    def unchecked(self) -> list[str]:
+        unchecked = [
+            "That the contenders give the same results, and were timed alike: on idle machines, "
+            "and with or without start-up and copying.",
+            "The cost of idle time, of moving data and of porting the work.",
+        ]
+        if self.found.has_sizes:
+            least, most = (plain(self.found.jobs[at].size or 0) for at in (0, -1))
+            span = f"{least} to {most}" if least != most else least
+            unchecked.append(
+                f"Any size but those that were timed ({span}). The break-even may lie anywhere "
+                "between the last size that does not pay and the first that does."
+            )
+        return unchecked

@@ -1,0 +1,89 @@
+"""Which kind of node to buy, and how many, from the nodes that were measured.
+
+docs/size.md gives the method, and `purchase_answer` puts the result into words.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from breakeven.decisions.prices import HOURS_A_MONTH
+from breakeven.decisions.sizing import counts
+from breakeven.decisions.sizing.checks import Probed
+from breakeven.decisions.sizing.fit import Fit
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A kind of node. One with a `speed` was never measured: it is `node`, so many times as fast."""
+
+    name: str
+    node: Probed
+    price_per_hour: float | None = None
+    speed: float | None = None
+
+    @cached_property
+    def fit(self) -> Fit:
+        return replace(self.node.fit, model=self.node.fit.model.sped_up(self.speed or 1))
+
+    def monthly_cost(self, nodes: int | None) -> float | None:
+        if nodes is None or self.price_per_hour is None:
+            return None
+        return nodes * self.price_per_hour * HOURS_A_MONTH
+
+
+@dataclass(frozen=True)
+class Option:
+    """An offer, sized. Where no count will do, it has no nodes, costs or latencies."""
+
+    offer: Offer
+    count: counts.Count
+    p99_ms: float | None
+    one_lost_p99_ms: float | None  # infinite if the others could not keep up
+
+    @property
+    def monthly_cost(self) -> float | None:
+        return self.offer.monthly_cost(self.count.nodes)
+
+    @property
+    def monthly_cost_with_spare(self) -> float | None:
+        """Of a cluster that still has the advised count after it has lost a node."""
+        return self.offer.monthly_cost(self.count.nodes and self.count.nodes + 1)
+
+
+@dataclass(frozen=True)
+class Purchase:
+    rate_per_s: float
+    limit_ms: float
+    options: list[Option]  # the measured node first
+
+    @classmethod
+    def of(cls, offers: Sequence[Offer], rate_per_s: float, limit_ms: float) -> "Purchase":
+        return cls(rate_per_s, limit_ms, [_sized(x, rate_per_s, limit_ms) for x in offers])
+
+    @property
+    def best(self) -> Option | None:
+        """The cheapest that will do. Without a price to go by, the one with the fewest nodes."""
+
+        def burden(option: Option) -> tuple[float, int]:
+            cost = option.monthly_cost
+            return math.inf if cost is None else round(cost, 6), option.count.nodes or 0
+
+        return min((x for x in self.options if x.count.nodes), key=burden, default=None)
+
+    def speed_needed(self, offer: Offer) -> float | None:
+        """How many times as fast it must be for a lone request to make the limit. None where the
+        way there and back takes all of that."""
+        model = offer.fit.model
+        room_ms = self.limit_ms - model.transit_ms - counts.SCHEDULER_MS
+        return (model.alone_ms(99) - model.transit_ms) / room_ms if room_ms > 0 else None
+
+
+def _sized(offer: Offer, rate_per_s: float, limit_ms: float) -> Option:
+    count = counts.with_range(offer.fit, rate_per_s, limit_ms, offer.node.worst_excess)
+    if count.nodes is None:
+        return Option(offer, count, None, None)
+    model, left = offer.fit.model, count.nodes - 1
+    one_lost_ms = counts.p99_ms(model, left, rate_per_s, counts.ROUGH) if left else math.inf
+    return Option(offer, count, counts.p99_ms(model, count.nodes, rate_per_s), one_lost_ms)
