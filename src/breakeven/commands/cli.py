@@ -5,7 +5,18 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from breakeven.commands import common, folders, load, permute, profiles, run, scheduler, worker
+from breakeven.commands import (
+    common,
+    compare,
+    folders,
+    load,
+    permute,
+    profiles,
+    run,
+    scheduler,
+    size,
+    worker,
+)
 
 app = common.new_app()
 
@@ -26,6 +37,8 @@ def _about(
 
 
 for _command in (
+    compare.compare,
+    size.size,
     permute.permute,
     worker.worker,
     run.run,

@@ -27,6 +27,9 @@ Shapes = Annotated[
 Inputs = Annotated[
     Path | None, Option(metavar="FILE.npz", help="The arrays to send a model, by input.")
 ]
+Page = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Also write one page, to hand to whoever pays.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 

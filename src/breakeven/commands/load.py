@@ -5,7 +5,7 @@ import os
 import warnings
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -40,21 +40,17 @@ def load(
     inputs: Inputs = None,
 ) -> None:
     """Load a server, and give its throughput, latencies and errors."""
-    from helpers.cluster.load import Request, generate, inputs_for
+    from breakeven.commands.requests import request_for
+    from helpers.cluster.load import Request, generate
     from helpers.transport import Credentials, connect
-    from helpers.workloads.loading import KERNELS, SUITE
-    from helpers.workloads.model_inputs import Feed, shapes_of
+    from helpers.workloads.model_inputs import shapes_of
 
     with plainly("--shape"):
         if requests and (requests.exists() or not os.access(requests.parent, os.W_OK)):
             raise InputError(f"{requests}: exists already, or cannot be written. Name a new file.")
         credentials = Credentials.read(token_file, ca)
         with closing(connect(url, credentials)) as client:
-            built_in = model in (*KERNELS, *SUITE) and not (shape or inputs)
-            if workload or built_in:
-                arrays = _first_tile(workload or model, size, shape or [], inputs)
-            else:
-                arrays = inputs_for(client, model, size, seed, Feed.of(shape or (), inputs))
+            arrays = request_for(client, model, workload, size, seed, shape or [], inputs)
             client.infer(model, arrays, max(timeout_s, 60))  # a fault shows here, with its message
         summary, every = generate(
             url,
@@ -87,17 +83,3 @@ def load(
                 write_csv(requests, pd.DataFrame(every, columns=Request._fields))
         if summary["errors"] and not summary["nodes"]:
             raise WireError("unavailable", f"{url}: every request failed.")
-
-
-def _first_tile(source: str, size: int | None, shape: list[str], inputs: Path | None) -> Any:
-    from helpers import workloads
-    from helpers.workloads.loading import is_model
-
-    loaded = workloads.load(source, shape=shape, inputs=inputs)
-    first, *others = loaded.split(loaded.inputs(size or loaded.size))
-    if others and is_model(source):
-        raise InputError(
-            f"{source}: its batch is fixed at {loaded.size}, so a request cannot have size {size}. "
-            "Leave out --size, or export the model with an open batch."
-        )
-    return first

@@ -8,7 +8,12 @@ from helpers.transport.interface import Client
 
 
 def connect(url: str, credentials: Credentials | None = None) -> Client:
-    address, credentials = Address.parse(url), credentials or Credentials.read()
+    credentials = credentials or Credentials.read()
+    if url.strip().lower().startswith(("http://", "https://")):
+        from helpers.transport._http_client import HttpClient
+
+        return HttpClient(url, credentials)
+    address = Address.parse(url)
     if credentials.token and not (address.tls or address.loopback):
         raise InputError(f"{url}: would send the token in clear. Use {address.wire}s://")
     if address.wire == "tcp":
