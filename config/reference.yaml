@@ -30,8 +30,8 @@ protocols:
       sizing:
         nodes: [1, 2, 4, 8]
         loads: [0.5, 0.7, 0.85]
-        limits_ms: [30, 50, 100, 150, 200, 300, 500]
-        probe_s: 60
+        limits_ms: [50, 100, 150, 200, 300, 500, 800]
+        probe_s: 180
         run_s: 12
     crossplatform:
       suite: {repeats: 6}

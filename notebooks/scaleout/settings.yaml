@@ -64,10 +64,10 @@ quick:
     url: https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx
     sha256: 759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e
     shape: {input_ids: 1x128}
-    p99_ms: 200
+    p99_ms: 300
     probe_s: 60
-    shares: [0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9]
-    run_s: 35
+    shares: [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85]
+    run_s: 40
 
 full:
   # The published payload needs a larger host than two cores; the report says if it had room.
@@ -104,7 +104,7 @@ full:
     kinds: *kinds
     nodes: [1, 2, 4, 8]
     loads: [0.5, 0.7, 0.85]
-    limits_ms: [30, 50, 100, 150, 200, 300, 500]
-    probe_s: 60
+    limits_ms: [50, 100, 150, 200, 300, 500, 800]
+    probe_s: 180
     run_s: 12
   real_model: {<<: *minilm, run_s: 300}
