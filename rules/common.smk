@@ -37,7 +37,7 @@ if on_cluster:  # jobs inherit this, and many sites' compute nodes have no home 
 if plan.config.protocol == "full" and plan.timed:
     print(plan.estimate(), file=sys.stderr)
 
-pages = Pages(plan)
+pages = Pages(plan, workflow.dag_settings.targets)
 SITE = pages.everything()
 STUDY_RULES = [str(path) for study in plan.studies for path in study.folder.glob("rules.smk")]
 # With exec, a job's parent is Snakemake itself, and the job ends when Snakemake is killed.

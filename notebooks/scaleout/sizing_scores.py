@@ -79,6 +79,20 @@ def scores(samples: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
 
 
+def score_table(by_run: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    rows = pd.concat(by_run, names=["run"]).reset_index()
+    return pd.DataFrame(
+        {
+            "method": rows.method,
+            "median error, %": 100 * rows.median_error,
+            "worst error, %": 100 * rows.worst_error,
+            "too few nodes": rows.too_few.astype(str) + " of " + rows.missed.astype(str),
+            "too many": rows.too_many.astype(str) + " of " + rows.kept.astype(str),
+            "run": rows.run,
+        }
+    )
+
+
 def cluster_table(rows: pd.DataFrame) -> pd.DataFrame:
     titles = {"rate_per_s": "requests/s", "p99_ms": "live p99, ms"}
     titles |= {method: f"{method}, ms" for method in (SIZE, LONG_RUN, MMC, CAPACITY)}

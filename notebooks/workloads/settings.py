@@ -1,21 +1,23 @@
 """Users' own workloads. Each entry under `workloads` in the config gets a report."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from breakeven.data import timings
 from breakeven.data.documents import Strict
 from breakeven.data.root import project_root
-from breakeven.data.timings import read_timings
+from breakeven.decisions.comparison import Comparison
 from breakeven.studies import Amount, Amounts, Count, Counts, Settings, Study
 from breakeven.studies.fields import (
     File,
     Name,
     Npz,
+    Price,
     Shapes,
     Slowdown,
     WorkloadName,
@@ -24,6 +26,8 @@ from breakeven.studies.jobs import ExperimentJob, ModelJob, ReportJob
 from helpers.workloads.loading import files_of, is_model
 
 BATCHES = (1, 4, 16, 64)  # the sizes of a model, unless the entry gives some
+ROLES = ("baseline", "other")  # in `prices`, the two devices that a source is measured on
+USUAL_GAIN = 1.2  # that counts as paying, where neither a gain nor prices are given
 
 
 class Sweeps(Settings):
@@ -33,7 +37,7 @@ class Sweeps(Settings):
     sizes: Counts = [2**14, 2**16, 2**18, 2**20]
     mbit_per_s: Annotated[Amounts, Field(min_length=3)] = [250, 500, 1000, 2000, 4000]
     round_trip_ms: Amount = 0.5
-    slowdown: Slowdown = 4
+    slowdown: Slowdown | None = None
     repeats: Annotated[Count, Field(ge=2)] = 5
     shape: Shapes = {}
     inputs: Npz | None = None
@@ -62,15 +66,66 @@ class Measured(Sweeps):
     source: WorkloadName
 
 
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+def _as_mapping(given: Any) -> Any:
+    return {"files": given} if isinstance(given, str | list) else given
+
+
+_Names = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class TimingFiles(Strict):
+    """Timings that the user has. The other keys are options of `breakeven compare`."""
+
+    files: Annotated[list[File], BeforeValidator(_as_list), Field(min_length=1)]
+    baseline: str | None = None
+    size: str | None = None
+    device: _Names = []
+    time: _Names = []
+    unit: Literal["ns", "us", "ms", "s", "min", "h"] | None = None
+    only: _Names = []
+    pool: _Names = []
+    sum: _Names = []
+    runs: Annotated[Count, Field(ge=2)] | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+
+    def read(self) -> timings.Timings:
+        chosen = self.model_dump(exclude={"files", "baseline"})
+        chosen["only"] = [text.partition("=")[::2] for text in self.only]
+        fixed: Any = {key: tuple(x) if isinstance(x, list) else x for key, x in chosen.items()}
+        with chdir(project_root()):
+            choices = timings.Choices(**fixed, in_config=True)
+            return timings.read(list(map(Path, self.files)), choices)
+
+
 class Questions(Strict):
     """Changing one of these measures nothing again."""
 
     about: str = ""
-    timings: File | None = None
-    gain: Amount = 1.2
+    timings: Annotated[TimingFiles | None, BeforeValidator(_as_mapping)] = None
+    prices: dict[str, Price] = {}
+    gain: Amount | None = None
     link_mbit_per_s: Amount = 1000
     rate_per_s: Amount = 100
     p99_ms: Amount = 200
+
+    def compared(
+        self, found: timings.Timings, prices: Mapping[str, float], baseline: str | None = None
+    ) -> Comparison:
+        gain = self.gain or (None if prices else USUAL_GAIN)
+        return Comparison.of(found, baseline, gain, prices.items())
+
+    def own_comparison(self) -> Comparison | None:
+        """Of `timings`, with the prices that are not those of a measured source."""
+        if not self.timings:
+            return None
+        found = self.timings.read()
+        own = {name: x for name, x in self.prices.items() if name not in ROLES or name in found.times}
+        return self.compared(found, own, self.timings.baseline)
 
 
 class Entry(Sweeps, Questions):
@@ -78,6 +133,12 @@ class Entry(Sweeps, Questions):
     def _has_data(self) -> Self:
         if not (self.source or self.timings):
             raise ValueError("Give a 'source', or 'timings'")
+        named = [name for name in self.prices if name in ROLES or not self.timings]
+        if self.source and named and sorted(named) != sorted(ROLES):
+            raise ValueError(
+                "The devices of a 'source' depend on the machine, so give both prices for an hour "
+                "by role, as in prices: {baseline: 0.05, other: 0.10}"
+            )
         return self
 
 
@@ -113,12 +174,11 @@ class Workloads(Study):
         return [self._report(name, entry) for name, entry in config.workloads.items()]
 
     def _report(self, name: str, entry: Entry) -> ReportJob:
-        if entry.timings:
-            read_timings(Path(entry.timings))  # so that a bad table stops the build at once
+        entry.own_comparison()  # so that a bad file or price stops the build at once
         return ReportJob(
             f"workloads/{name}",
             self.notebook("report"),
             experiments=[f"workloads-{name}"] if entry.source else [],
             parameters={"name": name} | entry.model_dump(include=set(Questions.model_fields)),
-            inputs=[entry.timings] if entry.timings else [],
+            inputs=entry.timings.files if entry.timings else [],
         )

@@ -1,5 +1,7 @@
 """The map of reports/: its pages and tables, and where a notebook's link leads within it."""
 
+import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,8 @@ INDEX = "notebooks/index.ipynb"
 
 
 class Pages:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, targets: Collection[str] = ()) -> None:
+        """`targets` are those that the build was asked for."""
         self._plan = plan
         # A notebook that fits several models has one page, which shows the first.
         self.models: dict[str, ModelJob] = {}
@@ -23,6 +26,19 @@ class Pages:
         self._notebooks |= {f"{name}.html": job.notebook for name, job in plan.reports.items()}
         for jobs in (plan.experiments, self.models):
             self._notebooks |= {f"notebooks/{x}.html": job.notebook for x, job in jobs.items()}
+        self._coming = self._made_for([os.path.relpath(target) for target in targets])
+
+    def _made_for(self, targets: list[str]) -> set[str] | None:
+        """The files that a build of single pages makes. None for one that makes them all."""
+        if not targets or not all(target.startswith(("reports/", "data/")) for target in targets):
+            return None
+        asked = [name for name in self._plan.reports if f"reports/{name}.html" in targets]
+        return {*targets, *(page for name in asked for page in self.linked_from(name))}
+
+    def _will_exist(self, place: str) -> bool:
+        """A page links only to what the build leaves under reports/, however little that is."""
+        path = f"reports/{place}"
+        return self._coming is None or path in self._coming or Path(path).exists()
 
     def everything(self) -> list[str]:
         return [f"reports/{name}" for name in (*self._notebooks, "tables")]
@@ -36,7 +52,7 @@ class Pages:
         for name, job in self._plan.reports.items():
             title, part = title_of(Path(job.notebook)), name.partition("/")[2]
             titles[f"{name}.html"] = f"{title} (“{part}”)" if part else title
-        return titles
+        return {page: title for page, title in titles.items() if self._will_exist(page)}
 
     def linked_from(self, report: str) -> list[str]:
         """The pages of the other notebooks in its folder."""
@@ -75,8 +91,9 @@ class Pages:
             own = [f"{job.name}.html", *(f"notebooks/{name}.html" for name in job.experiments)]
             if page in own:
                 places |= {self._notebooks[name]: name for name in own}
-        tables = {"data/derived/tables": "tables", "data/raw/published": "tables/published"}
-        return places | tables | {"reports": "."}
+        places["data/raw/published"] = "tables/published"
+        reachable = {source: place for source, place in places.items() if self._will_exist(place)}
+        return reachable | {"data/derived/tables": "tables", "reports": "."}
 
     def tables(self) -> list[str]:
         """What goes into reports/tables, as SOURCE=NAME."""

@@ -27,7 +27,7 @@ def render(
     """The opening heading is the title. The answer and the decision come next, wherever they ran.
 
     With `folded`, the code is hidden until the reader asks for it. `reports` gives the title of
-    each other report, by the way to its page.
+    each other report, by the way to its page. `home` is the way to the index, if there is one.
     """
     title, introduction, body = Path(source).stem, "", notebook.cells
     if body and body[0].cell_type == "markdown" and body[0].source.startswith("#"):
@@ -110,7 +110,7 @@ def write_page(
     """`source` is the notebook's path, and `page` its place under reports/."""
     html = render(
         notebook,
-        home=links.from_page("index.html", page),
+        home=links.from_page("index.html", page) if "index.html" in places.values() else "",
         source=source,
         folded=folded,
         reports={links.from_page(x, page): title for x, title in reports.items() if x != page},

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from breakeven.decisions.advice import Advice, Field
-
-HOURS_A_MONTH = 730
+from breakeven.decisions.prices import HOURS_A_MONTH
 
 
 @dataclass(frozen=True)

@@ -208,6 +208,11 @@ def doubts(node: Probed) -> list[str]:
             f"One stall of {_ms(fit.stall_ms)} was left out, since one sample cannot show how "
             "often that happens. If it is one request in a hundred, it sets the p99."
         )
+    if fit.doubt > counts.LEAST_MARGIN:
+        found.append(
+            f"Its times vary so much that its speed is known only to {percent(fit.doubt)} either "
+            "way. The count allows for that; a longer measurement may lower it."
+        )
     if fit.samples < _FEW_SAMPLES:
         found.append(
             f"Only {fit.samples} requests show the service times, which is few for a 99th "

@@ -54,6 +54,8 @@ class _Bench:
                 "shapes": shapes,
                 "guessed": "; ".join(self._workload.inner.guesses(size)),
             }
+        if not self._workload.has_check:
+            self._sent["checked"] = "no"
         self._pool, self._cost = ThreadPoolExecutor(self._devices.lanes), self._workload.cost(size)
         self._passes = 1
         for _ in range(2):  # the first compiles
@@ -143,7 +145,8 @@ def side_by_side(
 ) -> Iterator[Row]:
     """Warm passes, timed inside each process, which take turns. The caller sets the limits.
 
-    A model's rows also say what `shapes` it was sent, and what of that was `guessed`.
+    A model's rows also say what `shapes` it was sent, and what of that was `guessed`. Those
+    of a workload with no check say "no" under `checked`.
     """
     named = _Source(source, tuple(shape_texts(shape)), inputs)
 

@@ -10,7 +10,7 @@ Arrays = dict[str, Any]  # numeric arrays by name; NumPy's, except that `run` ma
 
 
 class Workload(Protocol):
-    """`inputs`, `run` and `check` are required. A class need not inherit from this one."""
+    """`inputs` and `run` are required. A class need not inherit from this one."""
 
     size: int = 2**20  # used where none is given
     passes: int = 8

@@ -8,12 +8,14 @@ from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from helpers.errors import InputError, suggest
 from helpers.workloads import _digest
+from helpers.workloads._function import CheckedFunctionWorkload, FunctionWorkload
 from helpers.workloads._own_modules import LateImports, forget_if_edited
 from helpers.workloads._protocol import Arrays, Workload
 from helpers.workloads.model_inputs import Feed, shapes_of
@@ -45,9 +47,10 @@ class Loaded(Workload):
         self.name, self.inner, self.source, self.file = name, inner, source, file
         self.size = getattr(inner, "size", Workload.size)
         self.passes = getattr(inner, "passes", Workload.passes)
-        for method in ("inputs", "run", "check"):
-            if getattr(type(inner), method, None) in (None, getattr(Workload, method)):
+        for method in ("inputs", "run"):
+            if not _defines(inner, method):
                 raise WorkloadError(f"{source}: has no {method}(). Add it; see docs/workloads.md.")
+        self.has_check = _defines(inner, "check")
         self._defined_in = {method: file or _file_of(inner, method) for method in _METHODS}
         is_own_code = source not in BUILT_IN and not is_model(source)
         self.object_digest = _digest.of_object(inner) if is_own_code else ""
@@ -62,7 +65,8 @@ class Loaded(Workload):
         return self._arrays("run", self._call("run", tile))
 
     def check(self, tile: Arrays, result: Arrays) -> bool:
-        return bool(np.all(self._call("check", tile, result)))
+        """With no check of its own, nothing fails; `has_check` tells the two apart."""
+        return not self.has_check or bool(np.all(self._call("check", tile, result)))
 
     def split(self, inputs: Arrays) -> list[Arrays]:
         if tiles := [self._arrays("split", tile) for tile in self._call("split", inputs) or []]:
@@ -119,10 +123,20 @@ class Loaded(Workload):
                 arrays = {str(name): np.asarray(array) for name, array in given.items()}
             if all(array.dtype.kind in "biuf" for array in arrays.values()):
                 return arrays
+        if isinstance(self.inner, FunctionWorkload):
+            what = "its maker of inputs" if method == "inputs" else "the function"
+            raise WorkloadError(
+                f"{self.source}: {what} gave something that cannot be sent. Return real or "
+                "integer numbers or arrays: one, or a tuple or a dict of them."
+            )
         raise WorkloadError(
             f"{self.source}: {method}() gave a {type(given).__name__} that cannot be sent. "
             'Return a dict of real or integer arrays, such as {"y": y}.'
         )
+
+
+def _defines(inner: Any, method: str) -> bool:
+    return getattr(type(inner), method, None) not in (None, getattr(Workload, method))
 
 
 def is_model(source: str) -> bool:
@@ -137,6 +151,9 @@ def load(
     inputs: Path | str | None = None,
 ) -> Loaded:
     """A workload from a built-in's name, `file.py:Class`, `model.onnx`, a class or an object.
+
+    `file.py:function` takes its inputs from `inputs(size)` in that file, and
+    `file.py:function+maker` from `maker(size)`.
 
     The options are for a model. `providers` are those of ONNX Runtime. `shape` gives its inputs'
     shapes, as {"ids": (1, 128)} or ["ids=1x128"], and `inputs` names a .npz of the arrays to send.
@@ -176,7 +193,8 @@ def _file_of(workload: Any, method: str) -> Path:
 
 
 def _from_file(source: str) -> Loaded:
-    path, name = locate(source)
+    path, names = locate(source)
+    name, _, maker = names.partition("+")
     spec = spec_from_file_location(f"breakeven_workload_{path.stem}", path)
     assert spec is not None
     sys.modules[spec.name] = module = module_from_spec(spec)
@@ -189,12 +207,33 @@ def _from_file(source: str) -> Loaded:
             compile(path.read_bytes(), spec.origin or path, "exec", dont_inherit=True), vars(module)
         )
     if not hasattr(module, name):
-        classes = [key for key, value in vars(module).items() if hasattr(value, "run")]
-        raise WorkloadError(f"{path}: defines no {name!r}. {suggest(name, classes)}")
+        raise WorkloadError(f"{path}: defines no {name!r}. {suggest(name, _defined_by(module))}")
+    found = getattr(module, name)
+    if callable(found) and not isinstance(found, type) and not hasattr(found, "run"):
+        return Loaded(name.lower(), _of_function(found, module, maker, path), source, path)
     with _blamed(source, f"{name}()", path):
-        found = getattr(module, name)
         inner = found() if isinstance(found, type) else found
     return Loaded(name.lower(), inner, source, path)
+
+
+def _defined_by(module: ModuleType) -> list[str]:
+    """Its workloads, and its own functions."""
+    return [
+        name
+        for name, value in vars(module).items()
+        if hasattr(value, "run") or getattr(value, "__module__", "") == module.__name__
+    ]
+
+
+def _of_function(function: Any, module: ModuleType, maker: str, path: Path) -> FunctionWorkload:
+    if not callable(make := getattr(module, maker or "inputs", None)):
+        raise WorkloadError(
+            f"{path}: defines no function {maker or 'inputs'}(size) to make the inputs. Add it, or "
+            f"name yours after a plus sign, as in {path}:work+make_inputs."
+        )
+    if callable(check := getattr(module, "check", None)):
+        return CheckedFunctionWorkload(function, make, check)
+    return FunctionWorkload(function, make)
 
 
 def files_of(source: str) -> list[Path]:
@@ -209,7 +248,8 @@ def locate(source: str) -> tuple[Path, str]:
     file, _, name = source.rpartition(":")
     if not (file.endswith(".py") and name):
         raise WorkloadError(
-            f"No workload {source!r}. {suggest(source, BUILT_IN)} Name your own as file.py:Class."
+            f"No workload {source!r}. {suggest(source, BUILT_IN)} Name your own as file.py:Class "
+            "or file.py:function."
         )
     if not Path(file).is_file():
         raise WorkloadError(f"{file}: no such file. Check the path.")

@@ -1,7 +1,7 @@
 """What the readers of timings pass to each other, and what they give back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -101,6 +101,16 @@ class Timings:
     as_listed: list[tuple[float | None, str, float]]  # each entry's size, contender and seconds
     assumed: list[str]
     cautions: list[str]
+
+    @classmethod
+    def of_repeats(cls, origin: str, rows: Iterable[tuple[float, str, float]]) -> "Timings":
+        """From our own measurements, as a size, a device and the seconds of each repeat."""
+        listed: list[tuple[float | None, str, float]] = [(size, x, s) for size, x, s in rows]
+        repeats: dict[str, dict[Job, list[float]]] = {}
+        for size, device, seconds in listed:
+            repeats.setdefault(device, {}).setdefault(Job(size), []).append(seconds)
+        times = {x: {job: Times.of(s) for job, s in its.items()} for x, its in repeats.items()}
+        return cls([origin], times, "size", "device", listed, [], [])
 
     def spoken(self, contender: str) -> str:
         """In a sentence, a contender that is a bare number needs its column's name."""
