@@ -26,8 +26,8 @@ workers: []
 # model is sent.
 cluster: {nodes: [], model: board}
 
-# The question that the scale-out report answers. With a price, it also gives the cost of a million
-# results, in the price's currency.
+# The question that the scale-out report answers: for your nodes if `cluster` names some, and else
+# for the published boards. With a price, it also gives the cost, in the price's currency.
 sizing: {rate_per_s: 600, p99_ms: 200, price_per_node_hour: null}
 
 # Tables of your own profiled runs, as name: path. Each gets the cross-platform matrix and forecast.

@@ -6,7 +6,7 @@ workloads:
     sizes: [256, 1024, 4096, 16384]
     mbit_per_s: [5, 10, 20, 40, 80]
     repeats: 15
-    gain: 1.2 # more hardware pays if it is at least this many times as fast
+    prices: {baseline: 0.04, other: 0.08} # only examples: an hour of one core, and of the larger device
     link_mbit_per_s: 50
     rate_per_s: 200 # passes of the largest size
     p99_ms: 100

@@ -9,7 +9,8 @@ from lab import CellError, text_of
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 SCRATCH = "data/derived/scratch"
 FINDINGS = {  # that its report can give only from a run of ours
-    "scaleout": {"live_speedup", "herding_throughput_loss", "nodes_needed", "onnx_throughput"},
+    "scaleout": {"live_speedup", "herding_throughput_loss", "nodes_needed", "onnx_throughput"}
+    | {"sizing_p99_error"},
     "permutation": {"speedup_vs_baseline", "cost_model_error", "speedup_vs_scipy", "extra_memory"},
     "remote": {"auto_regret_max", "wire_share_of_socket", "link_model_error"},
     "crossplatform": {"forecast_error_factor"},

@@ -3,11 +3,26 @@ import shutil
 import subprocess
 import time
 from pathlib import Path
+from urllib.parse import unquote
 
 import psutil
+import pytest
+from bs4 import BeautifulSoup
+from lab import text_of
 from models import tokens_model
 
+from helpers.cluster import sleeper
+
 TOYS = Path(__file__).parents[1] / "toys.py"
+
+
+def dead_links(folder):
+    return [
+        (page.name, link["href"])
+        for page in folder.rglob("*.html")
+        for link in BeautifulSoup(page.read_text(), "html.parser").select("a[href]")
+        if not (page.parent / unquote(link["href"].partition("#")[0])).exists()
+    ]
 
 
 def test_bad_input_stops_before_any_job(new_project):
@@ -55,19 +70,21 @@ def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_proj
     entries = (
         "wrong: {source: 'toys.py:Wrong', sizes: [2]}, broken: {source: 'broken.py:A', sizes: [2]}"
     )
-    project.edit(
-        "config/config.yaml", "workloads: {}", f"workloads: {{{entries}, had: {{timings: t.csv}}}}"
-    )
+    entries += ", had: {timings: t.csv, prices: {cpu: 1, <i>: 3}}"
+    project.edit("config/config.yaml", "workloads: {}", f"workloads: {{{entries}}}")
     expected = {
         "wrong": "wrong result for tile 1 of 2, by its own check()",
         "broken": "broken.py:A, line 1: importing it raised SyntaxError",
-        "had": "It pays to go from cpu to &lt;i&gt;: at size 100",
+        "had": "<b>Choose &lt;i&gt; from size 100 up, and cpu below that.</b>",
     }
     project.build(*(f"reports/workloads/{name}.html" for name in expected))
     for name, text in expected.items():
         assert text in (project.root / f"reports/workloads/{name}.html").read_text()
         findings = (project.root / f"data/derived/tables/workloads/{name}/findings.csv").read_text()
         assert ("gain_" in findings) == (name == "had")
+        assert "quoted" not in findings
+    assert "both faster and cheaper at size 100" in project.read("reports/workloads/had.html")
+    assert dead_links(project.root / "reports") == []
 
 
 def test_a_model_shows_its_shapes_and_a_workload_past_a_limit_says_so(new_project):
@@ -93,6 +110,31 @@ def test_a_model_shows_its_shapes_and_a_workload_past_a_limit_says_so(new_projec
     for name, text in expected.items():
         page = project.read(f"reports/workloads/{name}.html")
         assert text in page.partition('class="answer"')[2].partition("</section>")[0]
+
+
+@pytest.mark.long
+def test_a_plain_function_gets_a_priced_page_that_says_it_was_not_checked(new_project):
+    project = new_project()
+    code = "from numpy import arange as inputs\ndef total(x):\n    return x.sum()\n"
+    (project.root / "plain.py").write_text(code)
+    entry = {"source": "plain.py:total", "sizes": [64], "prices": {"baseline": 1, "other": 50}}
+    project.edit("config/config.yaml", "workloads: {}", f"workloads: {json.dumps({'a': entry})}")
+    project.build("reports/workloads/a.html")
+    answer = project.read("data/derived/tables/workloads/a/summary.json")
+    assert "The results were not checked" in answer
+    assert "at 730 a month" in answer
+    assert dead_links(project.root / "reports") == []
+
+
+@pytest.mark.long
+def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):
+    project, url = new_project(), servers.module(sleeper.__name__, 20, 0.05, 1, 0).url
+    with project.open("scaleout/sizing") as notebook:
+        notebook.run_all(cluster={"nodes": [url], "model": "sleeper"}, loads=[0.5], real_probe_s=3)
+    with project.open("scaleout/report") as report:
+        answer = text_of(report.run_all(rate_per_s=1, p99_ms=5000, price_per_node_hour=2)[-1:])
+    assert "Use 1 node for 1 request a second with a p99 of at most 5,000 ms, at 1,460" in answer
+    assert "you need" not in answer
 
 
 def test_the_estimate_for_a_cluster_is_for_a_compute_node(new_project):

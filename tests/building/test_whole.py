@@ -38,12 +38,13 @@ def test_every_study_measures_and_labels_its_findings(built):
         "simulator_error_max",
         "simulator_p99_error_max",
         "forecast_error_factor",
+        "sizing_p99_error",
     }
     assert set(findings.evidence) == {"quoted", "measured", "emulated", "modelled"}
     assert findings[["value", "machine"]].notna().all().all()
     held = list((built.root / "data/derived/runs/smoke").glob("*.csv"))
     notebooks = {f"{x.parent.name}-{x.stem}" for x in built.root.glob("notebooks/*/*.ipynb")}
-    untimed = ("-report", "-peers", "-matrix", "-measure")
+    untimed = ("-report", "-peers", "-real_model", "-matrix", "-measure")
     timed = {name for name in notebooks if not name.endswith(untimed)}
     assert {path.stem for path in held} == timed | {"workloads-options"}
     assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
@@ -52,7 +53,9 @@ def test_every_study_measures_and_labels_its_findings(built):
 def test_the_worked_example_gets_its_three_answers(built):
     page = (built.root / "reports/workloads/options.html").read_text()
     answer = page.partition('class="answer"')[2].partition("</section>")[0]
-    assert all(text in answer for text in (" to go from ", "a remote worker", " node"))
+    assert all(text in answer for text in (" on 1 core", "a remote worker", " node"))
+    assert answer.count("<b>", 0, answer.index("How sure")) == 2  # the recommendation, and that
+    assert "times slower" not in answer
 
 
 @pytest.mark.parametrize("width", [390, 1400])

@@ -26,9 +26,16 @@ def outcome(case):
 
 
 def check(done, expect):
+    if "output_names" in expect:  # it may be refused, or read
+        assert done.exit_code in (0, 2)
+        assert expect["output_names"] in done.stdout + done.stderr
+        return
     assert done.exit_code == expect.pop("exit", 0), done.stderr
     assert expect.pop("stderr_has", "") in done.stderr
     if done.exit_code:
+        return
+    if "mean_s" in expect:
+        check_timings(json.loads(done.stdout), expect)
         return
     table = pd.read_csv(io.StringIO(done.stdout))
     if "event" in table:
@@ -39,6 +46,15 @@ def check(done, expect):
         found = table.set_index("feature").loc[feature, list(values)].to_numpy(float)
         np.testing.assert_allclose(found, np.array(list(values.values()), float), rtol=1e-6)
     assert len(table) == expect.pop("n_features", len(table))
+    assert expect == {}
+
+
+def check_timings(found, expect):
+    assert found["baseline"] == expect.pop("baseline")
+    means = {(row["device"], row["size"]): row["seconds"] for row in found["rows"]}
+    means |= {(found["baseline"], row["size"]): row["baseline_s"] for row in found["rows"]}
+    wanted = {(each["device"], each["size"]): each["seconds"] for each in expect.pop("mean_s")}
+    assert means == pytest.approx(wanted, rel=1e-6)
     assert expect == {}
 
 

@@ -41,6 +41,8 @@ def edit(path, old, new):
         ("workloads: {}", "workloads: {a: {source: 'no.py:A'}}", "no such file"),
         ("workloads: {}", "workloads: {a: {sorce: md5}}", "Did you mean 'source'"),
         ("workloads: {}", "workloads: {a: {gain: 2}}", "Give a 'source'"),
+        ("workloads: {}", "workloads: {a: {source: md5, prices: {gpu: 1}}}", "by role"),
+        ("workloads: {}", "workloads: {a: {timings: [no.csv]}}", "no such file"),
         ("workloads: {}", "workloads: {../a: {source: md5}}", "letters, digits"),
         ("measure: true", "measure: [", r"line \d+"),
     ],

@@ -138,4 +138,5 @@ def test_the_manual_that_init_writes_is_true_of_its_folder(tmp_path):
             assert (page.parent / target).exists(), (page.name, target)
     for name, content in shipped.contents().items():
         if not name.startswith(("data/", "figures/")):
-            assert re.findall(rb"\./run\b|pytest\b|requirements\.lock|\.ci/", content) == [], name
+            of_a_clone = rb"\./run\b|pytest\b(?!-benchmark)|requirements\.lock|\.ci/"
+            assert re.findall(of_a_clone, content) == [], name

@@ -13,7 +13,6 @@ from breakeven.decisions.node_count import NodeCount
 from breakeven.decisions.permutation_cost import Cost, break_even, fit
 from breakeven.decisions.remote_gain import RemoteGain
 from notebooks.crossplatform.scoring import same_cores_rule
-from notebooks.workloads import queueing
 
 # Under 200 ms, one node sustains 75 a second. Four would take 100 each, but complete only 90.
 BOARDS = NodeCount(
@@ -199,13 +198,6 @@ def test_the_same_cores_rule_never_sees_its_own_application():
     assert list(same_cores_rule(rows)) == [3.5, 5, 3, 5, 1.5]
 
 
-def test_a_workloads_nodes():
-    # Ten nodes would be full at 100 a second, so with a loose limit eleven do.
-    assert queueing.nodes_for([0.1], 100, limit_s=10) == 11
-    assert queueing.nodes_for([0.1], 100, limit_s=0.09) is None
-    assert queueing.p99_s([0.1], nodes=50, rate_per_s=10) == pytest.approx(0.1)
-
-
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -216,6 +208,9 @@ def test_a_workloads_nodes():
         (words.duration(0.00065), "0.65 ms"),
         (words.duration(0.999), "1.0 seconds"),
         (words.duration(300), "5.0 minutes"),
+        (words.short_duration(0.0009996), "1.00 ms"),
+        (words.short_duration(4.2e-8), "42.0 ns"),
+        (words.money(1460.4), "1,460"),
         (words.percent(0.0123), "1.2%"),
         (words.counted(1, "board"), "1 board"),
     ],

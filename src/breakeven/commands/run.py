@@ -69,6 +69,8 @@ def run(
         ) as session:
             done = [session.run(mode) for _ in range(passes or loaded.passes)]
             session.verify()
+    if not loaded.has_check:
+        print(f"warning: {workload} has no check, so no result was checked.", file=sys.stderr)
     names = dict(zip(urls, given, strict=True))
     idle = [names[url] for url in urls if not any(url in each.tiles for each in done)]
     if idle and mode == "all":

@@ -1,0 +1,101 @@
+"""The node model, the counts and the purchase, against cases whose answers are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from breakeven.decisions.purchase import Offer, Purchase
+from breakeven.decisions.purchase_answer import answer, doubts
+from breakeven.decisions.sizing import checks, counts, fit
+from breakeven.decisions.sizing.checks import Probed
+from helpers.cluster.load import Request
+from helpers.cluster.simulator import replay
+from helpers.cluster.slots import NodeModel
+from notebooks.scaleout import simple_rules
+
+EXPONENTIAL = NodeModel(tuple(-10 * np.log(1 - (np.arange(4000) + 0.5) / 4000)))
+
+
+def steady(ms=100, samples=300):
+    return Probed(fit=fit.of_samples(np.full(samples, ms)))
+
+
+def test_one_node_with_exponential_times_has_the_textbook_p99():
+    # M/M/1: the latency is exponential, with a mean of 1 / (100 - 50) seconds.
+    assert counts.p99_ms(EXPONENTIAL, 1, 50) == pytest.approx(20 * np.log(100), rel=0.06)
+    assert simple_rules.mmc_p99_ms(EXPONENTIAL, 1, 50) == pytest.approx(20 * np.log(100), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("model", "latencies_ms"),
+    [
+        (NodeModel((10,)), [10, 20, 30]),
+        (NodeModel((10,), slots=2, transit_ms=1), [11, 11, 21]),
+        (NodeModel((10,), slots=2, contention=1), [20, 20, 30]),
+    ],
+)
+def test_three_requests_at_once_queue_or_share(model, latencies_ms):
+    assert sorted(replay(model, 1, np.zeros(3), np.full(3, 10))) == pytest.approx(latencies_ms)
+
+
+@pytest.mark.parametrize("slots", [1, 3, 4])
+def test_the_fit_finds_the_slots(slots):
+    rng = np.random.default_rng(0)
+    steps = [
+        fit.Step(at_once, 20 * max(1, at_once / slots) * rng.normal(1, 0.03, 100), 20)
+        for at_once in (1, 2, 4, 8)
+    ]
+    found = fit.of_steps(steps, empty_ms=0.1)
+    assert (found.model.slots, found.is_full) == (slots, True)
+    assert found.model.capacity_per_s == pytest.approx(50 * slots, rel=0.02)
+
+
+def test_the_cheapest_kind_is_advised_with_its_cost_and_a_spare():
+    # 95 a second keeps 9.5 nodes busy, and 9.975 with the margin. At four times the speed, 2.5.
+    node = steady()
+    purchase = Purchase.of([Offer("small", node, 1), Offer("big", node, 3, speed=4)], 95, 5000)
+    assert [(x.count.nodes, x.monthly_cost) for x in purchase.options] == [(11, 8030), (3, 6570)]
+    said = answer(purchase)
+    assert said.recommendation.startswith("Use 3 nodes of big for 95 requests a second")
+    assert "the rest cannot keep up; with a spare, 4 nodes cost 8,760" in said.advice
+    assert "big was not measured" in said.cautions[0]
+
+
+def test_there_is_no_ceiling():
+    assert 10_000 < counts.fewest(steady().fit.model, 100_000, 5000) < 10_500
+
+
+def test_more_nodes_cannot_help_a_slow_node_but_one_slow_sample_does_not_decide():
+    said = answer(Purchase.of([Offer("a", steady())], 1, 51.5))
+    assert said.recommendation == "More nodes cannot help: a node must be at least 2 times as fast."
+    stalled = Probed(fit=fit.of_samples([10] * 30 + [900]))
+    assert counts.planned(stalled.fit, 1, 200) == 1
+    assert "One stall of 900 ms" in " ".join(doubts(stalled))
+    near = Probed(fit=fit.of_samples([10] * 30 + [14]))
+    assert answer(Purchase.of([Offer("a", near)], 1, 12)).recommendation.startswith("Cannot tell")
+
+
+def test_the_check_tells_a_node_that_batches_from_one_that_does_not():
+    node, planned_s = steady(10), np.sort(np.random.default_rng(0).uniform(0, 8, 400))
+    prediction = checks.predicted(node.fit, [planned_s], 10)
+
+    def told(latencies_ms, lag_ms=0):
+        blank = Request(*[None] * len(Request._fields))._replace(error="", lag_ms=lag_ms)
+        pairs = zip(planned_s, latencies_ms, strict=True)
+        requests = [blank._replace(planned_s=at, latency_ms=ms) for at, ms in pairs]
+        check = checks.checked(node.fit, 0.5, prediction, requests)
+        return " ".join(doubts(node.model_copy(update={"checks": [check]})))
+
+    queued_ms = replay(node.fit.model, 1, 1000 * planned_s, np.full(400, 10))
+    assert told(queued_ms) == ""
+    assert "load generator" in told(queued_ms, lag_ms=5)
+    batched = told(110 - 1000 * planned_s % 100)
+    assert "dynamic batching" in batched
+    assert "does not behave as the model assumes" in batched
+
+
+def test_a_check_that_was_slower_widens_the_range():
+    node = replace(steady(10).fit, model=EXPONENTIAL)
+    usual, wider = (counts.with_range(node, 300, 200, excess) for excess in (1, 2.5))
+    assert usual.low <= usual.nodes == wider.nodes <= usual.high < wider.high
