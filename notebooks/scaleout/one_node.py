@@ -1,4 +1,4 @@
-"""One node of a real model, behind our worker or MLServer: its probe, and then a ladder of rates."""
+"""One node of a real model, behind our worker or MLServer: its probe, then a ladder of rates."""
 
 import hashlib
 import json

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from breakeven.data import timings
 from breakeven.data.documents import Strict
 from breakeven.data.root import project_root
+from breakeven.data.timings import Choices, Timings, read
 from breakeven.decisions.comparison import Comparison
 from breakeven.studies import Amount, Amounts, Count, Counts, Settings, Study
 from breakeven.studies.fields import (
@@ -93,13 +93,12 @@ class TimingFiles(Strict):
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
 
-    def read(self) -> timings.Timings:
+    def read(self) -> Timings:
         chosen = self.model_dump(exclude={"files", "baseline"})
         chosen["only"] = [text.partition("=")[::2] for text in self.only]
         fixed: Any = {key: tuple(x) if isinstance(x, list) else x for key, x in chosen.items()}
         with chdir(project_root()):
-            choices = timings.Choices(**fixed, in_config=True)
-            return timings.read(list(map(Path, self.files)), choices)
+            return read(list(map(Path, self.files)), Choices(**fixed, in_config=True))
 
 
 class Questions(Strict):
@@ -114,7 +113,7 @@ class Questions(Strict):
     p99_ms: Amount = 200
 
     def compared(
-        self, found: timings.Timings, prices: Mapping[str, float], baseline: str | None = None
+        self, found: Timings, prices: Mapping[str, float], baseline: str | None = None
     ) -> Comparison:
         gain = self.gain or (None if prices else USUAL_GAIN)
         return Comparison.of(found, baseline, gain, prices.items())
@@ -124,7 +123,9 @@ class Questions(Strict):
         if not self.timings:
             return None
         found = self.timings.read()
-        own = {name: x for name, x in self.prices.items() if name not in ROLES or name in found.times}
+        own = {
+            name: x for name, x in self.prices.items() if name not in ROLES or name in found.times
+        }
         return self.compared(found, own, self.timings.baseline)
 
 

@@ -15,7 +15,9 @@ def timings(tmp_path):
     def of(*texts, **choices):
         paths = [tmp_path / f"{name}.txt" for name in ("old", "new")[: len(texts)]]
         for path, text in zip(paths, texts, strict=True):
-            path.write_text(text.replace(" / ", "\n") if isinstance(text, str) else json.dumps(text))
+            path.write_text(
+                text.replace(" / ", "\n") if isinstance(text, str) else json.dumps(text)
+            )
         return read(paths, Choices(**choices))
 
     return of

@@ -1,7 +1,6 @@
 """`breakeven size`."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -20,7 +19,7 @@ def size(
         str,
         Argument(
             metavar="URL|MODEL.onnx",
-            help="One node: an Open Inference server (grpc:// or http://), or a file to serve here.",
+            help="One node: an Open Inference server (grpc://, http://), or a file to serve here.",
         ),
     ],
     rate: Annotated[float, Option(metavar="R", help="Requests a second that are to be served.")],
@@ -31,7 +30,7 @@ def size(
         list[str] | None,
         Option(
             metavar="NAME=SPEED@PER_HOUR",
-            help="Another kind of node: so many times as fast, or a URL to measure. May be repeated.",
+            help="Another kind: so many times as fast, or a URL to measure. May be repeated.",
         ),
     ] = None,
     page: Page = None,

@@ -172,7 +172,9 @@ class _Words:
             which = same if faster == cheaper else apart
         elif faster or cheaper:
             known, open_ = ("faster", "cheaper") if faster else ("cheaper", "faster")
-            which = f"{self.spoken(faster or cheaper or '')} is {known}, and neither is clearly {open_}"
+            which = (
+                f"{self.spoken(faster or cheaper or '')} is {known}, and neither is clearly {open_}"
+            )
         else:
             which = "Neither is clearly faster or cheaper"
         verb = "costs" if self.batch == 1 else "cost"
@@ -207,7 +209,9 @@ class _Words:
             if alone := [job for job in times if job not in compared]:
                 what = listed((job.case or plain(job.size or 0) for job in alone), 4)
                 other = "no other contender" if name == found.baseline else f"not {self.baseline}"
-                cautions.append(f"Left out: {what}, where {self.spoken(name)} was timed and {other}.")
+                cautions.append(
+                    f"Left out: {what}, where {self.spoken(name)} was timed and {other}."
+                )
             elif self.last not in times and found.has_sizes:
                 cautions.append(f"{self.spoken(name)} has no time{self.at(self.last)}.")
         return cautions

@@ -16,7 +16,7 @@ from breakeven.decisions.sizing.fit import Fit
 
 @dataclass(frozen=True)
 class Offer:
-    """A kind of node. One with a `speed` was never measured: it is `node`, so many times as fast."""
+    """A kind of node. One with a `speed` was not measured: it is `node`, so many times as fast."""
 
     name: str
     node: Probed

@@ -1,4 +1,4 @@
-"""A purchase in words: one recommendation, its cost, and how far the node's model can be trusted."""
+"""A purchase in words: one recommendation, its cost, and how far the model can be trusted."""
 
 import math
 

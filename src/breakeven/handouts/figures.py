@@ -147,7 +147,7 @@ def _curve(option: Option, rate_per_s: float) -> dict[int, float]:
 
 
 def _lone_requests(ax: Any, purchase: Purchase) -> None:
-    percents = np.arange(1, 101)
+    percents = range(1, 101)
     for option in purchase.options:
         latencies_ms = [option.offer.fit.model.alone_ms(each) for each in percents]
         ax.plot(percents, latencies_ms, label=_label(option.offer.name))

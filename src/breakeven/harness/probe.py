@@ -47,7 +47,7 @@ def probe(
     def check(share: float) -> Check:
         rate_per_s = share * found.model.capacity_per_s
         length_s = min(_CHECK_SHARE * seconds, _MOST_IN_A_CHECK / rate_per_s)
-        plan = {"rate_per_s": rate_per_s, "warm_up_s": 0.1 * length_s, "seed": seed}
+        plan: dict[str, Any] = {"rate_per_s": rate_per_s, "warm_up_s": 0.1 * length_s, "seed": seed}
         plan["seed"] += round(100 * share)
         planned_s = schedule(0.9 * length_s, **plan)
         draws = int(np.clip(500 * seconds / len(planned_s), 10, 40))

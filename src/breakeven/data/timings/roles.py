@@ -222,7 +222,9 @@ class _Entries:
         elif size:
             jobs = [Job(case=name) for name in self.columns[size]]
         cells = list(zip(contenders, jobs, strict=True))
-        parting = [label for label in self.varying(size, *devices) if not self.follows(label, cells)]
+        parting = [
+            label for label in self.varying(size, *devices) if not self.follows(label, cells)
+        ]
         if measured := [label for label in parting if label in self.results]:
             self.assumed.append(
                 f"Rows that differ only in {listed(map(repr, measured))} are repeats, since those "
@@ -277,7 +279,9 @@ class _Entries:
         if len({frozenset(parts) for parts in steps.values()}) > 1:
             cautions.append("Not every sum is of the same steps. Check that none is missing.")
         self.assumed += [f"A run is one of each {name}, added up." for name in self.choices.sum]
-        self.assumed += [f"Timings that differ in {name} are repeats." for name in self.choices.pool]
+        self.assumed += [
+            f"Timings that differ in {name} are repeats." for name in self.choices.pool
+        ]
         size_name = size if size and any(job.size is not None for job in jobs) else ""
         device_name = ", ".join(devices)
         return Timings(self.files, times, size_name, device_name, as_listed, self.assumed, cautions)

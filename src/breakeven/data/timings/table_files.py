@@ -140,14 +140,13 @@ class _Reader:
             has(title, vocabulary.DEVICE) and column not in found
             for column, title in enumerate(self.header)
         )
-        if len(found) > 1 and has_devices and self._headings_are(found) == HEADING:
-            if not matches(HEADING, [*self.choices.device, *self.choices.sum]):
-                titles = [self.header[column] for column in found]
-                raise InputError(
-                    f"{self.table.header_place()}: the time may be any of "
-                    f"{listed(map(repr, titles))}. Say which, as in "
-                    f"{self.choices.option('time', titles[0])}."
-                )
+        has_a_role = matches(HEADING, [*self.choices.device, *self.choices.sum])
+        if has_devices and not has_a_role and self._headings_are(found) == HEADING:
+            titles = [self.header[column] for column in found]
+            raise InputError(
+                f"{self.table.header_place()}: the time may be any of {listed(map(repr, titles))}. "
+                f"Say which, as in {self.choices.option('time', titles[0])}."
+            )
         return found
 
     def _may_be_unnamed_time(self, column: int) -> bool:
@@ -181,9 +180,9 @@ class _Reader:
     def _first(self, kind: frozenset[str], *, numeric: bool) -> int | None:
         for column, title in enumerate(self.header):
             is_free = column not in self.times and column not in self.named
-            if is_free and (column in self.numeric) == numeric and is_only(title, kind):
-                if numeric or vocabulary.unit_named(self.cells[column][0]):
-                    return column
+            is_such = is_free and (column in self.numeric) == numeric and is_only(title, kind)
+            if is_such and (numeric or vocabulary.unit_named(self.cells[column][0])):
+                return column
         return None
 
     def _spread_of(self, time: int) -> int | None:
@@ -260,7 +259,9 @@ class _Reader:
         if (spread := self.spreads[column]) is not None:
             deviations = self._seconds_in(spread, column, source.decimal)
             if self.count_column is not None:
-                repeats = read_numbers(self.table, [self.count_column], source.decimal)[:, 0].tolist()
+                repeats = read_numbers(self.table, [self.count_column], source.decimal)[
+                    :, 0
+                ].tolist()
             elif not self.choices.runs:
                 source.assumed = [
                     f"{source.name} gives deviations, but not the number of runs behind them, so "
