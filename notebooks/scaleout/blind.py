@@ -106,7 +106,7 @@ def predicted(settings: Any, node: checks.Probed, step: str, **cell: Any) -> Ite
     for limit_ms in settings.limits_ms:
         yield expected | {
             "limit_ms": limit_ms,
-            "advised_nodes": counts.planned(fit, rate_per_s, limit_ms),
+            "advised_nodes": counts.planned(fit, rate_per_s, limit_ms, node.slowdown),
         }
 
 
@@ -151,7 +151,9 @@ def _node_count(settings: Any) -> int:
 
 def _request(settings: Any, url: str) -> tuple[str, Arrays]:
     cluster = settings.cluster
-    model = cluster["model"] if cluster["nodes"] else sleeper.MODEL
-    feed = Feed.of(cluster["shape"], cluster["inputs"]) if cluster["nodes"] else None
+    if cluster["nodes"]:
+        model, feed = cluster["model"], Feed.of(cluster["shape"], cluster["inputs"])
+    else:
+        model, feed = sleeper.MODEL, Feed.of(["data=1"], None)
     with closing(connect(url)) as client:
         return model, load.inputs_for(client, model, None, 0, feed)

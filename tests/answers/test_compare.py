@@ -65,7 +65,15 @@ def test_cannot_tell_says_why_and_how_many_repeats(compare):
     assert f"{found['rows'][0]['repeats_needed'] - 3} more repeats of each" in found["advice"]
     once = compare(close, "--json", spread=(1,))
     assert (once["rows"][0]["low"], "no spread" in once["advice"]) == (None, True)
-    assert "call it a tie" in compare({("cpu", 1): 1, ("gpu", 1): 1}, "--json")["advice"]
+    level = {("cpu", 1): 1.05, ("gpu", 1): 1}
+    assert "call it a tie" in compare(level, "--json", spread=(0.999, 1, 1.001))["advice"]
+    assert "tie" not in compare(level, "--json", spread=(0.5, 1, 1.5))["advice"]
+
+
+def test_a_sure_but_tiny_gain_counts_only_if_asked_for(compare):
+    tiny, steady = {("cpu", 1): 1.02, ("gpu", 1): 1}, (0.999, 1, 1.001)
+    assert compare(tiny, "--json", spread=steady)["pays_from"] == {"gpu": None}
+    assert compare(tiny, "--json", "--gain=1", spread=steady)["pays_from"] == {"gpu": 1}
 
 
 def test_the_interval_covers_and_the_repeats_that_are_asked_for_do_settle_it():

@@ -1,6 +1,5 @@
 """The node model, the counts and the purchase, against cases whose answers are known."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -95,7 +94,22 @@ def test_the_check_tells_a_node_that_batches_from_one_that_does_not():
     assert "does not behave as the model assumes" in batched
 
 
-def test_a_check_that_was_slower_widens_the_range():
-    node = replace(steady(10).fit, model=EXPONENTIAL)
-    usual, wider = (counts.with_range(node, 300, 200, excess) for excess in (1, 2.5))
-    assert usual.low <= usual.nodes == wider.nodes <= usual.high < wider.high
+def test_a_node_that_slowed_gets_a_higher_count_and_one_that_stalled_only_a_wider_range():
+    node, planned_s = steady(10), np.sort(np.random.default_rng(0).uniform(0, 8, 400))
+    prediction = checks.predicted(node.fit, [planned_s], 10)
+
+    def count(work_ms):
+        requests = [
+            Request(at, 0, ms, "", "")
+            for at, ms in zip(
+                planned_s, replay(node.fit.model, 1, 1000 * planned_s, work_ms), strict=True
+            )
+        ]
+        checked = Probed(fit=node.fit, checks=[checks.checked(node.fit, 0.5, prediction, requests)])
+        return checked.slowdown, Purchase.of([Offer("a", checked)], 1000, 200).options[0].count
+
+    assert count(np.full(400, 10)) == (1, (11, 11, 12))
+    slowdown, slowed = count(np.full(400, 15))
+    assert (slowdown, slowed.nodes) == (pytest.approx(1.5, abs=0.01), 16)
+    _, stalled = count(np.where(np.arange(400) == 200, 120, 10))
+    assert stalled.nodes <= 12 < 15 < stalled.high

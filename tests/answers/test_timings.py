@@ -35,7 +35,7 @@ def means(found):
         "n,device,time / 1k,cpu,4 ms / 1e3,gpu,0.002s",
         "n,device,time,unit / 1000,cpu,4,ms / 1000,gpu,2000,us",
         "n,cpu time [ms],gpu time [ms],speedup / 1000,3,2,1.5 / 1000,5,,",
-        "device,1000 ms,2000 ms / cpu,4, / gpu,2,",
+        "device,1000 ms,2000 ms / cpu,4,0 / gpu,2,0",
         "n,device,run1_ms,run2_ms / 1000,cpu,3,5 / 1000,gpu,2,2",
         "n,device,run,ms,items/s / 1000,cpu,1,3,333 / 1000,cpu,2,5,200 / 1000,gpu,1,2,500",
         "n,device,ms,joules / 1000,cpu,3,1.25 / 1000,cpu,5,1.75 / 1000,gpu,2,3.5",
@@ -135,8 +135,8 @@ def test_google_benchmarks_aggregates_are_not_repeats(timings):
     records += [record("a/8/real_time_stddev", 99, "aggregate")]
     records += [record("b/8_mean", 2, "aggregate"), record("b/8_stddev", 1, "aggregate")]
     found = timings({"benchmarks": records}).times
-    assert found["a"][Job(8)] == pytest.approx((2, 4e-9, 2**0.5 * 1e-9), abs=0)
-    assert found["b"][Job(8)] == pytest.approx((5, 2e-9, 1e-9), abs=0)
+    assert found["a"][Job(8)] == pytest.approx((2, 4e-9, 2**0.5 * 1e-9), abs=1e-20)
+    assert found["b"][Job(8)] == pytest.approx((5, 2e-9, 1e-9), abs=1e-20)
 
 
 def test_whole_files_are_contenders(timings):
@@ -175,4 +175,4 @@ def test_real_files(shared):
     assert (len(matrices.times), matrices.size_name) == (4, "matrix_size")
     pythons = of("pyperf_mult_list_py36.json", "pyperf_mult_list_py38.json")
     assert [len(cases) for cases in pythons.times.values()] == [3, 3]
-    assert len(of("google_benchmark.json").times) == 4
+    assert len(of("google_benchmark.json").times) == 2  # the other two have aggregates alone

@@ -32,7 +32,8 @@ def compare(
         str | None, _text("NAME", "What the others are compared with. Default: the first.")
     ] = None,
     gain: Annotated[
-        float | None, _text("G", "How many times as fast a contender must be. Default: any gain.")
+        float | None,
+        _text("G", "How many times as fast a contender must be. Without prices: 1.05."),
     ] = None,
     page: Page = None,
     as_json: Json = False,

@@ -52,7 +52,7 @@ def size(
     """How many nodes, and which kind is cheapest? Measures one real node."""
     from breakeven.commands.answers import deliver, price_in
     from breakeven.commands.nodes import Candidate, Measuring
-    from breakeven.decisions.purchase import Purchase
+    from breakeven.decisions.purchase import MEASURED, Purchase
     from breakeven.decisions.purchase_answer import answer
     from breakeven.handouts.page import Figure, check_target
     from helpers.transport import Credentials
@@ -65,7 +65,7 @@ def size(
             raise InputError(f"--candidate: the limit is {MOST_CANDIDATES}. Leave some out.")
         if page:
             check_target(page)
-        first = Candidate("measured", node, None if price is None else price_in(price, "--price"))
+        first = Candidate(MEASURED, node, None if price is None else price_in(price, "--price"))
         kinds = [first, *map(Candidate.parse, candidate or [])]
         credentials = Credentials.read(token_file, ca)
         measuring = Measuring(

@@ -18,7 +18,9 @@ from helpers.errors import InputError, listed
 
 ALL_CASES = Job(case="one of each")
 USUAL_SPREAD = 0.1  # of repeats, as a share of their mean, where none was repeated
-MOST_REPEATS = 10_000  # a gain that needs more to settle is a tie
+LEAST_GAIN = 1.05  # with no price and no gain asked for; two runs of one program can differ by less
+TIE = 0.02  # a gain is level with the one that is needed, if its whole interval is so near
+_MOST_REPEATS = 10_000  # that are tried one by one
 _LIKELY = 0.84  # standard errors beyond the interval's end, to be reached four times in five
 
 
@@ -56,16 +58,20 @@ class Row:
 
     @property
     def repeats_needed(self) -> int | None:
-        """Of each side in all, to settle "cannot tell" if the gain and the spread stay as they
-        are. None where it is settled already, or is a tie."""
-        if self.verdict != "cannot tell":
+        """Of each side in all, to settle "cannot tell" or show a tie, if the gain and the spread
+        stay as they are. None where it is settled already, or is a tie."""
+        is_a_tie = self.needed * (1 - TIE) < self.gain.low and self.gain.high < self.needed * (
+            1 + TIE
+        )
+        if self.verdict != "cannot tell" or is_a_tie:
             return None
         sides = self.baseline, self.times
         spreads = [x.deviation_s / x.mean_s if x.repeats > 1 else USUAL_SPREAD for x in sides]
-        counts = np.arange(max(3, self.repeats + 1), max(MOST_REPEATS, self.repeats) + 1)
-        reach = (stdtrit(counts - 1, 0.975) + _LIKELY) * math.hypot(*spreads) / np.sqrt(counts)
-        enough = counts[reach < abs(math.log(self.gain.value / self.needed))]
-        return int(enough[0]) if len(enough) else None
+        gap = max(abs(math.log(self.gain.value / self.needed)), TIE / 2)
+        counts = max(3, self.repeats + 1) + np.arange(_MOST_REPEATS)
+        least = ((stdtrit(counts - 1, 0.975) + _LIKELY) * math.hypot(*spreads) / gap) ** 2
+        enough = counts[counts > least]
+        return int(enough[0]) if len(enough) else math.ceil(least[-1])
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Comparison:
     timings: Timings
     baseline: str
     prices: Mapping[str, float]  # for an hour, of every contender or of none
-    least_gain: float | None  # as the user asked
+    least_gain: float | None  # that a contender must have, whatever it costs
     rows: list[Row]
 
     @classmethod
@@ -88,6 +94,7 @@ class Comparison:
         names, place = list(timings.times), listed(timings.files, 3)
         first = pricing.named(baseline, names, place) if baseline is not None else names[0]
         priced, rows = pricing.by_name(prices, names, place), []
+        least_gain = least_gain or (None if priced else LEAST_GAIN)
         for name in (name for name in names if name != first):
             needed = _needed(priced.get(first), priced.get(name), least_gain)
             rows += _rows(name, timings.times[first], timings.times[name], needed)

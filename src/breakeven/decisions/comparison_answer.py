@@ -38,14 +38,13 @@ def why_unsettled(row: Row) -> str:
         why = f"the gain may be {_span(row.gain)}, and it pays above {_ratio(row.needed)}"
         remedy = "About"
     if needed is None:
-        return f"{why}. It is so near that more repeats would hardly settle it: call it a tie."
+        return f"{why}. That is too near to matter: call it a tie."
     more = counted(needed - row.repeats, "more repeat")
     return f"{why}. {remedy} {more} of each, {needed:,} in all, should settle it."
 
 
 def _ratio(value: float) -> str:
-    """Near 1, two digits would hide the difference."""
-    return about(value, 3 if 0.5 < value < 2 else 2)
+    return about(value, 3)
 
 
 def _span(gain: Estimate) -> str:
@@ -92,8 +91,9 @@ class _Words:
         if self.leading.verdict == "cannot tell":
             name, at = self.spoken(self.leading.device), self.at(self.last)
             if self.leading.repeats_needed is None:
-                return f"Stay with {self.baseline}: {name} is level with it{at}."
-            return f"Cannot tell yet whether {name} pays{at}: time more repeats before you choose."
+                return f"Stay with {self.baseline}: {name} only just breaks even{at}."
+            more = counted(self.leading.repeats_needed - self.leading.repeats, "more repeat")
+            return f"Cannot tell yet whether {name} pays{at}: time about {more} of each."
         verb = "Stay with" if self.best == found.baseline else "Choose"
         if not found.has_sizes:
             return f"{verb} {best}."
@@ -121,12 +121,15 @@ class _Words:
             f"{'fast' if row.gain.value >= 1 else 'slow'}{interval}."
         ]
         if found.least_gain and found.least_gain != 1:
-            details.append(f"You asked for a gain of {plain(found.least_gain)} times or more.")
+            details.append(f"A gain counts from {plain(found.least_gain)} times.")
         if found.has_sizes and len(spells := self._spells()) > 2:
             each = (f"{self.spoken(x)} from {plain(jobs[0].size or 0)}" for x, jobs in spells)
             details.append(f"The best choice by size is {listed(each)}.")
         if len(found.contenders) > 1 or (len(found.jobs) > 1 and not found.has_sizes):
-            details += map(self._where_it_pays, found.contenders)
+            is_told = row.verdict == "cannot tell" and len(found.contenders) > 1
+            details += [
+                self._where_it_pays(x) for x in found.contenders if not is_told or x != row.device
+            ]
         return details + self._doubts()
 
     def _where_it_pays(self, device: str) -> str:
@@ -138,6 +141,8 @@ class _Words:
             return f"{name} pays from {self.size(least)}."
         if not paying:
             is_open = any(row.verdict == "cannot tell" for row in rows)
+            if is_open and (gain := rows[-1].gain.value) > rows[-1].needed:
+                return f"{name} looks {_ratio(gain)} times as fast{self.at(rows[-1].job)}."
             return f"{name} is not shown to pay." if is_open else f"{name} does not pay."
         if len(rows) == 1:
             return f"{name} pays."
@@ -207,7 +212,7 @@ class _Words:
         compared = set(found.jobs)
         for name, times in found.timings.times.items():
             if alone := [job for job in times if job not in compared]:
-                what = listed((job.case or plain(job.size or 0) for job in alone), 4)
+                what = self._some(alone)
                 other = "no other contender" if name == found.baseline else f"not {self.baseline}"
                 cautions.append(
                     f"Left out: {what}, where {self.spoken(name)} was timed and {other}."
@@ -215,6 +220,12 @@ class _Words:
             elif self.last not in times and found.has_sizes:
                 cautions.append(f"{self.spoken(name)} has no time{self.at(self.last)}.")
         return cautions
+
+    def _some(self, jobs: list[Job]) -> str:
+        sizes = sorted(job.size for job in jobs if job.size is not None)
+        if len(sizes) > 1:
+            return f"{len(sizes):,} sizes from {plain(sizes[0])} to {plain(sizes[-1])}"
+        return self.size(sizes[0]) if sizes else listed((job.case for job in jobs), 4)
 
     def grid(self) -> Grid:
         found = self.found

@@ -13,6 +13,8 @@ from breakeven.decisions.sizing import counts
 from breakeven.decisions.sizing.checks import Probed
 from breakeven.decisions.sizing.fit import Fit
 
+MEASURED = "measured"  # the name of the first node, which the user does not name
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -22,6 +24,10 @@ class Offer:
     node: Probed
     price_per_hour: float | None = None
     speed: float | None = None
+
+    @property
+    def spoken(self) -> str:
+        return "the measured kind" if self.name == MEASURED else self.name
 
     @cached_property
     def fit(self) -> Fit:
@@ -81,7 +87,8 @@ class Purchase:
 
 
 def _sized(offer: Offer, rate_per_s: float, limit_ms: float) -> Option:
-    count = counts.with_range(offer.fit, rate_per_s, limit_ms, offer.node.worst_excess)
+    slowdowns = offer.node.slowdown, offer.node.tail_slowdown
+    count = counts.with_range(offer.fit, rate_per_s, limit_ms, *slowdowns)
     if count.nodes is None:
         return Option(offer, count, None, None)
     model, left = offer.fit.model, count.nodes - 1

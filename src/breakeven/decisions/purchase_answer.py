@@ -51,7 +51,7 @@ def _goal(purchase: Purchase) -> str:
 def _recommendation(purchase: Purchase) -> str:
     best, first = purchase.best, purchase.options[0].offer
     if best and best.count.nodes:
-        kind = f" of {best.offer.name}" if len(purchase.options) > 1 else ""
+        kind = f" of {best.offer.spoken}" if len(purchase.options) > 1 else ""
         cost = "" if best.monthly_cost is None else f", at {money(best.monthly_cost)} a month"
         return f"Use {counted(best.count.nodes, 'node')}{kind} for {_goal(purchase)}{cost}."
     if not counts.is_surely_too_slow(first.fit, purchase.limit_ms):
@@ -83,7 +83,7 @@ def _about_the_node(offer: Offer) -> str:
 
 def _why_not(purchase: Purchase, option: Option) -> str:
     offer, limit = option.offer, f"{plain(purchase.limit_ms)} ms"
-    name = offer.name if len(purchase.options) > 1 else "this node"
+    name = offer.spoken if len(purchase.options) > 1 else "this node"
     if (speed := purchase.speed_needed(offer)) is None:
         return f"On {name}, the way to the node and back leaves nothing of {limit} for the work."
     if counts.is_surely_too_slow(offer.fit, purchase.limit_ms):
@@ -133,7 +133,7 @@ def _cost(purchase: Purchase, best: Option) -> list[str]:
     if runner_up := min(others, key=lambda x: x.monthly_cost or 0, default=None):
         sentences.append(
             f"The next cheapest is {counted(runner_up.count.nodes or 1, 'node')} of "
-            f"{runner_up.offer.name}, at {money(runner_up.monthly_cost or 0)} a month."
+            f"{runner_up.offer.spoken}, at {money(runner_up.monthly_cost or 0)} a month."
         )
     return sentences
 
@@ -151,33 +151,42 @@ def _about_the_choice(purchase: Purchase, best: Option) -> list[str]:
         if other is best or other.count.nodes is None:
             continue
         if other.monthly_cost_with_spare is None:
-            cautions.append(f"{other.offer.name} has no price, so it may be the cheaper.")
+            cautions.append(f"No price is given for {other.offer.spoken}, which may be cheaper.")
         elif other.monthly_cost_with_spare < (best.monthly_cost_with_spare or 0) - 1e-6:
-            cautions.append(f"If you keep a spare node, {other.offer.name} is the cheaper.")
+            cautions.append(f"If you keep a spare node, {other.offer.spoken} is the cheaper.")
     return cautions
+
+
+def _failed_checks(node: Probed) -> list[str]:
+    found = [
+        f"At {about(check.rate_per_s)} requests a second, {check.failed:,} of {check.requests:,} "
+        "requests failed or timed out, which the model does not foresee. Do not rely on this count."
+        for check in node.checks
+        if check.outcome == "failed"
+    ]
+    effects = {
+        "slower": f"The count is for nodes {percent(counts.margin(node.fit, node.slowdown))} "
+        "slower than was measured. To be safe, take the top of the range.",
+        "faster": "The count may be higher than is needed.",
+    }
+    for outcome, effect in effects.items():
+        misses = [
+            f"{_ms(check.p99_ms or 0)} at {about(check.rate_per_s)} requests a second "
+            f"({_ms(check.predicted.p99_ms.value)} was predicted)"
+            for check in node.checks
+            if check.outcome == outcome
+        ]
+        if misses:
+            found.append(
+                f"The p99 was {' and '.join(misses)}. The node does not behave as the model "
+                f"assumes, or its speed changed meanwhile. {effect}"
+            )
+    return found
 
 
 def doubts(node: Probed) -> list[str]:
     """Each way in which the node, or its measurement, was not as the model assumes."""
-    fit, found = node.fit, []
-    for check in node.checks:
-        where = f"At {about(check.rate_per_s)} requests a second"
-        if check.outcome == "failed":
-            found.append(
-                f"{where}, {check.failed:,} of {check.requests:,} requests failed or timed out, "
-                "which the model does not foresee. Do not rely on this count."
-            )
-        elif check.outcome != "as predicted":
-            effect = (
-                "so the count may be too low; the top of the range allows for that"
-                if check.outcome == "slower"
-                else "so the count may be higher than is needed"
-            )
-            found.append(
-                f"{where} the p99 was {_ms(check.p99_ms or 0)}, and the model predicted "
-                f"{_ms(check.predicted.p99_ms.value)}. The node does not behave as the model "
-                f"assumes, or its speed changed meanwhile, {effect}."
-            )
+    fit, found = node.fit, _failed_checks(node)
     if any(check.is_bunched for check in node.checks):
         found.append(
             "Its replies come in bunches, as with dynamic batching. The model serves each request "
@@ -263,12 +272,13 @@ def _checks_grid(offers: list[Offer]) -> Grid:
 
 def _assumed(purchase: Purchase) -> list[str]:
     offers = [option.offer for option in purchase.options]
+    chosen = (purchase.best or purchase.options[0]).offer
+    margin = counts.margin(chosen.fit, chosen.node.slowdown)
     assumed = [
         "Requests arrive at random (Poisson) at a steady rate, and are like those that were timed.",
         "Each node is a machine of its own. A scheduler sends each request to the one with the "
         f"shortest queue, and adds {plain(counts.SCHEDULER_MS)} ms.",
-        f"For safety, the count is for nodes {percent(counts.margin(offers[0].fit))} slower than "
-        "the one measured.",
+        f"For safety, the count is for nodes {percent(margin)} slower than was measured.",
     ]
     if any(offer.speed for offer in offers):
         assumed.append(
@@ -276,7 +286,7 @@ def _assumed(purchase: Purchase) -> list[str]:
             "many at once as the measured one."
         )
     if priced := [x for x in offers if x.price_per_hour is not None]:
-        each = ", ".join(f"{plain(x.price_per_hour or 0)} for {x.name}" for x in priced)
+        each = ", ".join(f"{plain(x.price_per_hour or 0)} for {x.spoken}" for x in priced)
         assumed.append(
             f"An hour costs {each}, in your currency, and a month has {HOURS_A_MONTH} hours."
         )

@@ -218,7 +218,8 @@ class _Reader:
         if column in self.named or 2 * len(distinct) <= len(self.table.rows):
             return False
         if column not in self.numeric:
-            return len(distinct) == len(self.table.rows) > 12  # such as a job's identifier
+            is_an_identifier = len(distinct) == len(self.table.rows) > 12
+            return is_an_identifier and not has(self.header[column], vocabulary.DEVICE)
         return not all(cell.isdigit() and len(cell) <= 3 for cell in distinct)
 
     def _decimal(self) -> str:

@@ -1,7 +1,7 @@
 """The model against a load that it was not fitted on: first predicted, and then measured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from helpers.cluster.slots import percentile
 _SLACK, _SLACK_MS = 1.1, 2  # what a measured p99 may lie outside its predicted range
 _CLOSE = 0.1  # replies are together if no further apart than this share of a usual service time
 _MORE_TOGETHER = 0.15  # than predicted, as a share of the replies
+_MOST_SLOWDOWN = 3  # that a check is ever explained by
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Check:
     p99_ms: float | None  # of those that did not fail
     together_share: float
     is_sent_late: bool
+    # If it was slower: how many times slower a node must be, to give its median and its p99.
+    slowdown: float = 1
+    tail_slowdown: float = 1
 
     @property
     def outcome(self) -> str:
@@ -62,10 +66,13 @@ class Probed(BaseModel):
     generator_cores: float = 0  # the most that the sending process used
 
     @property
-    def worst_excess(self) -> float:
-        """How many times its prediction a p99 was, among those that were clearly slower."""
-        slower = [each for each in self.checks if each.outcome == "slower"]
-        return max((x.p99_ms / x.predicted.p99_ms.value for x in slower if x.p99_ms), default=1)
+    def slowdown(self) -> float:
+        """What the checks showed of most requests. One stall hardly moves it."""
+        return max((each.slowdown for each in self.checks), default=1)
+
+    @property
+    def tail_slowdown(self) -> float:
+        return max((each.tail_slowdown for each in self.checks), default=1)
 
 
 def predicted(fit: Fit, schedules_s: Sequence[Any], draws: int, nodes: int = 1) -> Prediction:
@@ -91,7 +98,7 @@ def checked(fit: Fit, load: float, prediction: Prediction, requests: Sequence[Re
     good = [each for each in timed if not each.error]
     latencies_ms = [each.latency_ms for each in good]
     usual_lag_ms = np.median([each.lag_ms for each in timed])
-    return Check(
+    check = Check(
         load,
         load * fit.model.capacity_per_s,
         prediction,
@@ -101,6 +108,26 @@ def checked(fit: Fit, load: float, prediction: Prediction, requests: Sequence[Re
         together_share=_together_share(fit, [1000 * x.planned_s + x.latency_ms for x in good]),
         is_sent_late=bool(usual_lag_ms > max(2, 0.1 * fit.model.alone_ms(50))),
     )
+    if check.outcome != "slower":
+        return check
+    planned_s = np.array([each.planned_s for each in requests])
+    return replace(
+        check,
+        slowdown=_slowdown(fit, planned_s, 50, percentile(latencies_ms, 50)),
+        tail_slowdown=_slowdown(fit, planned_s, 99, percentile(latencies_ms, 99)),
+    )
+
+
+def _slowdown(fit: Fit, planned_s: Any, rank: int, measured_ms: float) -> float:
+    """The least by which the model must be slowed to give that percentile for these arrivals."""
+    work_ms = np.random.default_rng(0).choice(fit.model.service_ms, len(planned_s))
+    low, high = 1.0, float(_MOST_SLOWDOWN)
+    for _ in range(8):
+        middle = (low + high) / 2
+        latencies_ms = replay(fit.model, 1, 1000 * planned_s, middle * work_ms)[planned_s >= 0]
+        is_too_fast = percentile(latencies_ms, rank) < measured_ms
+        low, high = (middle, high) if is_too_fast else (low, middle)
+    return low
 
 
 def _together_share(fit: Fit, ends_ms: Any) -> float:

@@ -93,27 +93,30 @@ def highest_rate(model: NodeModel, limit_ms: float) -> float:
     return low
 
 
-def margin(fit: Fit) -> float:
-    return max(LEAST_MARGIN, fit.doubt)
+def margin(fit: Fit, slowdown: float = 1) -> float:
+    """`slowdown` is what a check showed of the node."""
+    return max(LEAST_MARGIN, fit.doubt, slowdown - 1)
 
 
-def planned(fit: Fit, rate_per_s: float, limit_ms: float) -> int | None:
+def planned(fit: Fit, rate_per_s: float, limit_ms: float, slowdown: float = 1) -> int | None:
     """For nodes that are slower by the margin. Where the limit leaves no room for that on an idle
     node, the margin goes on the rate instead."""
-    slower = 1 + margin(fit)
+    slower = 1 + margin(fit, slowdown)
     with_room = fewest(fit.model.sped_up(1 / slower), rate_per_s, limit_ms)
     return with_room or fewest(fit.model, slower * rate_per_s, limit_ms)
 
 
-def with_range(fit: Fit, rate_per_s: float, limit_ms: float, excess: float = 1) -> Count:
-    """`low` is for a node at the fast end of its interval. `high` adds to the margin the doubt of
-    the tail, and any `excess` of a measured p99 over its prediction."""
-    nodes = planned(fit, rate_per_s, limit_ms)
+def with_range(
+    fit: Fit, rate_per_s: float, limit_ms: float, slowdown: float = 1, tail_slowdown: float = 1
+) -> Count:
+    """`low` is for a node at the fast end of its interval. `high` is for one that is slower than
+    the margin, or as slow as a check's p99 suggests, and whose tail is as long as it may be."""
+    nodes = planned(fit, rate_per_s, limit_ms, slowdown)
     low = fewest(fit.model.sped_up(1 + fit.doubt), rate_per_s, limit_ms)
     if nodes is None:
         return Count(None, low, None)
-    slowest = fit.model.sped_up(1 / (1 + margin(fit) + LEAST_MARGIN))
-    high = fewest(slowest, rate_per_s, limit_ms / (excess * _tail_doubt(fit)))
+    slowest = fit.model.sped_up(1 / max(1 + margin(fit, slowdown) + LEAST_MARGIN, tail_slowdown))
+    high = fewest(slowest, rate_per_s, limit_ms / _tail_doubt(fit))
     return Count(nodes, min(low or nodes, nodes), high and max(high, nodes))
 
 
