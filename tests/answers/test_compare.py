@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,6 +75,12 @@ def test_a_sure_but_tiny_gain_counts_only_if_asked_for(compare):
     tiny, steady = {("cpu", 1): 1.02, ("gpu", 1): 1}, (0.999, 1, 1.001)
     assert compare(tiny, "--json", spread=steady)["pays_from"] == {"gpu": None}
     assert compare(tiny, "--json", "--gain=1", spread=steady)["pays_from"] == {"gpu": 1}
+
+
+def test_counts_of_cores_are_spoken_as_such_and_may_be_priced_so():
+    example = str(Path(__file__).parents[2] / "examples/xz.json")
+    done = CliRunner().invoke(app, ["compare", example, "--price=1 core=1", "--price=2=1.1"])
+    assert done.stdout.startswith("Choose 2 cores from size 4,000,000 up, and 1 core below that.")
 
 
 def test_the_interval_covers_and_the_repeats_that_are_asked_for_do_settle_it():

@@ -92,7 +92,11 @@ class Comparison:
     ) -> "Comparison":
         """The baseline is the first contender, unless it is named."""
         names, place = list(timings.times), listed(timings.files, 3)
-        first = pricing.named(baseline, names, place) if baseline is not None else names[0]
+        as_spoken = {timings.spoken(name): name for name in names}  # the user may copy "2 cores"
+        prices = [(as_spoken.get(name, name), price) for name, price in prices]
+        first = names[0]
+        if baseline is not None:
+            first = pricing.named(as_spoken.get(baseline, baseline), names, place)
         priced, rows = pricing.by_name(prices, names, place), []
         least_gain = least_gain or (None if priced else LEAST_GAIN)
         for name in (name for name in names if name != first):

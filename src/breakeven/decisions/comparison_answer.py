@@ -11,7 +11,6 @@ from breakeven.words import about, counted, money, percent, plain, short_duratio
 from helpers.errors import listed
 
 _BATCHES = [(1, "a run"), (1e3, "1,000 runs"), (1e6, "a million runs"), (1e9, "a billion runs")]
-_MOST_DOUBTS = 3  # that are spelt out; the table has them all
 
 
 def answer(comparison: Comparison) -> Answer:
@@ -41,6 +40,12 @@ def why_unsettled(row: Row) -> str:
         return f"{why}. That is too near to matter: call it a tie."
     more = counted(needed - row.repeats, "more repeat")
     return f"{why}. {remedy} {more} of each, {needed:,} in all, should settle it."
+
+
+def _more_repeats(row: Row) -> str:
+    if row.verdict != "cannot tell":
+        return "–"
+    return f"{row.repeats_needed - row.repeats:,}" if row.repeats_needed else "a tie"
 
 
 def _ratio(value: float) -> str:
@@ -116,8 +121,8 @@ class _Words:
         opening = self.at(self.last).strip()
         details = [
             f"{opening[:1].upper()}{opening[1:]}{', ' if opening else ''}{self.spoken(row.device)} "
-            f"takes {short_duration(row.times.mean_s)} and {self.baseline} "
-            f"{short_duration(row.baseline.mean_s)}: {_ratio(gain.value)} times as "
+            f"takes {short_duration(row.times.mean_s)}, against "
+            f"{short_duration(row.baseline.mean_s)} for {self.baseline}: {_ratio(gain.value)} times as "
             f"{'fast' if row.gain.value >= 1 else 'slow'}{interval}."
         ]
         if found.least_gain and found.least_gain != 1:
@@ -150,16 +155,12 @@ class _Words:
         return f"{name} pays in {len(paying)} of {len(rows)} {kind}."
 
     def _doubts(self) -> list[str]:
+        """The one that matters most is spelt out. The table has the repeats for all."""
         rows = [row for row in reversed(self.found.rows) if row.verdict == "cannot tell"]
-        rows.sort(key=lambda row: row is not self.leading)
-        shown = 1 if all(row.repeats < 2 for row in rows) else _MOST_DOUBTS
-        doubts = [
-            f"Cannot tell for {self.spoken(row.device)}{self.at(row.job)}: {why_unsettled(row)}"
-            for row in rows[:shown]
-        ]
-        if len(rows) > shown:
-            doubts.append(f"The table has {counted(len(rows) - shown, 'more such row')}.")
-        return doubts
+        if not rows:
+            return []
+        row = self.leading if self.leading in rows else rows[0]
+        return [f"Cannot tell for {self.spoken(row.device)}{self.at(row.job)}: {why_unsettled(row)}"]
 
     def cost(self) -> list[str]:
         row, found = self.leading, self.found
@@ -232,15 +233,18 @@ class _Words:
         job_name = found.timings.size_name or "case"
         titles = ["contender", job_name, "baseline", "its time", "gain", "95% interval"]
         titles += ["baseline's cost", "its cost"] if found.prices else []
+        is_open = any(row.verdict == "cannot tell" for row in found.rows)
+        titles += ["more repeats"] if is_open else []
         rows = [
             [
-                row.device,
+                self.spoken(row.device),
                 row.job.case or plain(row.job.size or 0),
                 short_duration(row.baseline.mean_s),
                 short_duration(row.times.mean_s),
                 _ratio(row.gain.value),
                 "–" if math.isnan(row.gain.low) else _span(row.gain),
                 *(money(self.batch * cost) for cost in self._costs(row) if cost is not None),
+                *([_more_repeats(row)] if is_open else []),
                 row.verdict,
             ]
             for row in found.rows

@@ -1,10 +1,12 @@
 """What the readers of timings pass to each other, and what they give back."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from breakeven.data.timings.vocabulary import RESOURCE
 from helpers.formats.numerals import is_number
 
 
@@ -114,4 +116,9 @@ class Timings:
 
     def spoken(self, contender: str) -> str:
         """In a sentence, a contender that is a bare number needs its column's name."""
-        return f"{self.device_name} {contender}" if is_number(contender) else contender
+        if not is_number(contender):
+            return contender
+        if self.device_name.casefold() not in RESOURCE:
+            return f"{self.device_name} {contender}"
+        singular = re.sub(r"(?<=ss)es$|s$", "", self.device_name)
+        return f"{contender} {singular if contender == '1' else self.device_name}"
