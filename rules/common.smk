@@ -15,18 +15,21 @@ from breakeven.studies.jobs import MODELS
 from helpers.errors import InputError
 
 
-def submits_jobs():
-    """Snakemake chooses its executor only after reading this file, so its arguments are read again."""
+def executor_and_targets():
+    """Snakemake settles both only after reading this file, so its arguments are read again."""
     if "snakemake" not in Path(sys.argv[0]).parts[-2:]:  # another program calls its API
-        return False
-    return parse_args(sys.argv[1:])[1].executor not in (None, "local", "dryrun", "touch")
+        return None, []
+    arguments = parse_args(sys.argv[1:])[1]
+    return arguments.executor, arguments.targets
 
+
+executor, targets = executor_and_targets()
 
 try:
     if shipped.is_behind(Path()):
         print("Another release wrote this folder. Run `breakeven upgrade` in it.", file=sys.stderr)
     # `config` holds only what --config gave. Rules read the checked `plan.config` instead.
-    on_cluster = workflow.remote_exec or submits_jobs()
+    on_cluster = workflow.remote_exec or executor not in (None, "local", "dryrun", "touch")
     plan = Plan(config, workflow.cores, sys.argv, on_cluster)
 except InputError as error:
     sys.exit(str(error))
@@ -37,7 +40,7 @@ if on_cluster:  # jobs inherit this, and many sites' compute nodes have no home 
 if plan.config.protocol == "full" and plan.timed:
     print(plan.estimate(), file=sys.stderr)
 
-pages = Pages(plan, workflow.dag_settings.targets)
+pages = Pages(plan, targets)
 SITE = pages.everything()
 STUDY_RULES = [str(path) for study in plan.studies for path in study.folder.glob("rules.smk")]
 # With exec, a job's parent is Snakemake itself, and the job ends when Snakemake is killed.

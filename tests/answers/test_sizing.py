@@ -1,6 +1,5 @@
 """The node model, the counts and the purchase, against cases whose answers are known."""
 
-
 import numpy as np
 import pytest
 

@@ -122,8 +122,8 @@ class _Words:
         details = [
             f"{opening[:1].upper()}{opening[1:]}{', ' if opening else ''}{self.spoken(row.device)} "
             f"takes {short_duration(row.times.mean_s)}, against "
-            f"{short_duration(row.baseline.mean_s)} for {self.baseline}: {_ratio(gain.value)} times as "
-            f"{'fast' if row.gain.value >= 1 else 'slow'}{interval}."
+            f"{short_duration(row.baseline.mean_s)} for {self.baseline}: "
+            f"{_ratio(gain.value)} times as {'fast' if row.gain.value >= 1 else 'slow'}{interval}."
         ]
         if found.least_gain and found.least_gain != 1:
             details.append(f"A gain counts from {plain(found.least_gain)} times.")
@@ -160,7 +160,9 @@ class _Words:
         if not rows:
             return []
         row = self.leading if self.leading in rows else rows[0]
-        return [f"Cannot tell for {self.spoken(row.device)}{self.at(row.job)}: {why_unsettled(row)}"]
+        return [
+            f"Cannot tell for {self.spoken(row.device)}{self.at(row.job)}: {why_unsettled(row)}"
+        ]
 
     def cost(self) -> list[str]:
         row, found = self.leading, self.found
