@@ -49,6 +49,27 @@ def test_the_fit_finds_the_slots(slots):
     assert found.model.capacity_per_s == pytest.approx(50 * slots, rel=0.02)
 
 
+@pytest.mark.parametrize("shares", [False, True])
+def test_the_first_reply_to_a_burst_tells_shared_cores_from_a_host_that_sped_up(shares):
+    rng = np.random.default_rng(0)
+    means_ms = {n: 70 * (1 + 0.8 * (n - 1)) for n in (1, 2, 4, 8)}
+    steps = [
+        fit.Step(n, mean_ms * rng.normal(1, 0.03, 30), mean_ms if shares else 70)
+        for n, mean_ms in means_ms.items()
+    ]
+    model = fit.of_steps(steps, empty_ms=0.1).model
+    assert (model.slots, round(model.contention, 1)) == ((8, 0.8) if shares else (1, 0))
+
+
+def test_one_step_is_trusted_no_further_than_the_speed_holds_from_step_to_step():
+    rng = np.random.default_rng(0)
+    steps = [fit.Step(1, rng.normal(ms, 1, 30), ms) for ms in (50, 60, 52, 62, 48, 58)]
+    steps.append(fit.Step(2, rng.normal(2 * 47, 1, 30), 47))
+    found = fit.of_steps(steps, empty_ms=0.1)
+    assert (found.model.slots, found.misfit) == (1, 0)
+    assert found.model.mean_ms == pytest.approx(54, abs=1)
+
+
 def test_the_cheapest_kind_is_advised_with_its_cost_and_a_spare():
     # 95 a second keeps 9.5 nodes busy, and 9.975 with the margin. At four times the speed, 2.5.
     node = steady()

@@ -15,6 +15,8 @@ CLEAR_GAIN = 1.15  # in throughput, from twice as many requests at once
 _STALL = 1.5  # the slowest sample is a stall if it is this many times the next
 _DRIFT = 0.01  # no mean is trusted beyond this, however many requests it has
 _COST_OF_CONTENTION = 6  # what that further term must save, in squared standard errors
+_MUCH_SOONER = 0.7  # as a share of the time that was expected
+_STAGGER_MS = 1  # the most by which the clients of a burst start one after another
 
 
 class Step(NamedTuple):
@@ -93,7 +95,30 @@ class _Levels:
         means = [np.minimum(x.latencies_ms, pooled[-1]).mean() for x in self._steps[at_once]]
         if len(means) > 2:
             error = max(error, np.std(means, ddof=1) / pooled.mean() / np.sqrt(len(means)))
+        else:  # too few to show how they vary
+            error = np.hypot(error, self._swing() / np.sqrt(len(means)))
         return float(np.hypot(error, _DRIFT))
+
+    def _swing(self) -> float:
+        """How far the speed moves from one lone step to the next, beyond chance, as a share."""
+        alone, steps = self.latencies_ms[1], self._steps[1]
+        if len(steps) < 3:
+            return 0
+        means = [np.minimum(step.latencies_ms, alone[-1]).mean() for step in steps]
+        by_chance = np.mean([alone.var() / len(step.latencies_ms) for step in steps])
+        return float(np.sqrt(max(0, np.var(means, ddof=1) - by_chance)) / alone.mean())
+
+    def answers_too_soon_for(self, model: NodeModel) -> bool:
+        """Requests that slow each other also delay the first reply to a burst. If it came much
+        sooner than that, they did not, and what the means show is a change of the node's speed."""
+        for at_once, steps in self._steps.items():
+            running = min(at_once, model.slots)
+            quickest_ms = np.quantile(self.latencies_ms[1], 1 - 0.5 ** (1 / running))
+            first_ms = np.median([step.first_ms for step in steps])
+            is_a_burst = running > 1 and quickest_ms > running * _STAGGER_MS
+            if is_a_burst and first_ms < _MUCH_SOONER * quickest_ms * model.stretch(running):
+                return True
+        return False
 
     def fewest_slots(self) -> int:
         """A node that queues requests answers the first of a burst as soon as ever. One that
@@ -114,11 +139,11 @@ def _best_terms(levels: _Levels, empty_ms: float) -> tuple[int, tuple[float, flo
     usual_transit_ms = min(empty_ms, alone_ms / 2) if empty_ms > 0.9 * alone_ms else empty_ms
 
     def misses(terms: Any, slots: int) -> Any:
-        mean_ms, transit_ms, contention = [*terms, 0][:3]
-        model = NodeModel((mean_ms,), slots, contention, transit_ms)
+        model = _model(terms, slots)
         of_levels = np.log(levels.means_ms / _latency_ms(levels.at_once, model)) / levels.errors
         # The means alone hardly tell transit from service, so it is held near an empty call's.
-        return [*of_levels, (transit_ms - usual_transit_ms) / max(0.5, 0.2 * usual_transit_ms)]
+        off_ms = model.transit_ms - usual_transit_ms
+        return [*of_levels, off_ms / max(0.5, 0.2 * usual_transit_ms)]
 
     service_ms, fits = alone_ms - usual_transit_ms, []
     implied = round(levels.rates_per_ms.max() * service_ms)
@@ -129,9 +154,16 @@ def _best_terms(levels: _Levels, empty_ms: float) -> tuple[int, tuple[float, flo
             bounds = [1e-6, 0, 0][:count], [np.inf, alone_ms, 2][:count]
             found = least_squares(misses, start, bounds=bounds, args=(slots,))
             score = 2 * found.cost + _COST_OF_CONTENTION * (count - 2)
-            fits.append((round(score, 1), slots, [*found.x.tolist(), 0.0][:3]))
+            terms = [*found.x.tolist(), 0.0][:3]
+            if count == 2 or not levels.answers_too_soon_for(_model(terms, slots)):
+                fits.append((round(score, 1), slots, terms))
     _, slots, (mean_ms, transit_ms, contention) = min(fits)
     return slots, (mean_ms, transit_ms, contention)
+
+
+def _model(terms: Any, slots: int) -> NodeModel:
+    mean_ms, transit_ms, contention = [*terms, 0][:3]
+    return NodeModel((mean_ms,), slots, contention, transit_ms)
 
 
 def _latency_ms(at_once: Any, model: NodeModel) -> Any:
