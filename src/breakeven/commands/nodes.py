@@ -118,7 +118,7 @@ class Measuring:
         if file:
             self._cautions.append(
                 "The node is this machine, whose cores the load generator shared. To size another "
-                "kind, run `breakeven worker` on it and give its address."
+                "kind, serve the model there and give its address."
             )
         return _Reached(url, model, arrays)
 

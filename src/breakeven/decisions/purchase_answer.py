@@ -258,14 +258,15 @@ def _checks_grid(offers: list[Offer]) -> Grid:
             about(check.rate_per_s),
             f"{check.requests:,}",
             _ms(check.predicted.p99_ms.value),
-            f"{about(check.predicted.p99_ms.low, 3)} to {about(check.predicted.p99_ms.high, 3)}",
+            " to ".join(about(end, 3) for end in check.allowed_ms),
             _ms(check.p99_ms) if check.p99_ms else "–",
             check.outcome,
         ]
         for offer in offers
         for check in offer.node.checks
     ]
-    header = ["node", "a second", "requests", "predicted p99", "range", "measured p99", "outcome"]
+    header = ["node", "a second", "requests", "predicted p99", "allowed", "measured p99"]
+    header += ["outcome"]
     caption = "The check: one node at loads that the model was not fitted on."
     return Grid(caption, header, rows, (0, 6))
 

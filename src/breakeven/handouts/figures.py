@@ -15,7 +15,7 @@ from breakeven.decisions.purchase import Option, Purchase
 from breakeven.decisions.sizing import counts
 from breakeven.handouts.page import Figure
 from breakeven.report import images, style
-from breakeven.words import plain
+from breakeven.words import counted, plain
 
 _MOST_LINES, _MOST_BARS, _COUNTS_SHOWN = 7, 24, 7
 
@@ -123,14 +123,16 @@ def _p99_by_count(ax: Any, purchase: Purchase) -> str:
         x = [each * nodes for nodes in points]
         ax.plot(x, list(points.values()), marker="o", color=colour, label=_label(option.offer.name))
         ax.plot(each * advised, option.p99_ms, "o", color=colour, markersize=13, fillstyle="none")
+        place, text = (each * advised, option.p99_ms), counted(advised, "node")
+        ax.annotate(text, place, xytext=(8, 6), textcoords="offset points", color=colour)
     ax.set(xlabel="cost a month" if is_priced else "nodes", ylabel="p99 (ms)")
     ax.set_ylim(0, 2.5 * purchase.limit_ms)
     ax.xaxis.set_major_locator(matplotlib.ticker.MaxNLocator(6, integer=True))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     return (
         f"The p99 at {plain(purchase.rate_per_s)} requests a second, modelled. Each point is a "
-        "count of nodes, and the advised one is ringed. With fewer than a line's first point, the "
-        "queues grow for ever."
+        "count of nodes, and the count that a kind needs is ringed. With fewer than a line's first "
+        "point, the queues grow for ever."
     )
 
 

@@ -42,13 +42,19 @@ class Check:
     tail_slowdown: float = 1
 
     @property
-    def outcome(self) -> str:
+    def allowed_ms(self) -> tuple[float, float]:
+        """A p99 between these is as predicted."""
         _, low, high = self.predicted.p99_ms
+        return max(0, low / _SLACK - _SLACK_MS), _SLACK * high + _SLACK_MS
+
+    @property
+    def outcome(self) -> str:
+        low, high = self.allowed_ms
         if self.p99_ms is None or self.failed > 0.01 * self.requests:
             return "failed"
-        if self.p99_ms > _SLACK * high + _SLACK_MS:
+        if self.p99_ms > high:
             return "slower"
-        return "faster" if self.p99_ms < low / _SLACK - _SLACK_MS else "as predicted"
+        return "faster" if self.p99_ms < low else "as predicted"
 
     @property
     def is_bunched(self) -> bool:

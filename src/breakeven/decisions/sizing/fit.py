@@ -111,6 +111,8 @@ class _Levels:
     def answers_too_soon_for(self, model: NodeModel) -> bool:
         """Requests that slow each other also delay the first reply to a burst. If it came much
         sooner than that, they did not, and what the means show is a change of the node's speed."""
+        if self.fewest_slots() > 1:  # some burst has shown that they do
+            return False
         for at_once, steps in self._steps.items():
             running = min(at_once, model.slots)
             quickest_ms = np.quantile(self.latencies_ms[1], 1 - 0.5 ** (1 / running))
