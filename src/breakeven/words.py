@@ -43,9 +43,10 @@ def short_duration(seconds: float) -> str:
     return f"{about(seconds / 1e-9, 3)} ns"
 
 
-def money(amount: float) -> str:
-    """In whatever currency the prices were given."""
-    return f"{amount:,.0f}" if amount >= 99.95 else about(amount, 3)
+def money(amount: float, currency: str = "") -> str:
+    """A currency's sign goes before the number, and its name after."""
+    number = f"{amount:,.0f}" if amount >= 99.95 else about(amount, 3)
+    return f"{number} {currency}" if currency[-1:].isalpha() else f"{currency}{number}"
 
 
 def counted(count: float, noun: str) -> str:

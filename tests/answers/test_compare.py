@@ -71,6 +71,63 @@ def test_cannot_tell_says_why_and_how_many_repeats(compare):
     assert "tie" not in compare(level, "--json", spread=(0.5, 1, 1.5))["advice"]
 
 
+def test_one_timing_each_names_the_likely_choice_but_gives_no_verdict(compare):
+    found = compare(SWEEP, "--json", spread=(1,))
+    assert found["recommendation"].startswith(
+        "gpu looks the better choice from size 100 up, by one"
+    )
+    assert {row["verdict"] for row in found["rows"]} == {"cannot tell"}
+    dear = compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=10", spread=(1,))
+    assert dear["recommendation"].startswith("cpu looks the better choice at size 1,000")
+
+
+def test_every_stretch_of_sizes_gets_its_choice_and_the_break_even_its_bounds(compare):
+    found = compare(SWEEP | {("tpu", 1000): 9}, "--json")
+    assert found["recommendation"] == (
+        "Choose tpu from size 1,000 up, gpu from 100, and cpu below that."
+    )
+    assert "break-even lies between size 10 and 100." in compare(SWEEP, "--json")["advice"]
+
+
+@pytest.mark.parametrize(
+    ("last", "prices", "advice"),
+    [
+        ("900,OOM", [], "; but gpu failed at n = 9, where cpu ran."),
+        (
+            "OOM,90",
+            ["--price=cpu=1", "--price=gpu=99"],
+            "; but cpu failed at n = 9, where gpu ran.",
+        ),
+        ("OOM,90", [], "Choose gpu at n = 1."),
+    ],
+)
+def test_the_recommendation_says_where_its_choice_failed(tmp_path, last, prices, advice):
+    (tmp_path / "t.csv").write_text(f"n,cpu_ms,gpu_ms\n1,100,10\n1,101,10.1\n9,{last}\n")
+    done = CliRunner().invoke(app, ["compare", str(tmp_path / "t.csv"), "--json", *prices])
+    assert json.loads(done.stdout)["recommendation"].endswith(advice)
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "message"),
+    [
+        ("n,device,tokens/s", [], "this is a rate"),
+        ("n,device,items_per_second", ["--time=items_per_second", "--unit=s"], "this is a rate"),
+        ("Größe,Rechner,Dauer", ["--unit=s"], "as in --time Dauer"),
+    ],
+)
+def test_what_may_be_no_time_is_not_read_as_one(tmp_path, header, options, message):
+    (tmp_path / "t.csv").write_text(f"{header}\n1,a,5\n1,b,9\n2,a,6\n2,b,12\n")
+    done = CliRunner().invoke(app, ["compare", str(tmp_path / "t.csv"), *options])
+    assert (done.exit_code, message in done.stderr) == (2, True), done.output
+
+
+def test_costs_carry_their_currency_and_two_currencies_are_refused(compare):
+    assert "€0.250 on gpu" in compare(SWEEP, "--json", "--price=cpu=€1", "--price=gpu=10")["advice"]
+    named = compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=10", "--currency=CHF")
+    assert "0.250 CHF on gpu" in named["advice"]
+    assert "in one currency" in compare(SWEEP, "--price=cpu=€1", "--price=gpu=$10").stderr
+
+
 def test_a_sure_but_tiny_gain_counts_only_if_asked_for(compare):
     tiny, steady = {("cpu", 1): 1.02, ("gpu", 1): 1}, (0.999, 1, 1.001)
     assert compare(tiny, "--json", spread=steady)["pays_from"] == {"gpu": None}

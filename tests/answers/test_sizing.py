@@ -77,6 +77,8 @@ def test_the_cheapest_kind_is_advised_with_its_cost_and_a_spare():
     assert [(x.count.nodes, x.monthly_cost) for x in purchase.options] == [(11, 8030), (3, 6570)]
     said = answer(purchase)
     assert said.recommendation.startswith("Use 3 nodes of big for 95 requests a second")
+    assert said.recommendation.endswith("at 6,570 a month, if it really is 4 times as fast.")
+    assert "With 3 nodes of big, each is 79% busy" in said.advice
     assert "the rest cannot keep up; with a spare, 4 nodes cost 8,760" in said.advice
     assert "big was not measured" in said.cautions[0]
 

@@ -26,8 +26,8 @@ def built(new_project):
     return project
 
 
-def test_built_alone_its_report_lacks_only_the_index(built):
-    assert built.missing_when_alone == {"index.html"}
+def test_built_alone_its_report_has_no_dead_link(built):
+    assert built.missing_when_alone == set()
 
 
 def test_it_builds_and_appears_in_the_index(built):

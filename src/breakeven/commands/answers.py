@@ -1,8 +1,9 @@
 """What `compare` and `size` share: prices as options, and how an answer is delivered."""
 
+import re
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,17 @@ def price_in(text: str, place: str) -> float:
     if (price := prices.amount(text)) is None:
         raise InputError(f"{place}: {text!r} is no price. Write one for an hour, such as 1.25")
     return price
+
+
+def currency_of(named: str | None, priced: Sequence[str]) -> str:
+    """The one that is named, or else the sign in the options that give prices, if any."""
+    written = [re.split("[=@]", text)[-1] for text in priced]
+    signs = [sign for sign in prices.SIGNS if any(sign in text for text in written)]
+    if len(signs) > 1:
+        raise InputError(f"The prices are in {' and '.join(signs)}. Give them all in one currency.")
+    if named is not None and not (named.isprintable() and 0 < len(named.strip()) <= 12):
+        raise InputError(f"--currency {named!r}: give a sign or a short name, such as EUR.")
+    return named.strip() if named else "".join(signs)
 
 
 def deliver(

@@ -27,6 +27,7 @@ Shapes = Annotated[
 Inputs = Annotated[
     Path | None, Option(metavar="FILE.npz", help="The arrays to send a model, by input.")
 ]
+Currency = Annotated[str | None, Option(metavar="NAME", help="Of the prices, such as EUR.")]
 Page = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write one page, to hand to whoever pays.")
 ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from breakeven.commands.common import Json, Page, plainly
+from breakeven.commands.common import Currency, Json, Page, plainly
 from helpers.errors import InputError, listed
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def compare(
         float | None,
         _text("G", "How many times as fast a contender must be. Without prices: 1.05."),
     ] = None,
+    currency: Currency = None,
     page: Page = None,
     as_json: Json = False,
     size: Annotated[str | None, _text("COL", "The column or parameter with the size.")] = None,
@@ -61,7 +62,7 @@ def compare(
     sheet: Annotated[str | None, _text("NAME", "Of a workbook.")] = None,
 ) -> None:
     """From what size does the other machine pay? Reads the timings that you have."""
-    from breakeven.commands.answers import deliver, price_in
+    from breakeven.commands.answers import currency_of, deliver, price_in
     from breakeven.data import timings
     from breakeven.data.timings.vocabulary import UNITS_S, unit_named
     from breakeven.decisions.comparison import Comparison
@@ -98,7 +99,8 @@ def compare(
 
             return of_comparison(found)
 
-        deliver(answer(found), _figures(found) if as_json else None, page, draw)
+        said = answer(found, currency_of(currency, price or []))
+        deliver(said, _figures(found) if as_json else None, page, draw)
 
 
 def _pair(text: str, option: str, example: str, *, last: bool = False) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from breakeven.commands.answers import price_in
 from breakeven.commands.requests import request_for
 from breakeven.decisions import prices
 from breakeven.decisions.answer import Answer
-from breakeven.decisions.purchase import Offer
+from breakeven.decisions.purchase import MEASURED, Offer
 from breakeven.harness.probe import probe
 from breakeven.harness.servers import Servers
 from helpers.errors import InputError, WireError, listed
@@ -109,8 +109,9 @@ class Measuring:
             about = about or _description(client)
         on = f" on {about['hardware']}" if about.get("hardware") else ""
         kind = "emulated" if about.get("is_emulated") else "measured"
+        subject = "The measured node" if name == MEASURED else f"The node {name!r}"
         self._origins.append(
-            f"The node {name!r} is {where}{on}, {kind} for {self.seconds:g} s with requests to "
+            f"{subject} is {where}{on}, {kind} for {self.seconds:g} s with requests to "
             f"{model!r} of {shapes_of(arrays)}."
         )
         if about.get("is_emulated"):

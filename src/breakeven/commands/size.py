@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from breakeven.commands.common import Ca, Inputs, Json, Page, Shapes, TokenFile, plainly
+from breakeven.commands.common import Ca, Currency, Inputs, Json, Page, Shapes, TokenFile, plainly
 from helpers.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def size(
             help="Another kind: so many times as fast, or a URL to measure. May be repeated.",
         ),
     ] = None,
+    currency: Currency = None,
     page: Page = None,
     as_json: Json = False,
     shape: Shapes = None,
@@ -50,7 +51,7 @@ def size(
     ca: Ca = None,
 ) -> None:
     """How many nodes, and which kind is cheapest? Measures one real node."""
-    from breakeven.commands.answers import deliver, price_in
+    from breakeven.commands.answers import currency_of, deliver, price_in
     from breakeven.commands.nodes import Candidate, Measuring
     from breakeven.decisions.purchase import MEASURED, Purchase
     from breakeven.decisions.purchase_answer import answer
@@ -67,13 +68,14 @@ def size(
             check_target(page)
         first = Candidate(MEASURED, node, None if price is None else price_in(price, "--price"))
         kinds = [first, *map(Candidate.parse, candidate or [])]
+        currency = currency_of(currency, [price or "", *(candidate or [])])
         credentials = Credentials.read(token_file, ca)
         measuring = Measuring(
             model, size, shape or [], inputs, seconds, max_concurrent, seed, credentials
         )
         offers = measuring.offers(kinds)
         print("Simulating clusters", file=sys.stderr)
-        found = Purchase.of(offers, rate, p99_ms)
+        found = Purchase.of(offers, rate, p99_ms, currency)
 
         def draw() -> Figure:
             from breakeven.handouts.figures import of_purchase  # slow to import

@@ -1,7 +1,7 @@
 """A comparison in words: one recommendation, the evidence for it, and its cost."""
 
 import math
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from breakeven.data.timings import Job
 from breakeven.decisions.answer import Answer, Grid
@@ -11,10 +11,12 @@ from breakeven.words import about, counted, money, percent, plain, short_duratio
 from helpers.errors import listed
 
 _BATCHES = [(1, "a run"), (1e3, "1,000 runs"), (1e6, "a million runs"), (1e9, "a billion runs")]
+_MOST_SPELLS = 3  # stretches of sizes with a choice of their own, that a recommendation names
+_WIDE_GAP = 1.5  # between a gain and the one that is needed
 
 
-def answer(comparison: Comparison) -> Answer:
-    words = _Words(comparison)
+def answer(comparison: Comparison, currency: str = "") -> Answer:
+    words = _Words(comparison, currency)
     return Answer(
         words.question(),
         words.recommendation(),
@@ -57,7 +59,8 @@ def _span(gain: Estimate) -> str:
 
 
 class _Words:
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, currency: str) -> None:
+        self.currency = currency
         self.found, self.spoken = comparison, comparison.timings.spoken
         self.baseline, self.last = self.spoken(comparison.baseline), comparison.jobs[-1]
         self.best = comparison.best_at(self.last)
@@ -92,23 +95,58 @@ class _Words:
         return f"{opening} {subject} pay, against {self.baseline}?"
 
     def recommendation(self) -> str:
+        return f"{self._choice()}{self._but_it_failed()}."
+
+    def _choice(self) -> str:
         found, best = self.found, self.spoken(self.best)
         if self.leading.verdict == "cannot tell":
             name, at = self.spoken(self.leading.device), self.at(self.last)
             if self.leading.repeats_needed is None:
-                return f"Stay with {self.baseline}: {name} only just breaks even{at}."
+                return f"Stay with {self.baseline}: {name} only just breaks even{at}"
             more = counted(self.leading.repeats_needed - self.leading.repeats, "more repeat")
-            return f"Cannot tell yet whether {name} pays{at}: time about {more} of each."
+            if likely := self._likely_by_one_timing():
+                return f"{likely}, by one timing: confirm it with about {more} of each"
+            return f"Cannot tell yet whether {name} pays{at}: time about {more} of each"
         verb = "Stay with" if self.best == found.baseline else "Choose"
         if not found.has_sizes:
-            return f"{verb} {best}."
+            return f"{verb} {best}"
         spells = self._spells()
         if len(spells) == 1:
-            where = " at every size that was timed" if len(found.jobs) > 1 else self.at(self.last)
-            return f"{verb} {best}{where}."
+            every = f" at every size that was {'compared' if found.timings.failed else 'timed'}"
+            return f"{verb} {best}{every if len(found.jobs) > 1 else self.at(self.last)}"
         start = f"{verb} {best} from {self.size(spells[-1][1][0].size)} up"
-        below = f", and {self.spoken(spells[0][0])} below that" if len(spells) == 2 else ""
-        return f"{start}{below}."
+        if len(spells) > _MOST_SPELLS:
+            return start
+        between = [f"{self.spoken(x)} from {plain(its[0].size or 0)}" for x, its in spells[-2:0:-1]]
+        return ", ".join([start, *between, f"and {self.spoken(spells[0][0])} below that"])
+
+    def _likely_by_one_timing(self) -> str:
+        """Where nothing was repeated, but the gap is far beyond the usual spread of repeats."""
+        row = self.leading
+        if row.repeats > 1 or 1 / _WIDE_GAP < row.gain.value / row.needed < _WIDE_GAP:
+            return ""
+        if row.gain.value < row.needed:
+            return f"{self.baseline} looks the better choice{self.at(self.last)}"
+        rows = reversed(self.found.rows_of(row.device))
+        *_, least = takewhile(lambda each: each.gain.value > each.needed, rows)
+        where = f" from {self.size(least.job.size)} up" if self.found.has_sizes else ""
+        return f"{self.spoken(row.device)} looks the better choice{where}"
+
+    def _but_it_failed(self) -> str:
+        """A job that the choice could not do has no gain, so only this speaks of it."""
+        timings, start = self.found.timings, self._spells()[-1][1][0].size or 0
+        name = self.best
+        if self.leading.verdict == "cannot tell" and self.leading.gain.value > self.leading.needed:
+            name = self.leading.device
+        jobs = sorted(job for x, job in timings.failed if x == name)
+        if not (jobs := [job for job in jobs if (job.size or 0) >= start]):
+            return ""
+        ran = [self.spoken(x) for x, times in timings.times.items() if jobs[0] in times]
+        others = f", where {listed(ran)} ran" if ran else ""
+        return f"; but {self.spoken(name)} failed{self.at(jobs[0])}{others}"
+
+    def _money(self, amount: float) -> str:
+        return money(amount, self.currency)
 
     def _spells(self) -> list[tuple[str, list[Job]]]:
         """Each stretch of sizes that has one best choice."""
@@ -126,8 +164,10 @@ class _Words:
             f"{_ratio(gain.value)} times as {'fast' if row.gain.value >= 1 else 'slow'}{interval}."
         ]
         if found.least_gain and found.least_gain != 1:
-            details.append(f"A gain counts from {plain(found.least_gain)} times.")
-        if found.has_sizes and len(spells := self._spells()) > 2:
+            details.append(f"To pay, it must be over {plain(found.least_gain)} times as fast.")
+        if found.has_sizes and len(spells := self._spells()) == 2:
+            details += self._break_even(spells[1][1][0])
+        if found.has_sizes and len(spells) > _MOST_SPELLS:
             each = (f"{self.spoken(x)} from {plain(jobs[0].size or 0)}" for x, jobs in spells)
             details.append(f"The best choice by size is {listed(each)}.")
         if len(found.contenders) > 1 or (len(found.jobs) > 1 and not found.has_sizes):
@@ -137,13 +177,24 @@ class _Words:
             ]
         return details + self._doubts()
 
+    def _break_even(self, first: Job) -> list[str]:
+        """`first` is the least size at which the choice is the best."""
+        rows = self.found.rows_of(self.best)
+        if not (
+            losing := [x.job.size for x in rows if x.verdict == "does not pay" and x.job < first]
+        ):
+            return []
+        return [
+            f"The break-even lies between {self.size(losing[-1])} and {plain(first.size or 0)}."
+        ]
+
     def _where_it_pays(self, device: str) -> str:
         rows = [row for row in self.found.rows_of(device) if row.job != ALL_CASES]
         paying, name = [row for row in rows if row.verdict == "pays"], self.spoken(device)
         if not rows:
             return f"{name} was timed on nothing that {self.baseline} was."
         if (least := self.found.pays_from(device)) is not None:
-            return f"{name} pays from {self.size(least)}."
+            return f"Against {self.baseline}, {name} pays from {self.size(least)}."
         if not paying:
             is_open = any(row.verdict == "cannot tell" for row in rows)
             if is_open and (gain := rows[-1].gain.value) > rows[-1].needed:
@@ -184,22 +235,23 @@ class _Words:
                 f"{self.spoken(faster or cheaper or '')} is {known}, and neither is clearly {open_}"
             )
         else:
-            which = "Neither is clearly faster or cheaper"
+            which = "Neither is clearly faster or cheaper" if row.repeats > 1 else "By one timing"
         verb = "costs" if self.batch == 1 else "cost"
         sentences = [
-            f"{which}{self.at(self.last)}: {self.batch_name} {verb} {money(self.batch * cost)} on "
-            f"{name} and {money(self.batch * baseline_cost)} on {self.baseline}."
+            f"{which}{self.at(self.last)}: {self.batch_name} {verb} "
+            f"{self._money(self.batch * cost)} on {name} and "
+            f"{self._money(self.batch * baseline_cost)} on {self.baseline}."
         ]
         if even := found.prices[found.baseline] * row.gain.value:
             sentences.append(
-                f"They would cost the same if {name} were {money(even)} an hour; it is "
+                f"They would cost the same if {name} were {self._money(even)} an hour; it is "
                 f"{plain(found.prices[row.device])}."
             )
         fastest = max(found.rows_at(self.last), key=lambda each: each.gain.value)
         if fastest is not row and found.faster(fastest) == fastest.device:
             sentences.append(
                 f"The fastest is {self.spoken(fastest.device)}, on which {self.batch_name} {verb} "
-                f"{money(self.batch * (self._costs(fastest)[1] or 0))}."
+                f"{self._money(self.batch * (self._costs(fastest)[1] or 0))}."
             )
         return sentences
 
@@ -263,10 +315,11 @@ class _Words:
     def assumed(self) -> list[str]:
         found, timings = self.found, self.found.timings
         size = f", and the size is {timings.size_name!r}" if timings.size_name else ""
+        named_by = "the headings" if timings.device_name == "heading" else repr(timings.device_name)
         rule = "its run costs less than" if found.prices else "it is faster than"
         assumed = [
             f"The timings are those in {listed(timings.files)}. The contenders are named by "
-            f"{timings.device_name!r}{size}.",
+            f"{named_by}{size}.",
             *timings.assumed,
             f"A contender pays where, by the whole 95% interval, {rule} "
             f"{'one on ' if found.prices else ''}{self.baseline}"
@@ -276,8 +329,8 @@ class _Words:
         if found.prices:
             each = (f"{plain(price)} for {self.spoken(x)}" for x, price in found.prices.items())
             assumed.append(
-                f"An hour costs {listed(each, 50)}, in your currency. A machine is paid for only "
-                "while it works, and does one run at a time."
+                f"An hour costs {listed(each, 50)}, in {self.currency or 'your currency'}. A "
+                "machine is paid for only while it works, and does one run at a time."
             )
         return assumed
 

@@ -1,4 +1,4 @@
-"""Prices as users give them. They have no currency: an answer is in whichever they were in."""
+"""Prices as users give them. An answer is in whichever currency they were in."""
 
 import math
 import re
@@ -9,12 +9,13 @@ from helpers.formats.tables import fold, matches
 
 HOURS_A_MONTH = 730
 MOST = 1e12
+SIGNS = "$€£"
 
 
 def amount(text: str) -> float | None:
     """A number of zero or more, with a currency's sign or without. None for anything else."""
     try:
-        value = float(text.strip().strip("$€£"))
+        value = float(text.strip().strip(SIGNS))
     except ValueError:
         return None
     return value if math.isfinite(value) and 0 <= value <= MOST else None

@@ -33,6 +33,11 @@ class Offer:
     def fit(self) -> Fit:
         return replace(self.node.fit, model=self.node.fit.model.sped_up(self.speed or 1))
 
+    @property
+    def margin(self) -> float:
+        """Its count is for nodes that are slower than `fit` by this share."""
+        return counts.margin(self.fit, self.node.slowdown)
+
     def monthly_cost(self, nodes: int | None) -> float | None:
         if nodes is None or self.price_per_hour is None:
             return None
@@ -63,10 +68,14 @@ class Purchase:
     rate_per_s: float
     limit_ms: float
     options: list[Option]  # the measured node first
+    currency: str = ""
 
     @classmethod
-    def of(cls, offers: Sequence[Offer], rate_per_s: float, limit_ms: float) -> "Purchase":
-        return cls(rate_per_s, limit_ms, [_sized(x, rate_per_s, limit_ms) for x in offers])
+    def of(
+        cls, offers: Sequence[Offer], rate_per_s: float, limit_ms: float, currency: str = ""
+    ) -> "Purchase":
+        options = [_sized(offer, rate_per_s, limit_ms) for offer in offers]
+        return cls(rate_per_s, limit_ms, options, currency)
 
     @property
     def best(self) -> Option | None:
@@ -92,5 +101,7 @@ def _sized(offer: Offer, rate_per_s: float, limit_ms: float) -> Option:
     if count.nodes is None:
         return Option(offer, count, None, None)
     model, left = offer.fit.model, count.nodes - 1
-    one_lost_ms = counts.p99_ms(model, left, rate_per_s, counts.ROUGH) if left else math.inf
-    return Option(offer, count, counts.p99_ms(model, count.nodes, rate_per_s), one_lost_ms)
+    p99_ms = counts.p99_ms(model, count.nodes, rate_per_s)
+    one_lost_ms = counts.p99_ms(model, left, rate_per_s) if left else math.inf
+    # In a large cluster, chance moves a simulated p99 by more than one node does.
+    return Option(offer, count, p99_ms, max(p99_ms, one_lost_ms))

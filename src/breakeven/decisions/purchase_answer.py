@@ -19,20 +19,20 @@ def answer(purchase: Purchase) -> Answer:
     best, first = purchase.best, purchase.options[0]
     measured = [option.offer for option in purchase.options if option.offer.speed is None]
     cautions = [
-        f"{offer.name}: {text}" if len(measured) > 1 else text
+        f"On {offer.spoken}: {text}" if len(measured) > 1 else text
         for offer in measured
-        for text in doubts(offer.node)
+        for text in doubts(offer.node, has_count=best is not None)
     ]
     details = [_about_the_node(first.offer)]
-    details += [_why_not(purchase, x) for x in purchase.options if x.count.nodes is None]
     details += _about_the_count(purchase, best) if best else []
+    details += [_why_not(purchase, x) for x in purchase.options if x.count.nodes is None]
     checked = [offer for offer in measured if offer.node.checks]
     return Answer(
         f"How many nodes serve {_goal(purchase)}?",
         _recommendation(purchase),
         details,
         _cost(purchase, best) if best else [],
-        cautions + (_about_the_choice(purchase, best) if best else []),
+        (_about_the_choice(purchase, best) if best else []) + cautions,
         [_options_grid(purchase), *([_checks_grid(checked)] if checked else [])],
         _assumed(purchase),
         _unchecked(purchase),
@@ -48,12 +48,23 @@ def _goal(purchase: Purchase) -> str:
     return f"{rate} a second with a p99 of at most {plain(purchase.limit_ms)} ms"
 
 
+def _nodes(purchase: Purchase, option: Option) -> str:
+    kind = f" of {option.offer.spoken}" if len(purchase.options) > 1 else ""
+    return counted(option.count.nodes or 1, "node") + kind
+
+
+def _a_month(purchase: Purchase, cost: float) -> str:
+    return f"{money(cost, purchase.currency)} a month"
+
+
 def _recommendation(purchase: Purchase) -> str:
     best, first = purchase.best, purchase.options[0].offer
     if best and best.count.nodes:
-        kind = f" of {best.offer.spoken}" if len(purchase.options) > 1 else ""
-        cost = "" if best.monthly_cost is None else f", at {money(best.monthly_cost)} a month"
-        return f"Use {counted(best.count.nodes, 'node')}{kind} for {_goal(purchase)}{cost}."
+        cost = "" if best.monthly_cost is None else f", at {_a_month(purchase, best.monthly_cost)}"
+        stated = (
+            f", if it really is {plain(speed)} times as fast" if (speed := best.offer.speed) else ""
+        )
+        return f"Use {_nodes(purchase, best)} for {_goal(purchase)}{cost}{stated}."
     if not counts.is_surely_too_slow(first.fit, purchase.limit_ms):
         return (
             f"Cannot tell whether any number of nodes holds a p99 of {plain(purchase.limit_ms)} "
@@ -85,7 +96,11 @@ def _why_not(purchase: Purchase, option: Option) -> str:
     offer, limit = option.offer, f"{plain(purchase.limit_ms)} ms"
     name = offer.spoken if len(purchase.options) > 1 else "this node"
     if (speed := purchase.speed_needed(offer)) is None:
-        return f"On {name}, the way to the node and back leaves nothing of {limit} for the work."
+        overhead = _ms(offer.fit.model.transit_ms + counts.SCHEDULER_MS)
+        return (
+            f"On {name}, sending a request and its reply through a scheduler takes {overhead} "
+            f"before any work is done, and the limit is {limit}."
+        )
     if counts.is_surely_too_slow(offer.fit, purchase.limit_ms):
         return (
             f"On {name}, one request alone misses {limit} too often, so more nodes cannot help. "
@@ -103,12 +118,13 @@ def _about_the_count(purchase: Purchase, best: Option) -> list[str]:
     if high is None:
         span = f"As few as {low:,} may do, but the limit is so tight that possibly none will."
     elif low == high:
-        span = "The doubt in the measurement does not change that count."
+        span = "The doubt in the measurement does not change it."
     else:
         span = f"The doubt in the measurement gives a range of {low:,} to {high:,} nodes."
     return [
-        f"With {counted(nodes or 1, 'node')}, each is {percent(load)} busy, and the modelled p99 "
-        f"is {_ms(best.p99_ms or 0)}. {span}"
+        f"With {_nodes(purchase, best)}, each is {percent(load)} busy, and the modelled p99 is "
+        f"{_ms(best.p99_ms or 0)}. The count allows for nodes {percent(best.offer.margin)} slower "
+        f"than that. {span}"
     ]
 
 
@@ -119,21 +135,22 @@ def _cost(purchase: Purchase, best: Option) -> list[str]:
     elif math.isinf(lost_ms):
         loss = "With one node lost, the rest cannot keep up"
     else:
-        still = ", which is within the limit but has no margin" * (lost_ms <= purchase.limit_ms)
-        loss = f"With one node lost, the p99 is {_ms(lost_ms)}{still}"
+        side = "within" if lost_ms <= purchase.limit_ms else "over"
+        loss = f"With one node lost, the p99 is {_ms(lost_ms)}, which is {side} the limit"
     if best.monthly_cost is None or best.monthly_cost_with_spare is None:
         return [f"{loss}; a spare makes {nodes + 1:,}. No price was given, so there is no cost."]
     million = best.monthly_cost / (purchase.rate_per_s * 3600 * HOURS_A_MONTH) * 1e6
     sentences = [
-        f"That is {money(best.monthly_cost)} a month, or {money(million)} for a million requests.",
-        f"{loss}; with a spare, {nodes + 1:,} nodes cost {money(best.monthly_cost_with_spare)} a "
-        "month.",
+        f"The cost is {_a_month(purchase, best.monthly_cost)}, or "
+        f"{money(million, purchase.currency)} for a million requests.",
+        f"{loss}; with a spare, {nodes + 1:,} nodes cost "
+        f"{_a_month(purchase, best.monthly_cost_with_spare)}.",
     ]
     others = [x for x in purchase.options if x is not best and x.monthly_cost is not None]
     if runner_up := min(others, key=lambda x: x.monthly_cost or 0, default=None):
         sentences.append(
-            f"The next cheapest is {counted(runner_up.count.nodes or 1, 'node')} of "
-            f"{runner_up.offer.spoken}, at {money(runner_up.monthly_cost or 0)} a month."
+            f"The next cheapest is {_nodes(purchase, runner_up)}, at "
+            f"{_a_month(purchase, runner_up.monthly_cost or 0)}."
         )
     return sentences
 
@@ -157,7 +174,7 @@ def _about_the_choice(purchase: Purchase, best: Option) -> list[str]:
     return cautions
 
 
-def _failed_checks(node: Probed) -> list[str]:
+def _failed_checks(node: Probed, has_count: bool) -> list[str]:
     found = [
         f"At {about(check.rate_per_s)} requests a second, {check.failed:,} of {check.requests:,} "
         "requests failed or timed out, which the model does not foresee. Do not rely on this count."
@@ -179,14 +196,14 @@ def _failed_checks(node: Probed) -> list[str]:
         if misses:
             found.append(
                 f"The p99 was {' and '.join(misses)}. The node does not behave as the model "
-                f"assumes, or its speed changed meanwhile. {effect}"
+                f"assumes, or its speed changed meanwhile." + f" {effect}" * has_count
             )
     return found
 
 
-def doubts(node: Probed) -> list[str]:
+def doubts(node: Probed, has_count: bool = True) -> list[str]:
     """Each way in which the node, or its measurement, was not as the model assumes."""
-    fit, found = node.fit, _failed_checks(node)
+    fit, found = node.fit, _failed_checks(node, has_count)
     if any(check.is_bunched for check in node.checks):
         found.append(
             "Its replies come in bunches, as with dynamic batching. The model serves each request "
@@ -235,8 +252,8 @@ def _options_grid(purchase: Purchase) -> Grid:
         offer, (nodes, low, high) = option.offer, option.count
         costs = option.monthly_cost, option.monthly_cost_with_spare
         return [
-            offer.name,
-            "measured" if offer.speed is None else f"{plain(offer.speed)} times, stated",
+            offer.spoken,
+            "probed" if offer.speed is None else f"stated, {plain(offer.speed)} times",
             about(offer.fit.model.capacity_per_s, 3),
             f"{nodes:,}" if nodes else "none will do",
             "–" if not nodes else f"{low:,} to {high:,}" if high else f"{low:,} or more",
@@ -245,7 +262,7 @@ def _options_grid(purchase: Purchase) -> Grid:
         ]
 
     is_priced = any(option.offer.price_per_hour is not None for option in purchase.options)
-    header = ["node", "speed", "most a second", "nodes", "range", "p99"]
+    header = ["node", "speed", "capacity/s", "nodes", "range", "p99"]
     header += ["a month", "with a spare"] if is_priced else []
     caption = "The nodes that each kind needs, modelled."
     return Grid(caption, header, list(map(cells, purchase.options)), (0, 1))
@@ -254,7 +271,7 @@ def _options_grid(purchase: Purchase) -> Grid:
 def _checks_grid(offers: list[Offer]) -> Grid:
     rows = [
         [
-            offer.name,
+            offer.spoken,
             about(check.rate_per_s),
             f"{check.requests:,}",
             _ms(check.predicted.p99_ms.value),
@@ -265,7 +282,7 @@ def _checks_grid(offers: list[Offer]) -> Grid:
         for offer in offers
         for check in offer.node.checks
     ]
-    header = ["node", "a second", "requests", "predicted p99", "allowed", "measured p99"]
+    header = ["node", "rate/s", "requests", "predicted p99", "its range", "measured p99"]
     header += ["outcome"]
     caption = "The check: one node at loads that the model was not fitted on."
     return Grid(caption, header, rows, (0, 6))
@@ -273,14 +290,16 @@ def _checks_grid(offers: list[Offer]) -> Grid:
 
 def _assumed(purchase: Purchase) -> list[str]:
     offers = [option.offer for option in purchase.options]
-    chosen = (purchase.best or purchase.options[0]).offer
-    margin = counts.margin(chosen.fit, chosen.node.slowdown)
     assumed = [
         "Requests arrive at random (Poisson) at a steady rate, and are like those that were timed.",
         "Each node is a machine of its own. A scheduler sends each request to the one with the "
         f"shortest queue, and adds {plain(counts.SCHEDULER_MS)} ms.",
-        f"For safety, the count is for nodes {percent(margin)} slower than was measured.",
     ]
+    if best := purchase.best:
+        assumed.append(
+            f"For safety, the count is for nodes {percent(best.offer.margin)} slower than was "
+            "measured or stated. Each p99 is without that allowance."
+        )
     if any(offer.speed for offer in offers):
         assumed.append(
             "A node of a stated speed does every request so many times as fast, and works on as "
@@ -289,7 +308,8 @@ def _assumed(purchase: Purchase) -> list[str]:
     if priced := [x for x in offers if x.price_per_hour is not None]:
         each = ", ".join(f"{plain(x.price_per_hour or 0)} for {x.spoken}" for x in priced)
         assumed.append(
-            f"An hour costs {each}, in your currency, and a month has {HOURS_A_MONTH} hours."
+            f"An hour costs {each}, in {purchase.currency or 'your currency'}, and a month has "
+            f"{HOURS_A_MONTH} hours."
         )
     return assumed
 

@@ -105,7 +105,8 @@ def of_purchase(purchase: Purchase) -> Figure:
             caption = _p99_by_count(ax, purchase)
         else:
             _lone_requests(ax, purchase)
-            caption = f"Single requests on an idle node, measured. Over 1% must not pass {limit}."
+            caption = f"Single requests on an idle node. At most 1% may take over {limit}."
+            caption += " They were measured, and scaled for any kind whose speed was stated."
         ax.axhline(purchase.limit_ms, color=style.INK, linestyle="--", label=f"the limit, {limit}")
         ax.legend()
         drawn = images.of_current_figure()
@@ -121,7 +122,9 @@ def _p99_by_count(ax: Any, purchase: Purchase) -> str:
         each = (option.offer.monthly_cost(1) or 1) if is_priced else 1
         colour, advised = colours[option.offer.name], option.count.nodes or 1
         x = [each * nodes for nodes in points]
-        ax.plot(x, list(points.values()), marker="o", color=colour, label=_label(option.offer.name))
+        ax.plot(
+            x, list(points.values()), marker="o", color=colour, label=_label(option.offer.spoken)
+        )
         ax.plot(each * advised, option.p99_ms, "o", color=colour, markersize=13, fillstyle="none")
         place, text = (each * advised, option.p99_ms), counted(advised, "node")
         ax.annotate(text, place, xytext=(8, 6), textcoords="offset points", color=colour)
@@ -131,8 +134,8 @@ def _p99_by_count(ax: Any, purchase: Purchase) -> str:
     ax.xaxis.set_major_formatter("{x:,.0f}")
     return (
         f"The p99 at {plain(purchase.rate_per_s)} requests a second, modelled. Each point is a "
-        "count of nodes, and the count that a kind needs is ringed. With fewer than a line's first "
-        "point, the queues grow for ever."
+        "count of nodes. The ringed count keeps the limit even if the nodes are somewhat slower, "
+        "which a point to its left may not. Before a line starts, the queues grow for ever."
     )
 
 
@@ -152,5 +155,5 @@ def _lone_requests(ax: Any, purchase: Purchase) -> None:
     percents = range(1, 101)
     for option in purchase.options:
         latencies_ms = [option.offer.fit.model.alone_ms(each) for each in percents]
-        ax.plot(percents, latencies_ms, label=_label(option.offer.name))
+        ax.plot(percents, latencies_ms, label=_label(option.offer.spoken))
     ax.set(xlabel="percentile", ylabel="latency (ms)", ylim=0)

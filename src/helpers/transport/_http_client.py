@@ -1,7 +1,7 @@
 """A client of the Open Inference Protocol's REST form, for measuring other people's servers."""
 
 import json
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import BadStatusLine, HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -99,10 +99,12 @@ class HttpClient:
             raise WireError("deadline_exceeded", message) from None
         except (OSError, HTTPException) as error:
             self.close()
+            is_other = type(error) is BadStatusLine
+            why = "the reply is not HTTP" if is_other else repr(str(error)[:200])
             raise WireError(
                 "unavailable",
-                f"{self._url}: {str(error)[:200]!r}. Check that the server is up, and that this is "
-                "its HTTP port.",
+                f"{self._url}: {why}. Check that the server is up, and that this is its HTTP port. "
+                "A gRPC port needs grpc://.",
             ) from None
         try:
             reply = json.loads(content)

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from breakeven.data.timings.records import Choices, Entry, Source, Times
+from breakeven.data.timings.records import ZERO_TIME, Choices, Entry, Source, Times
 from breakeven.data.timings.vocabulary import UNITS_S
 from helpers.errors import InputError
 from helpers.formats.tables import decode
@@ -73,7 +73,7 @@ def _entry(labels: Record, place: str, times: Times) -> Entry:
     if not is_sound or times.repeats < 1:
         raise InputError(f"{place}: {times.mean_s:g} s cannot be a time. Run the benchmark again.")
     if times.mean_s == 0:
-        return Entry(texts, place, None, "has a time of zero")
+        return Entry(texts, place, None, ZERO_TIME)
     return Entry(texts, place, times)
 
 
@@ -98,7 +98,7 @@ def _hyperfine(name: str, results: Sequence[Record], choices: Choices) -> Source
             _entry(labels, place, Times(runs, float(result["mean"]), deviation_s))
         )
         if deviation_s and not choices.runs:
-            source.assumed = [
+            source.cautions = [
                 f"{name} does not say how many runs were made. {HYPERFINE_RUNS} are assumed, "
                 f"the fewest that hyperfine makes by default; {choices.option('runs')} sets it."
             ]

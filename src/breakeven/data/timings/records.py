@@ -66,6 +66,9 @@ class Times(NamedTuple):
         )
 
 
+NO_TIME, ZERO_TIME = "has no time", "has a time of zero"  # faults of the record, and not of the run
+
+
 class Entry(NamedTuple):
     """One timing in a file. One that cannot be used has no `times`, and a `fault` that says why."""
 
@@ -83,7 +86,7 @@ class Source:
     entries: list[Entry]
     noun: str = "column"  # what the user would call a label
     results: set[str] = field(default_factory=set)  # labels that look measured, and not chosen
-    assumed: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
     decimal: str = "."
 
 
@@ -103,6 +106,7 @@ class Timings:
     as_listed: list[tuple[float | None, str, float]]  # each entry's size, contender and seconds
     assumed: list[str]
     cautions: list[str]
+    failed: frozenset[tuple[str, Job]] = frozenset()  # a contender, and a job that it could not do
 
     @classmethod
     def of_repeats(cls, origin: str, rows: Iterable[tuple[float, str, float]]) -> "Timings":

@@ -9,7 +9,16 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from breakeven.data.timings import vocabulary
-from breakeven.data.timings.records import Choices, Entry, Job, Source, Times, Timings
+from breakeven.data.timings.records import (
+    NO_TIME,
+    ZERO_TIME,
+    Choices,
+    Entry,
+    Job,
+    Source,
+    Times,
+    Timings,
+)
 from breakeven.data.timings.table_files import HEADING
 from breakeven.data.timings.vocabulary import has
 from helpers.errors import InputError, listed, suggest
@@ -51,7 +60,8 @@ class _Entries:
         self.entries: list[Entry] = [entry for source in sources for entry in source.entries]
         self.decimals = [source.decimal for source in sources for _ in source.entries]
         self.results = {name for source in sources for name in source.results}
-        self.assumed = [text for source in sources for text in source.assumed]
+        self.cautions = [text for source in sources for text in source.cautions]
+        self.assumed: list[str] = []
         for source in sources:
             if not any(entry.times for entry in source.entries):
                 why = "".join(f" The first {entry.fault}." for entry in source.entries[:1])
@@ -273,7 +283,7 @@ class _Entries:
                 f"{self.where}, {self.noun} {devices[0]!r}: nothing to compare. Give two "
                 "contenders or more that were timed at the same size."
             )
-        cautions = self._left_out(contenders)
+        cautions = self.cautions + self._left_out(contenders)
         if lost := [name for name in dict.fromkeys(contenders) if name not in times]:
             cautions.append(f"No timing of {listed(lost)} can be used.")
         if len({frozenset(parts) for parts in steps.values()}) > 1:
@@ -284,7 +294,14 @@ class _Entries:
         ]
         size_name = size if size and any(job.size is not None for job in jobs) else ""
         device_name = ", ".join(devices)
-        return Timings(self.files, times, size_name, device_name, as_listed, self.assumed, cautions)
+        failed = frozenset(
+            (name, job)
+            for entry, name, job in zip(self.entries, contenders, jobs, strict=True)
+            if entry.fault not in ("", NO_TIME, ZERO_TIME) and job not in times.get(name, {})
+        )
+        return Timings(
+            self.files, times, size_name, device_name, as_listed, self.assumed, cautions, failed
+        )
 
     def _left_out(self, contenders: list[str]) -> list[str]:
         faulty = defaultdict[tuple[str, str], list[str]](list)

@@ -8,7 +8,7 @@ import math
 from dataclasses import replace
 
 from breakeven.data.timings import benchmark_files, vocabulary
-from breakeven.data.timings.records import Choices, Entry, Source, Times
+from breakeven.data.timings.records import NO_TIME, ZERO_TIME, Choices, Entry, Source, Times
 from breakeven.data.timings.vocabulary import UNITS_S, has, is_only
 from helpers.errors import ChoiceError, InputError, listed
 from helpers.formats.numerals import decimal_mark, is_missing, is_number, read_numbers
@@ -119,7 +119,9 @@ class _Reader:
 
     def _time_columns(self) -> list[int]:
         if self.choices.time:
-            return list(dict.fromkeys(map(self.table.find, self.choices.time)))
+            chosen = list(dict.fromkeys(map(self.table.find, self.choices.time)))
+            self._refuse_a_rate(chosen)
+            return chosen
         free = [c for c in self.numeric if c not in self.named and self.header[c]]
         if exact := matches("seconds", self.header):
             return [self.table.find(self.header[exact[0]])]
@@ -132,6 +134,7 @@ class _Reader:
         means = [column for column in timed if not has(self.header[column], frozenset({"median"}))]
         found = means or timed or [column for column in free if self._may_be_unnamed_time(column)]
         if not found:
+            self._refuse_a_rate(free)
             raise InputError(
                 f"{self.table.header_place()}: no column of times among {listed(self.header)}. "
                 f"Name one `seconds`, or say which with {self.choices.option('time')}."
@@ -141,13 +144,36 @@ class _Reader:
             for column, title in enumerate(self.header)
         )
         has_a_role = matches(HEADING, [*self.choices.device, *self.choices.sum])
-        if has_devices and not has_a_role and self._headings_are(found) == HEADING:
+        may_be_long = has_devices or (not timed and self._has_unnamed_labels())
+        if may_be_long and not has_a_role and self._headings_are(found) == HEADING:
             titles = [self.header[column] for column in found]
+            example = self.choices.option("time", titles[0 if timed else -1])
+            wide = "" if has_devices else "; give more than one if each is a contender's"
             raise InputError(
                 f"{self.table.header_place()}: the time may be any of {listed(map(repr, titles))}. "
-                f"Say which, as in {self.choices.option('time', titles[0])}."
+                f"Say which, as in {example}{wide}."
             )
         return found
+
+    def _has_unnamed_labels(self) -> bool:
+        """Whether a column of text varies, and neither its name nor an option says what it is."""
+        known = vocabulary.SIZE | vocabulary.REMARK | vocabulary.STATUS | vocabulary.REPEAT
+        return any(
+            column not in (*self.numeric, *self.named)
+            and not has(self.header[column], known | {"unit", "units"})
+            and len(set(cells)) > 1
+            for column, cells in enumerate(self.cells)
+        )
+
+    def _refuse_a_rate(self, columns: list[int]) -> None:
+        """Read as a time, it would give the opposite answer."""
+        for column in columns:
+            if vocabulary.is_rate(self.header[column]):
+                raise InputError(
+                    f"{self.table.place(-1, column)}: by its name this is a rate, where more is "
+                    "faster, and only times can be compared. Add a column `seconds` with the time "
+                    "of one item, which is 1 / rate."
+                )
 
     def _may_be_unnamed_time(self, column: int) -> bool:
         """For a table such as `n, cpu, gpu`, where no heading says that it is a time."""
@@ -264,7 +290,7 @@ class _Reader:
                     :, 0
                 ].tolist()
             elif not self.choices.runs:
-                source.assumed = [
+                source.cautions = [
                     f"{source.name} gives deviations, but not the number of runs behind them, so "
                     f"each row counts as one. Give it with {self.choices.option('runs')}."
                 ]
@@ -273,10 +299,10 @@ class _Reader:
             self.cells[column], means, repeats, deviations, strict=True
         ):
             if math.isnan(mean_s):
-                gap = "has no time" if len(self.times) == 1 else None
+                gap = NO_TIME if len(self.times) == 1 else None
                 found.append(gap if is_missing(cell) else f"has {cell} for a time")
             elif mean_s == 0:
-                found.append("has a time of zero")
+                found.append(ZERO_TIME)
             elif spread is not None and 2 <= count < math.inf and not math.isnan(deviation_s):
                 found.append(Times(int(count), mean_s, deviation_s))
             else:

@@ -82,6 +82,14 @@ def is_time(name: str) -> bool:
     return unit is not None or bool(words & TIME and not words & RESULT)
 
 
+def is_rate(name: str) -> bool:
+    """`tokens/s`, `items_per_second` and `throughput` are, but not `ms_per_token`."""
+    words = words_of(name)
+    below = words[words.index("per") + 1 :] if "per" in words else None
+    is_per_time = below is not None and (not below or below[0] in _UNIT_OF)
+    return not is_time(name) and (is_per_time or has(name, RESULT - {"per", "checksum"}))
+
+
 def stem(name: str) -> str:
     """A heading without its words for time: `GPU time (ms)` gives GPU."""
 
