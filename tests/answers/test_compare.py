@@ -46,7 +46,7 @@ def test_the_faster_need_not_be_the_cheaper(compare):
     assert (last["faster"], last["cheaper"], found["pays_from"]) == ("gpu", "cpu", {"gpu": None})
     assert found["recommendation"] == "Stay with cpu at every size that was timed."
     assert "gpu is faster, but cpu is cheaper" in found["advice"]
-    assert "the same if gpu were 4.00 an hour" in found["advice"]
+    assert "the same if gpu were $4.00 an hour; it is $10.0" in found["advice"]
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=3")["pays_from"] == {"gpu": 1000}
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=0")["pays_from"] == {"gpu": 10}
     assert compare(SWEEP, "--json", "--price=cpu=0", "--price=gpu=1")["pays_from"] == {"gpu": None}

@@ -123,7 +123,7 @@ def test_hyperfine_commands_are_told_apart_by_their_turn(timings):
 def test_hyperfine_csv_gives_its_mean_and_deviation(timings):
     text = "command,mean,stddev,median,user,system,min,max / a,4,0.5,9,9,9,9,9 / b,2,0.1,9,9,9,9,9"
     assert timings(text).times["a"][Job()] == pytest.approx((10, 4, 0.5))
-    assert "10 are assumed" in timings(text).assumed[0]
+    assert "10 are assumed" in timings(text).cautions[0]
     assert timings(text, runs=30).times["a"][Job()].repeats == 30
 
 

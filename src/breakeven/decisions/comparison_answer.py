@@ -245,7 +245,7 @@ class _Words:
         if even := found.prices[found.baseline] * row.gain.value:
             sentences.append(
                 f"They would cost the same if {name} were {self._money(even)} an hour; it is "
-                f"{plain(found.prices[row.device])}."
+                f"{self._money(found.prices[row.device])}."
             )
         fastest = max(found.rows_at(self.last), key=lambda each: each.gain.value)
         if fastest is not row and found.faster(fastest) == fastest.device:
