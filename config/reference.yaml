@@ -1,5 +1,5 @@
 # The archived run `reference`: quick, with more cells and repeats. Its simulator is protocol full's.
-# ./run snakemake peers --configfile config/reference.yaml
+# ./run snakemake peers real_model --configfile config/reference.yaml
 protocols:
   quick:
     permutation:

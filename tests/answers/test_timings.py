@@ -139,6 +139,14 @@ def test_google_benchmarks_aggregates_are_not_repeats(timings):
     assert found["b"][Job(8)] == pytest.approx((5, 2e-9, 1e-9), abs=1e-20)
 
 
+def test_a_google_benchmark_with_no_repeats_and_no_mean_is_named(timings):
+    kinds = {"a": "iteration", "b": "iteration", "c": "aggregate", "d_median": "aggregate"}
+    kinds |= {"a_median": "aggregate"}
+    records = [{"name": name, "run_type": kind, "real_time": 1} for name, kind in kinds.items()]
+    cautions = timings({"benchmarks": records}).cautions
+    assert [text.split(": ")[1].split()[0] for text in cautions if "left out" in text] == ["c", "d"]
+
+
 def test_whole_files_are_contenders(timings):
     def of_pytest(mean):
         stats = {"mean": mean, "stddev": 0.1, "rounds": 7}
