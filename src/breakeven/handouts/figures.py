@@ -122,20 +122,18 @@ def _p99_by_count(ax: Any, purchase: Purchase) -> str:
         each = (option.offer.monthly_cost(1) or 1) if is_priced else 1
         colour, advised = colours[option.offer.name], option.count.nodes or 1
         x = [each * nodes for nodes in points]
-        ax.plot(
-            x, list(points.values()), marker="o", color=colour, label=_label(option.offer.spoken)
-        )
+        label = f"{_label(option.offer.spoken)}: {counted(advised, 'node')}"
+        ax.plot(x, list(points.values()), marker="o", color=colour, label=label)
         ax.plot(each * advised, option.p99_ms, "o", color=colour, markersize=13, fillstyle="none")
-        place, text = (each * advised, option.p99_ms), counted(advised, "node")
-        ax.annotate(text, place, xytext=(8, 6), textcoords="offset points", color=colour)
     ax.set(xlabel="cost a month" if is_priced else "nodes", ylabel="p99 (ms)")
     ax.set_ylim(0, 2.5 * purchase.limit_ms)
     ax.xaxis.set_major_locator(matplotlib.ticker.MaxNLocator(6, integer=True))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     return (
         f"The p99 at {plain(purchase.rate_per_s)} requests a second, modelled. Each point is a "
-        "count of nodes. The ringed count keeps the limit even if the nodes are somewhat slower, "
-        "which a point to its left may not. Before a line starts, the queues grow for ever."
+        "count of nodes. The advised count is ringed. It keeps the limit even if the nodes are "
+        "somewhat slower, which a point to its left may not. Before a line starts, the queues grow "
+        "for ever."
     )
 
 
