@@ -1,5 +1,6 @@
 """Scoring `breakeven size`: probe one node, fix every prediction, and only then run clusters."""
 
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -104,10 +105,8 @@ def predicted(settings: Any, node: checks.Probed, step: str, **cell: Any) -> Ite
         "long_run_p99_ms": long_run_ms + (counts.SCHEDULER_MS if nodes == 1 else 0),
     }
     for limit_ms in settings.limits_ms:
-        yield expected | {
-            "limit_ms": limit_ms,
-            "advised_nodes": counts.planned(fit, rate_per_s, limit_ms, node.slowdown),
-        }
+        advised = counts.planned(fit, rate_per_s, limit_ms, node.slowdown)
+        yield expected | {"limit_ms": limit_ms, "advised_nodes": advised or math.nan}
 
 
 def live(

@@ -30,6 +30,7 @@ def questions(samples: pd.DataFrame) -> pd.DataFrame:
     predicted = _step(samples, "predict", *_CELL, *_PREDICTED)
     rows = predicted.merge(_step(samples, "live", *_CELL, "p99_ms", "requests"), on=_CELL)
     nodes = probes(samples, "kind")
+    rows = rows[rows.kind.isin(nodes)].reset_index(drop=True)  # the simple rules need the probe
     return rows.astype({"nodes": int}).assign(model=[nodes[x].fit.model for x in rows.kind])
 
 

@@ -85,6 +85,7 @@ def save(folder: Path, experiment: str, samples: pd.DataFrame, **record: Any) ->
             return "count"
         return "number?" if column.dtype.kind in "iuf" else "text?"
 
+    samples = samples.infer_objects()  # numbers stay numbers beside a sweep that gave only None
     columns = {str(name): kind(column) for name, column in samples.items()}
     checked = Record.model_validate(
         record | {"format": FORMAT, "columns": columns, "rows": len(samples)}
