@@ -138,7 +138,6 @@ def _google_benchmark(name: str, records: Sequence[Record], choices: Choices) ->
         raise InputError(f"{name}: no time {clock!r}. Use 'real_time' or 'cpu_time'.")
     source, repeated = Source(name, [], "parameter"), set()
     aggregates = defaultdict[str, dict[str, Record]](dict)
-    without_a_mean: dict[str, None] = {}  # in the file's order
 
     def seconds(record: Record) -> float:
         return float(record[clock]) * UNITS_S[record.get("time_unit") or "ns"]
@@ -156,20 +155,19 @@ def _google_benchmark(name: str, records: Sequence[Record], choices: Choices) ->
             else:
                 source.entries.append(_entry(labels, place, Times(1, seconds(record))))
         else:
-            without_a_mean[record.get("run_name") or record["name"]] = None
+            aggregates[record.get("run_name") or record["name"]]["other"] = record
     for run, kinds in aggregates.items():
-        if "median" in kinds:
-            without_a_mean[run] = None
-        if run not in repeated and (mean := kinds.get("mean")):
+        if run in repeated:
+            continue
+        if mean := kinds.get("mean"):
             repeats = int(mean.get("repetitions") or choices.runs or 1) if "stddev" in kinds else 1
             deviation_s = seconds(kinds["stddev"]) if repeats > 1 else 0.0
             times = Times(repeats, seconds(mean), deviation_s)
             source.entries.append(_entry(_google_labels(run), mean["place"], times))
-    source.cautions = [
-        f"{name}: {run} is left out, since it has aggregates but no repeats and no mean."
-        for run in without_a_mean
-        if run not in repeated and "mean" not in aggregates.get(run, {})
-    ]
+        elif "median" in kinds or "other" in kinds:  # not a fit of complexity, such as BigO
+            source.cautions.append(
+                f"{name}: {run} is left out, since it has aggregates but no repeats and no mean."
+            )
     return source
 
 
