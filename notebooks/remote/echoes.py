@@ -1,8 +1,9 @@
-"""An array there and back: over our two wires, over a bare socket, and through Dask."""
+"""An array there and back: over our two wires, over a bare socket and bare gRPC, and through Dask."""
 
 import socket
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,22 +17,26 @@ from helpers.transport import connect
 Echo = Callable[[Any], Any]
 
 _CALLS = {"bulk": 1, "empty": 40}  # in one timed batch; an empty call is too short to time alone
+_GRPC_OPTIONS = [("grpc.max_receive_message_length", 2**27), ("grpc.enable_http_proxy", 0)]
+_servers: list[Any] = []  # gRPC's and Dask's end once nothing refers to them
 
 
 class FarEnds(NamedTuple):
     urls: dict[str, str]  # by wire
     bare: dict[str, Any]  # a socket's address, by kind of call
+    bare_grpc: str | None
     dask: str | None
 
 
 def start_far_ends(rig: Rig, settings: Any) -> FarEnds:
-    """The socket and Dask need a far end of ours, so real workers go without them."""
+    """The bare paths and Dask need a far end of ours, so real workers go without them."""
     urls = {wire: found[0] for wire in ("tcp", "grpc") if (found := rig.urls(wire, only=True))}
     if settings.workers:
-        return FarEnds(urls, {}, None)
+        return FarEnds(urls, {}, None, None)
     bare = {call: rig.there(_serve_bare, _bytes(settings, call)) for call in _CALLS}
     with_dask = settings.dask and machine.versions("distributed")
-    return FarEnds(urls, bare, rig.there(_serve_dask) if with_dask else None)
+    dask = rig.there(_serve_dask) if with_dask else None
+    return FarEnds(urls, bare, rig.there(_serve_bare_grpc), dask)
 
 
 def time_echoes(ends: FarEnds, settings: Any, call: str) -> Iterator[dict[str, Any]]:
@@ -41,6 +46,8 @@ def time_echoes(ends: FarEnds, settings: Any, call: str) -> Iterator[dict[str, A
     echoes = {wire: _our_wire(url) for wire, url in ends.urls.items()}
     if ends.bare:
         echoes["socket"] = _bare_socket(ends.bare[call], len(data))
+    if ends.bare_grpc:
+        echoes["bare grpc"] = _bare_grpc(ends.bare_grpc, data)
     if ends.dask:
         echoes |= _dask_calls(ends.dask)
     batches = {path: partial(_batch, echo, data, _CALLS[call]) for path, echo in echoes.items()}
@@ -102,13 +109,30 @@ def _bare_socket(address: Any, size: int) -> Echo:
     return echo
 
 
-_clusters: list[Any] = []  # a Dask cluster ends once nothing refers to it
+def _serve_bare_grpc() -> str:
+    """It returns the bytes that it gets, with no message around them."""
+    import grpc
+
+    echo = grpc.unary_unary_rpc_method_handler(lambda data, _: data)
+    handler = grpc.method_handlers_generic_handler("bare", {"Echo": echo})
+    _servers.append(server := grpc.server(ThreadPoolExecutor(1), [handler], options=_GRPC_OPTIONS))
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    return f"127.0.0.1:{port}"
+
+
+def _bare_grpc(address: str, data: Any) -> Echo:
+    """The array is turned into bytes beforehand, outside the clock."""
+    import grpc
+
+    channel, content = grpc.insecure_channel(address, _GRPC_OPTIONS), data.tobytes()
+    return lambda _: np.frombuffer(channel.unary_unary("/bare/Echo")(content), np.uint8)
 
 
 def _serve_dask() -> str:
     from distributed import LocalCluster
 
-    _clusters.append(
+    _servers.append(
         LocalCluster(
             n_workers=1,
             processes=False,
@@ -117,7 +141,7 @@ def _serve_dask() -> str:
             dashboard_address=None,
         )
     )
-    return _clusters[-1].scheduler_address
+    return _servers[-1].scheduler_address
 
 
 def _dask_calls(address: str) -> dict[str, Echo]:

@@ -7,7 +7,7 @@ from pydantic import Field
 from breakeven.studies import Amount, Amounts, Count, Settings, Study
 from breakeven.studies.fields import Sizes, Slowdown
 
-_ITEM_S = {"mandel_deep": 1e-6}  # round figures for one core, used for estimates only
+_ITEM_S = {"mandel_deep": 1e-6, "permutation": 3e-5}  # round figures for one core, used for estimates only
 
 
 class _Kernels(Settings):
@@ -23,9 +23,10 @@ class _Kernels(Settings):
 
 class Modes(_Kernels):
     passes: Annotated[Count, Field(ge=2)]
+    races: Count = 1
 
     def cost(self, threads: int) -> tuple[float, float]:
-        return self.costing((self.passes + 1) * (9 + self.slowdown), threads)
+        return self.costing(self.passes * (2 + self.races * (9 + self.slowdown)), threads)
 
 
 class Links(_Kernels):

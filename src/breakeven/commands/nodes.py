@@ -16,7 +16,7 @@ from breakeven.harness.servers import Servers
 from helpers.errors import InputError, WireError, listed
 from helpers.transport import Client, Credentials, connect
 from helpers.transport.interface import Arrays
-from helpers.workloads.loading import KERNELS, SUITE, is_model
+from helpers.workloads.loading import NOT_MODELS, is_model
 from helpers.workloads.model_inputs import shapes_of
 
 _SLOWEST, _FASTEST = 1e-3, 1e4
@@ -152,7 +152,7 @@ def _description(client: Client) -> dict[str, Any]:
 
 def _only_model(about: dict[str, Any], node: str) -> str:
     models = [name for name in about.get("models", ()) if name != "echo"]
-    own = [name for name in models if name not in (*KERNELS, *SUITE)]
+    own = [name for name in models if name not in NOT_MODELS]
     if len(own or models) != 1:
         choices = f": it has {listed(own or models)}" if models else ""
         raise InputError(f"{node}: say which model to measure, with --model NAME{choices}.")

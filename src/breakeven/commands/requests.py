@@ -7,7 +7,7 @@ from helpers.cluster.load import inputs_for
 from helpers.errors import InputError
 from helpers.transport import Client
 from helpers.transport.interface import Arrays
-from helpers.workloads.loading import KERNELS, SUITE, is_model
+from helpers.workloads.loading import NOT_MODELS, is_model
 from helpers.workloads.model_inputs import Feed
 
 
@@ -21,7 +21,7 @@ def request_for(
     inputs: Path | None,
 ) -> Arrays:
     """A workload's first tile, or else arrays as the server describes them."""
-    is_built_in = model in (*KERNELS, *SUITE) and not (shape or inputs)
+    is_built_in = model in NOT_MODELS and not (shape or inputs)
     if workload or is_built_in:
         return _first_tile(workload or model, size, shape, inputs)
     return inputs_for(client, model, size, seed, Feed.of(shape, inputs))

@@ -1,67 +1,34 @@
-"""One pass over a list of tiles, on devices that differ in speed and may fail."""
+"""The threads behind a pass, on devices that may fail. `_rule` says where each tile goes."""
 
 import threading
 import warnings
-from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from time import perf_counter
+from collections.abc import Sequence
+from queue import SimpleQueue
+from time import perf_counter, thread_time
 
 from helpers.errors import as_sentence
+from helpers.placement._device import Device, Held
+from helpers.placement._pace import Tile
+from helpers.placement._rule import Job
 from helpers.transport import WireError
 from helpers.workloads import Arrays
 
-_RECONSIDER_S = 0.005
-_UNKNOWN_S = 1.0  # how long a device of unknown speed leaves a tile with another
+_RECONSIDER_S = 0.005  # a tile that is late changes the forecasts, and wakes nobody
 
-
-@dataclass(eq=False)
-class Device:
-    """Each lane runs one tile at a time. A worker has spare lanes, which makes the pipeline."""
-
-    name: str
-    lanes: Sequence[Callable[[Arrays], Arrays]]
-    local: bool = False
-    latency_s: float | None = None  # of a tile on one lane, lately
-    warm: bool = False
-    lost: Exception | None = None
-    running: dict[int, tuple["_Pass", int, float]] = field(default_factory=dict)  # by lane
-
-    def overdue(self, since: float, now: float) -> bool:
-        return now - since > 2 * (self.latency_s or 0) + _RECONSIDER_S
-
-
-@dataclass(eq=False)
-class _Pass:
-    tiles: Sequence[Arrays]
-    devices: Sequence[Device]
-    strict: bool
-    waiting: deque[int]
-    results: dict[int, Arrays] = field(default_factory=dict)
-    counts: Counter[str] = field(default_factory=Counter)
-    doubled: set[int] = field(default_factory=set)
-    error: Exception | None = None
+_Inbox = SimpleQueue[tuple[Device, Held, Arrays] | None]
 
 
 class Dispatcher:
-    def __init__(self, devices: Sequence[Device]) -> None:
-        self._lock = threading.Lock()
-        self._work: dict[Device, threading.Condition] = {}
-        self._ended = threading.Condition(self._lock)
-        self._pass: _Pass | None = None
-        self._open = True
-        self._local_threads: list[threading.Thread] = []
-        for device in devices:
-            self.add(device)
+    """Each tile in flight has a thread. `passes` is how many a run is expected to make."""
 
-    def add(self, device: Device) -> None:
-        with self._lock:
-            self._work[device] = threading.Condition(self._lock)
-        for lane in range(len(device.lanes)):
-            thread = threading.Thread(target=self._drive, args=(device, lane), daemon=True)
-            thread.start()
-            if device.local:
-                self._local_threads.append(thread)
+    def __init__(self, passes: int) -> None:
+        self._passes = passes
+        self._changed = threading.Condition(threading.Lock())
+        self._job: Job | None = None
+        self._open = True
+        # By whether they compute here. The last to finish goes first, and so needs no waking.
+        self._idle: dict[bool, list[_Inbox]] = {True: [], False: []}
+        self._local_threads: list[threading.Thread] = []
 
     def run(
         self, tiles: Sequence[Arrays], devices: Sequence[Device], strict: bool = False
@@ -70,121 +37,108 @@ class Dispatcher:
 
         A lost worker's tiles go to the others, unless `strict`, when the loss is raised.
         """
-        job = _Pass(tiles, devices, strict, deque(range(len(tiles))))
-        job.error = next((each.lost for each in devices if each.lost and strict), None)
-        with self._lock:
-            self._pass = job
-            self._wake(job)
+        with self._changed:
+            began = perf_counter()
+            job = self._job = Job(tiles, devices, strict, self._passes - 1)
             try:
-                self._ended.wait_for(lambda: job.error or len(job.results) == len(tiles))
+                self._deal()
+                while not job.is_over:
+                    self._changed.wait(_RECONSIDER_S if len(job.devices) > 1 else None)
+                    self._deal()
             finally:
-                self._pass = None
+                self._job = None
+            if job.error:
+                raise job.error
             for device in devices:
-                if device.latency_s and not job.counts[device.name] and not device.running:
-                    device.latency_s *= 0.97  # so that one bad spell does not bar it for ever
-        if job.error:
-            raise job.error
-        return [job.results[i] for i in range(len(tiles))], dict(job.counts)
+                device.is_new = False
+                if not (job.counts[device.name] or device.held):
+                    device.idle_s += perf_counter() - began
+            for device, patience_s in job.patience().items():
+                self._await_warmth(device, began + patience_s)
+            return job.hand_over()
 
     def lose(self, device: Device, error: Exception) -> None:
-        with self._lock:
+        with self._changed:
             self._lose(device, error)
+            self._deal()
 
     def close(self) -> None:
-        with self._lock:
+        with self._changed:
             self._open = False
-            for work in self._work.values():
-                work.notify_all()
+            for inbox in (*self._idle[True], *self._idle[False]):
+                inbox.put(None)
         for thread in self._local_threads:
             thread.join(10)  # one that is inside XLA when Python exits would abort the process
 
-    def _wake(self, job: _Pass) -> None:
-        for device in job.devices:
-            self._work[device].notify_all()
+    def _await_warmth(self, device: Device, until: float) -> None:
+        self._changed.wait_for(
+            lambda: device.warm or device.lost or not device.held, until - perf_counter()
+        )
+
+    def _deal(self) -> None:
+        """Workers come first, so that their tiles travel while this machine computes."""
+        job = self._job
+        if job is None or job.is_over:
+            return
+        for device in reversed(job.devices):
+            while not device.lost and device.has_room():
+                now = perf_counter()
+                if (tile := job.next_tile(device, now)) is None:
+                    break
+                device.held.append(held := Held(job, tile, now))
+                self._free_thread(device.local).put((device, held, job.tiles[tile]))
+
+    def _free_thread(self, local: bool) -> _Inbox:
+        if self._idle[local]:
+            return self._idle[local].pop()
+        inbox: _Inbox = SimpleQueue()
+        thread = threading.Thread(target=self._drive, args=(inbox,), daemon=True)
+        thread.start()
+        if local:
+            self._local_threads.append(thread)
+        return inbox
+
+    def _drive(self, inbox: _Inbox) -> None:
+        while given := inbox.get():
+            self._run_tile(*given, inbox)
+            del given  # so that an idle thread holds no pass
+
+    def _run_tile(self, device: Device, held: Held, tile: Arrays, inbox: _Inbox) -> None:
+        job, failure, cpu_s = held.job, None, thread_time()
+        try:
+            result, computing_s = device.run(tile)
+        except Exception as error:
+            failure = error
+        ended, cpu_s = perf_counter(), thread_time() - cpu_s
+        with self._changed:
+            was_warm = device.warm
+            if failure:
+                self._lose(device, failure)
+                if device.local and not isinstance(failure, WireError):
+                    device.lost = None  # the pass has failed, but the device is still here
+            else:
+                device.finished(Tile(held.since, ended, computing_s, cpu_s))
+                if job is self._job and held.tile not in job.results:
+                    job.results[held.tile] = result
+                    job.counts[device.name] += 1
+            device.held.remove(held)
+            if self._open:
+                self._idle[device.local].append(inbox)
+            else:
+                inbox.put(None)
+            self._deal()
+            device.rest()
+            if (job is self._job and job.is_over) or not was_warm:
+                self._changed.notify()
 
     def _lose(self, device: Device, error: Exception) -> None:
-        job, first = self._pass, device.lost is None
+        job, first = self._job, device.lost is None
         device.lost = device.lost or error
-        self._work[device].notify_all()  # so that its idle lanes end
+        self._changed.notify()
         if job and device in job.devices and (job.strict or device.local):
             job.error = job.error or error
-            self._ended.notify()
         elif first and self._open:
             warnings.warn(f"{as_sentence(error)} Its tiles run elsewhere.", stacklevel=1)
-        for its, tile, _ in device.running.values():
+        for its, tile, _ in device.held if first else ():
             if its is job and tile not in job.results and tile not in job.waiting:
                 job.waiting.appendleft(tile)
-                self._wake(job)
-
-    def _drive(self, device: Device, lane: int) -> None:
-        while taken := self._take(device, lane):
-            job, tile, since = taken
-            try:
-                result = device.lanes[lane](job.tiles[tile])
-            except Exception as error:
-                with self._lock:
-                    self._lose(device, error)
-                    del device.running[lane]
-                    if device.local and not isinstance(error, WireError):
-                        device.lost = None  # the pass has failed, but the device is still here
-                continue
-            with self._lock:
-                del device.running[lane]
-                self._learn(device, perf_counter() - since)
-                if tile not in job.results:
-                    job.results[tile] = result
-                    job.counts[device.name] += 1
-                if len(job.results) == len(job.tiles):
-                    self._ended.notify()
-
-    def _learn(self, device: Device, seconds: float) -> None:
-        if device.warm:
-            device.latency_s = 0.7 * (device.latency_s or seconds) + 0.3 * seconds
-        elif not device.running:
-            device.warm = True  # that tile paid for compilation, and says nothing of speed
-            self._work[device].notify_all()
-
-    def _take(self, device: Device, lane: int) -> tuple[_Pass, int, float] | None:
-        with self._lock:
-            while self._open and not device.lost:
-                job = self._pass
-                ours = job is not None and device in job.devices and not job.error
-                if job and ours and (tile := self._choose(job, device)) is not None:
-                    device.running[lane] = job, tile, perf_counter()
-                    return device.running[lane]
-                shared = job and ours and len(job.devices) > 1
-                self._work[device].wait(_RECONSIDER_S if shared else None)
-        return None
-
-    def _choose(self, job: _Pass, device: Device) -> int | None:
-        now = perf_counter()
-        if device.running and not device.warm:
-            return None
-        others = [each for each in job.devices if each is not device and not each.lost]
-        if job.waiting:
-            # A tile stays for the others if they would finish all that waits before we did one.
-            sooner = sum(_tiles_within(each, device.latency_s or 0, now) for each in others)
-            return job.waiting.popleft() if sooner < len(job.waiting) else None
-        if job.strict or device.running:
-            return None
-        # Nothing waits. Run a second copy of any tile that we would finish well before its holder.
-        own_s = device.latency_s or _UNKNOWN_S
-        for other in others:
-            for its, tile, since in other.running.values():
-                left = (other.latency_s or 0) - (now - since)
-                late = other.overdue(since, now) and now - since > own_s
-                open_tile = its is job and tile not in job.results and tile not in job.doubled
-                if open_tile and (late or left > 2 * own_s or (device.local and now - since > 1)):
-                    job.doubled.add(tile)
-                    return tile
-        return None
-
-
-def _tiles_within(device: Device, seconds: float, now: float) -> int:
-    """How many more tiles `device` should finish in less than `seconds`."""
-    starts = [since for _, _, since in device.running.values()]
-    if not device.latency_s or any(device.overdue(since, now) for since in starts):
-        return 0
-    busy = [max(0.0, since + device.latency_s - now) for since in starts]
-    busy += [0.0] * (len(device.lanes) - len(busy))
-    return sum(max(0, int((0.999 * seconds - left) / device.latency_s)) for left in busy)

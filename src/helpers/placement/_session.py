@@ -2,7 +2,6 @@
 
 import threading
 import time
-import warnings
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -12,20 +11,19 @@ from typing import Any, NamedTuple
 from helpers.errors import InputError, as_sentence, suggest
 from helpers.formats.html import as_table
 from helpers.placement import _auto
-from helpers.placement._dispatch import Device, Dispatcher
-from helpers.placement._link import Link, combined
+from helpers.placement._device import Device
+from helpers.placement._dispatch import Dispatcher
 from helpers.placement._workers import Remote
 from helpers.transport import Credentials, WireError
 from helpers.workloads import Arrays, load
 from helpers.workloads.devices import Devices
 
 MODES = ("local", "remote", "all", "auto")
-_COLD_PASSES = 3
 _SHOWN_PASSES = 50
 
 
 class Pass(NamedTuple):
-    mode: str  # for `auto`, the one that it chose
+    mode: str  # for `auto`, the one that says where its tiles ran
     seconds: float
     tiles: dict[str, int]  # by device
     checksum: int
@@ -45,8 +43,8 @@ class Session(ExitStack):
     `workload` is what `load` returns, or anything that it takes, such as a class or an object.
     `slowdown` makes this machine that many times slower. A worker is lost once it has been silent
     for `silence_s`, or has held a tile for `timeout_s`; a later pass takes it back if it answers.
-    One that runs another version of the workload is left out. `auto` keeps its choices in
-    `settings`. For an ONNX model, `shapes` says what it is sent.
+    One that runs another version of the workload is left out. `auto` is `all` with a memory,
+    which it keeps in `settings`. For an ONNX model, `shapes` says what it is sent.
     """
 
     def __init__(
@@ -68,15 +66,14 @@ class Session(ExitStack):
         self.shapes = workload.shapes(self._tiles)
         self._last: tuple[list[Arrays], list[Arrays]] = [], []
         self._slowdown, self._own = slowdown, Devices()
-        self._local = Device("local", [self._run_here] * self._own.lanes, local=True)
+        self._local = Device("local", self._run_here, self._own.lanes, local=True)
         self._hardware = f"{self._own.describe()} / {slowdown:g}"
         self._settings, self._key = settings, ""
         self._label = f"{workload.name} {workload.digest} size {size} {self.shapes}".strip()
-        self._choice: _auto.Choice | None = None
-        self._link, self._passes = Link(), 0
+        self._passes = 0
         self._shown: deque[dict[str, Any]] = deque(maxlen=_SHOWN_PASSES)
         self._closed = threading.Event()
-        self._dispatcher = Dispatcher([self._local])
+        self._dispatcher = Dispatcher(workload.passes)
         self._remotes = [
             Remote(url, workload, self._dispatcher, credentials, silence_s, timeout_s)
             for url in dict.fromkeys(workers)
@@ -99,24 +96,17 @@ class Session(ExitStack):
         if self._closed.is_set():
             raise InputError("This session is closed. Call run() inside its `with` block.")
         for remote in self._remotes if mode != "local" else ():
-            if remote.take_back(patient=mode == "remote"):
-                self._choice = None  # what was learnt without it no longer holds
+            remote.take_back(patient=mode == "remote")
         began, tiles = time.perf_counter(), self._tiles
-        chosen: Any = self._choose() if mode == "auto" else mode
-        devices = self._devices_for(chosen)
-        settled, start = self._state(devices), time.perf_counter()
-        results, counts = self._pass(tiles, devices, mode)
+        if mode == "auto":
+            self._recall()
+        results, counts = self._pass(mode)
         seconds = time.perf_counter() - began
-        # A pass that compiled, or lost a worker, says nothing about its mode. Nor can the first few
-        # of a process, which meet cold memory, overturn what is known.
-        if mode == "auto" and self._choice and settled and settled == self._state(devices):
-            spent, known = time.perf_counter() - start, self._choice.trials_s.get(chosen, [])
-            cold = self._passes < _COLD_PASSES and len(known) > 1
-            self._choice.record(chosen, min(spent, *known) if cold else spent)
         self._passes += 1
         self._last, self._tiles = (tiles, results), list(map(self._workload.carry, tiles, results))
         counts = {each.name: counts.get(each.name, 0) for each in (self._local, *self._workers)}
         counts = {name: count for name, count in counts.items() if count}
+        chosen = _mode_of(counts) if mode == "auto" else mode
         done = Pass(chosen, seconds, counts, self._workload.checksum(results))
         self._shown.append(
             {"pass": self._passes} | _row(done) | ({"shapes": self.shapes} if self.shapes else {})
@@ -142,70 +132,54 @@ class Session(ExitStack):
             return [self._local]
         return list(self._workers) if mode == "remote" else [self._local, *self._workers]
 
-    def _state(self, devices: Sequence[Device]) -> list[Device]:
-        """The devices that are left, once all of them are warm."""
-        left = [each for each in devices if not each.lost]
-        return left if all(each.warm for each in left) else []
-
-    def _pass(self, tiles: list[Arrays], devices: list[Device], mode: str) -> Any:
+    def _pass(self, mode: str) -> tuple[list[Arrays], dict[str, int]]:
         try:
-            return self._dispatcher.run(tiles, devices, strict=self._local not in devices)
+            return self._dispatcher.run(self._tiles, self._devices_for(mode), mode == "remote")
         except WireError as error:
-            if mode == "remote":
-                fix = "Mode remote never falls back: mend the worker, or use all or auto."
-                if error.code == "deadline_exceeded":
-                    fix += " If it is only slow, give a longer timeout."
-                raise WireError(error.code, f"{as_sentence(error)} {fix}") from None
-            warnings.warn(f"{as_sentence(error)} Its tiles run elsewhere.", stacklevel=1)
-            return self._dispatcher.run(tiles, [self._local, *self._workers])
+            if mode != "remote":
+                raise
+            fix = "Mode remote never falls back: mend the worker, or use all or auto."
+            if error.code == "deadline_exceeded":
+                fix += " If it is only slow, give a longer timeout."
+            raise WireError(error.code, f"{as_sentence(error)} {fix}") from None
 
-    def _run_here(self, tile: Arrays) -> Arrays:
+    def _run_here(self, tile: Arrays) -> tuple[Arrays, float]:
         began = time.perf_counter()
         result = self._own.run(self._workload, tile)
         if self._slowdown > 1 and self._local.warm:
             time.sleep((self._slowdown - 1) * (time.perf_counter() - began))
-        return result
+        return result, time.perf_counter() - began
 
-    def _choose(self) -> str:
-        if self._choice is None:
-            joined = [each.about for each in self._remotes if each.about is not None]
-            theirs = sorted(about.get("hardware", "unknown") for about in joined)
-            self._key = f"{self._label} on {self._hardware} with {theirs}"
-            self._choice = _auto.recall(self._settings_path(), self._key)
-            self._link = combined([link for each in self._remotes if (link := each.link())])
-            if self._link.bytes_per_s:
-                self._choice.note_link(self._link.bytes_per_s)
-        if all(each.lost for each in self._workers):
-            return "local"
-        if self._local.latency_s or not self._choice.estimates_s:
-            self._choice.estimates_s = self._estimates()
-        mode = self._choice.next_mode(may_look=self._passes == _COLD_PASSES)
-        return "all" if mode == "remote" and any(each.lost for each in self._workers) else mode
+    def _recall(self) -> None:
+        """Start each device from the pace that an earlier process saw."""
+        joined = [each.about for each in self._remotes if each.about is not None]
+        theirs = sorted(about.get("hardware", "unknown") for about in joined)
+        key = f"{self._label} on {self._hardware} with {theirs}"
+        if key != self._key:
+            paces = _auto.recall(self._settings_path(), key, len(self._tiles), self._local.lanes)
+            self._key = key
+            for name, device in self._by_stored_name().items():
+                if name in paces:
+                    device.assume(paces[name])
+
+    def _remember(self) -> None:
+        paces = {name: x.pace for name, x in self._by_stored_name().items() if x.pace}
+        if self._key and paces:
+            _auto.remember(self._settings_path(), self._key, paces)
+
+    def _by_stored_name(self) -> dict[str, Device]:
+        """A worker's port changes when it restarts, so it goes by its place and its hardware."""
+        return {"local": self._local} | {
+            f"worker {place}, {each.about.get('hardware', 'unknown')}": each.device
+            for place, each in enumerate(self._remotes, start=1)
+            if each.about is not None
+        }
 
     def _settings_path(self) -> Path:
         return self._settings or _auto.default_path()
 
-    def _remember(self) -> None:
-        lost = any(each.device.lost and each.about is not None for each in self._remotes)
-        if self._choice and not lost:
-            _auto.remember(self._settings_path(), self._key, self._choice)
 
-    def _estimates(self) -> dict[_auto.Mode, float]:
-        """Seconds a pass, for each mode that can still win. One tile run here is the probe."""
-        count, (trip_s, bytes_per_s, cpu_s_per_byte) = len(self._tiles), self._link
-        while not self._local.latency_s or not self._last[1]:
-            self._last = self._tiles[:1], self._dispatcher.run(self._tiles[:1], [self._local])[0]
-        sent, back = (size * count / len(self._last[0]) for size in self.moved())
-        here = self._local.latency_s * -(-count // len(self._local.lanes))
-        moving = max(sent, back) / bytes_per_s
-        handling = (sent + back) * cpu_s_per_byte / len(self._local.lanes)
-        workers = [each for each in self._workers if not each.lost]
-        pace = sum(min(count, len(each.lanes)) / (each.latency_s or 1e-9) for each in workers)
-        there = max(trip_s + moving, count / pace)
-        together = trip_s + here * there / (there + max(0, here - handling))
-        estimates: dict[_auto.Mode, float] = {"local": here}
-        if trip_s + moving < here:
-            estimates["remote"] = there
-        if count > 1 and together < 0.85 * here:
-            estimates["all"] = min(together, 0.999 * there) if "remote" in estimates else together
-        return estimates
+def _mode_of(counts: dict[str, int]) -> str:
+    if "local" not in counts:
+        return "remote"
+    return "local" if len(counts) == 1 else "all"

@@ -1,6 +1,7 @@
 """A session's workers: which may take part, whether they are still there, and their return."""
 
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -8,14 +9,17 @@ from contextlib import closing
 from typing import Any
 
 from helpers.errors import as_sentence
-from helpers.placement._dispatch import Device, Dispatcher
-from helpers.placement._link import Link, probe_link
+from helpers.placement._device import SPARE_TILES, Device
+from helpers.placement._dispatch import Dispatcher
 from helpers.transport import Client, Credentials, WireError, connect
+from helpers.transport.address import Address
 from helpers.transport.interface import RELEASE
 from helpers.workloads import Arrays
 from helpers.workloads.loading import BUILT_IN, Loaded
 
-SPARE_LANES = 2  # one tile on its way out and one on its way back, while the worker computes
+_MOST_LANES = 64
+_MOST_IN_WIRE = 128  # tiles beyond its lanes, on a wire where they wait unread
+_MOST_IN_QUEUE = 16  # on any other they wait in the worker's queue, of which this is half
 _GLANCE_S = 0.1  # for which a pass waits to hear whether a lost worker is back
 
 
@@ -41,8 +45,7 @@ class Remote:
             self._join(self._greet())
         except WireError as error:
             warnings.warn(f"{as_sentence(error)} This worker is left out.", stacklevel=1)
-            self.device = Device(url, [], lost=error)
-            dispatcher.add(self.device)
+            self.device = Device(url, self._runner(None, None), lost=error)
 
     def take_back(self, patient: bool) -> bool:
         """Whether a lost worker has come back. Unless `patient`, one that is slow to say so is
@@ -68,14 +71,6 @@ class Remote:
         self._join(about)
         return True
 
-    def link(self) -> Link | None:
-        if not self.device.lost:
-            try:
-                return probe_link(self._connect(), self._silence_s)
-            except WireError as error:
-                self._dispatcher.lose(self.device, error)
-        return None
-
     def close(self) -> None:
         self._closed.set()
         self._hang_up()
@@ -84,14 +79,18 @@ class Remote:
         while self._clients:
             self._clients.pop().close()
 
-    def _connect(self) -> Client:
-        self._clients.append(connect(self._url, self._credentials))
-        return self._clients[-1]
+    def _connect(self, at_once: int = 1) -> Client:
+        self._clients.append(client := connect(self._url, self._credentials, at_once=at_once))
+        return client
 
     def _greet(self) -> dict[str, Any]:
-        """What it says of itself. A server that is not ours says nothing, and is trusted."""
+        """What it says of itself, and how soon. A server that is not ours says nothing, and is
+        trusted."""
         with closing(connect(self._url, self._credentials)) as client:
-            about, name = client.describe(self._silence_s), self._workload.name
+            client.describe(self._silence_s)  # which connects
+            began, name = time.perf_counter(), self._workload.name
+            about = client.describe(self._silence_s)
+            about["round_trip_s"] = time.perf_counter() - began
         if name not in about.get("models", [name]):
             fix = "Name it among the worker's workloads when you start that."
             raise WireError("not_found", f"{self._url}: does not serve {name}. {fix}")
@@ -108,20 +107,37 @@ class Remote:
 
     def _join(self, about: dict[str, Any]) -> None:
         self._hang_up()
-        digest = about.get("models", {}).get(self._workload.name)
-        lanes = [self._lane(digest) for _ in range(min(about.get("lanes", 1), 64) + SPARE_LANES)]
-        self.about, self.device = about, Device(self._url, lanes)
-        self._dispatcher.add(self.device)
+        lanes = min(about.get("lanes", 1), _MOST_LANES)
+        shared = self._connect(lanes + SPARE_TILES) if about.get("at_once") else None
+        waits_in_wire = shared and Address.parse(self._url).wire == "tcp"
+        self.about = about
+        self.device = Device(
+            self._url,
+            self._runner(about.get("models", {}).get(self._workload.name), shared),
+            lanes,
+            round_trip_s=about["round_trip_s"],
+            most_tiles=lanes + (_MOST_IN_WIRE if waits_in_wire else _MOST_IN_QUEUE),
+        )
         threading.Thread(target=self._watch, args=(self.device,), daemon=True).start()
 
-    def _lane(self, digest: str | None) -> Callable[[Arrays], Arrays]:
-        client = self._connect()
+    def _runner(
+        self, digest: str | None, shared: Client | None
+    ) -> Callable[[Arrays], tuple[Arrays, float]]:
+        """One connection keeps the tiles in order, and its window open. A server that cannot
+        share one gets a connection for each tile in flight."""
+        free: list[Client] = []
 
-        def run(tile: Arrays) -> Arrays:
+        def run(tile: Arrays) -> tuple[Arrays, float]:
+            try:
+                client = shared or free.pop()
+            except IndexError:
+                client = self._connect()
             result, notes = client.infer(self._workload.name, tile, self._timeout_s)
+            if not shared:
+                free.append(client)
             if digest and notes.get("digest", digest) != digest:  # it has restarted meanwhile
                 raise self._stale()
-            return result
+            return result, notes.get("run_ms", 0) / 1000
 
         return run
 
@@ -130,7 +146,7 @@ class Remote:
         with closing(connect(self._url, self._credentials)) as client:
             while not self._closed.wait(self._silence_s / 5) and not device.lost:
                 try:
-                    if device.running:
+                    if device.held:
                         client.describe(self._silence_s)
                 except WireError as error:
                     if error.code != "resource_exhausted":

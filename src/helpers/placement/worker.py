@@ -35,6 +35,7 @@ class Worker:
             "hardware": self._hardware,
             "accelerators": self._devices.accelerators,
             "lanes": self._devices.lanes,
+            "at_once": True,  # one connection may carry several tiles
             **self._lanes.load(),
             **cpu_seconds(),
         }

@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import threading
+import zlib
 from collections.abc import Callable
 from functools import cache
 from importlib import metadata
@@ -40,10 +41,17 @@ def free_bytes() -> int:
     return min([int(psutil.virtual_memory().available), *cgroups.memory_limits()])
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "breakeven"
+
+
+def cpu_digest() -> str:
+    """It differs between CPUs that cannot run each other's machine code."""
+    return f"{zlib.crc32(repr([describe()['cpu'], *_cpu_info()[1]]).encode()):08x}"
+
+
 def describe() -> dict[str, Any]:
-    fields = (line.partition(":") for line in _read("/proc/cpuinfo").splitlines())
-    cpu = {key.strip(): value.strip() for key, _, value in fields}
-    flags = cpu.get("flags", cpu.get("Features", "")).split()
+    cpu, flags = _cpu_info()
     levels = {"avx512f": "AVX-512", "avx2": "AVX2", "sve": "SVE", "asimd": "NEON", "sse2": "SSE2"}
     return {
         "cpu": cpu.get("model name") or _mac_cpu() or platform.machine(),
@@ -98,6 +106,13 @@ def extra_bytes(call: Callable[[], Any]) -> int:
         done.set()
         sampler.join()
     return int(max(*seen, high_water() if high_water() > before else 0) - seen[0])
+
+
+def _cpu_info() -> tuple[dict[str, str], list[str]]:
+    """Linux's fields, and the features among them."""
+    fields = (line.partition(":") for line in _read("/proc/cpuinfo").splitlines())
+    cpu = {key.strip(): value.strip() for key, _, value in fields}
+    return cpu, cpu.get("flags", cpu.get("Features", "")).split()
 
 
 def _mac_cpu() -> str:

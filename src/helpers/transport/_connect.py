@@ -7,7 +7,9 @@ from helpers.transport.credentials import Credentials
 from helpers.transport.interface import Client
 
 
-def connect(url: str, credentials: Credentials | None = None) -> Client:
+def connect(url: str, credentials: Credentials | None = None, *, at_once: int = 1) -> Client:
+    """Threads may share a tcp or a grpc client. On tcp, the server runs `at_once` of their calls
+    at a time."""
     credentials = credentials or Credentials.read()
     if url.strip().lower().startswith(("http://", "https://")):
         from helpers.transport._http_client import HttpClient
@@ -17,7 +19,7 @@ def connect(url: str, credentials: Credentials | None = None) -> Client:
     if credentials.token and not (address.tls or address.loopback):
         raise InputError(f"{url}: would send the token in clear. Use {address.wire}s://")
     if address.wire == "tcp":
-        return TcpClient(address, credentials)
+        return TcpClient(address, credentials, at_once)
     from helpers.transport._grpc_client import GrpcClient  # slow to import
 
     return GrpcClient(address, credentials)

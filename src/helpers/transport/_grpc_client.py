@@ -1,10 +1,11 @@
 """A client of any server that speaks the Open Inference Protocol over gRPC."""
 
 import json
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from helpers.errors import WireError
+from helpers.transport._grpc_bulk import Bulk
 from helpers.transport.address import Address
 from helpers.transport.credentials import Credentials
 from helpers.transport.grpc_messages import EXTENSION, NUMPY, SERVICE, pack, pb, read_notes, unpack
@@ -22,7 +23,7 @@ _OPTIONS: dict[str, int | str] = {
 
 
 class GrpcClient:
-    """Unlike a tcp client, it may be shared between threads."""
+    """Threads may share it."""
 
     def __init__(self, address: Address, credentials: Credentials) -> None:
         self._address, options = address, list(_OPTIONS.items())
@@ -61,10 +62,9 @@ class GrpcClient:
 
     def infer(self, model: str, arrays: Arrays, timeout_s: float = 120) -> tuple[Arrays, Notes]:
         request = pb.ModelInferRequest(model_name=model)
-        pack(arrays, request.inputs, request.raw_input_contents)
-        reply = self.call("ModelInfer", request, timeout_s)
+        reply, raw = self.call("ModelInfer", Bulk(request, pack(arrays, request.inputs)), timeout_s)
         numeric = all(tensor.datatype in NUMPY for tensor in reply.outputs)
-        outputs = unpack(reply.outputs, reply.raw_output_contents) if numeric else {}
+        outputs = unpack(reply.outputs, raw) if numeric else {}
         return outputs, read_notes(reply)
 
     def close(self) -> None:
@@ -72,6 +72,5 @@ class GrpcClient:
 
     def _bind(self, method: str, request: Any) -> Any:
         reply = getattr(pb, f"{method}Response")
-        return self._channel.unary_unary(
-            f"/{SERVICE}/{method}", request.SerializeToString, reply.FromString
-        )
+        parse = partial(Bulk.parse, reply) if request is Bulk else reply.FromString
+        return self._channel.unary_unary(f"/{SERVICE}/{method}", request.SerializeToString, parse)

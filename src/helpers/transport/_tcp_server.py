@@ -1,13 +1,16 @@
-"""The server of the tcp wire: one request, then one reply, on each connection."""
+"""The server of the tcp wire: a reply to each request on a connection, in their order."""
 
 import socket
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from helpers.errors import WireError
+from helpers.transport._duplex import Duplex
 from helpers.transport._frames import Frames
+from helpers.transport._replies import Replies
 from helpers.transport.address import Address
 from helpers.transport.credentials import Credentials
 from helpers.transport.interface import Arrays, Limits, Service
@@ -19,7 +22,7 @@ class _Room:
     def __init__(self, places: int) -> None:
         self._places, self._lock = places, threading.Lock()
         self._guests: set[object] = set()
-        self._idle: dict[object, socket.socket] = {}  # the oldest first
+        self._idle: dict[object, Duplex] = {}  # the oldest first
 
     def enter(self, guest: object) -> bool:
         with self._lock:
@@ -28,12 +31,11 @@ class _Room:
                     return False
                 oldest = next(iter(self._idle))
                 self._guests.remove(oldest)
-                with suppress(OSError):  # this wakes its thread, and leaves any TLS in place
-                    socket.socket.shutdown(self._idle.pop(oldest), socket.SHUT_RD)
+                self._idle.pop(oldest).shut(socket.SHUT_RD)
             self._guests.add(guest)
             return True
 
-    def rest(self, guest: object, connection: socket.socket) -> None:
+    def rest(self, guest: object, connection: Duplex) -> None:
         with self._lock:
             self._idle[guest] = connection
 
@@ -57,6 +59,7 @@ class TcpServer:
         family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         self._listener = socket.create_server((address.host, address.port), family=family)
         self._room = _Room(limits.calls)
+        self._ahead = threading.Semaphore(limits.calls)  # requests that have a thread of their own
         self._refusals = threading.Semaphore(limits.calls)
         self.address = address._replace(port=self._listener.getsockname()[1])
         threading.Thread(target=self._accept, daemon=True).start()
@@ -84,7 +87,7 @@ class TcpServer:
     def _talk(self, connection: socket.socket, peer: str, admitted: bool) -> None:
         guest = connection
         try:
-            with suppress(OSError):
+            with suppress(OSError, EOFError):
                 connection.settimeout(self._limits.stall_s)
                 if self._tls:
                     connection = self._tls.wrap_socket(connection, server_side=True)
@@ -109,17 +112,19 @@ class TcpServer:
     def _serve(self, frames: Frames, peer: str, guest: object) -> dict[str, Any]:
         """Answer requests until one is so bad that the next cannot be found, or the connection
         loses its place. Return the header that says so."""
-        known = False
+        known, replies = False, Replies(frames, self._ahead)
         try:
             while True:
-                self._room.rest(guest, frames.socket)
+                self._room.rest(guest, frames.duplex)
                 start = frames.start(for_ever=known)
                 if not self._room.wake(guest):
                     return self._full() | {"was_idle": True}
                 header, size = frames.header(start)
                 self._credentials.admit(header.get("token"))
                 self._limits.refuse_if_oversized(size)
-                frames.send(*self._answer(header, frames.arrays(header), peer))
+                answer = partial(self._answer, header, frames.arrays(header), peer)
+                replies.add(answer, header.get("at_once"))
+                del answer  # so that an idle connection holds no arrays
                 known = True
         except WireError as error:
             return _refusal(error)
@@ -129,6 +134,8 @@ class TcpServer:
             )
         except TimeoutError:
             return _refusal(self._limits.stalled())
+        finally:
+            replies.finish()
 
     def _answer(self, header: dict[str, Any], arrays: Arrays, peer: str) -> tuple[Any, Arrays]:
         call, model = header.get("call"), str(header.get("model"))

@@ -20,14 +20,18 @@ EXTENSION = "breakeven:"  # then `describe` as JSON, among the server's extensio
 NUMPY = {theirs: ours for ours, theirs in DTYPES.items()}
 
 
-def pack(arrays: Arrays, tensors: Any, raw: Any) -> None:
+def pack(arrays: Arrays, tensors: Any) -> list[Any]:
+    """Describe each array in `tensors`, and return a view of its bytes."""
+    raw = []
     for name, given in arrays.items():
-        array = np.asarray(given)
+        array = np.asarray(given, order="C")
         tensors.add(name=name, datatype=DTYPES[array.dtype.name], shape=array.shape)
-        raw.append(array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes())
+        little = array.astype(array.dtype.newbyteorder("<"), copy=False)
+        raw.append(little.reshape(-1).view(np.uint8).data)
+    return raw
 
 
-def unpack(tensors: Sequence[Any], raw: Sequence[bytes]) -> Arrays:
+def unpack(tensors: Sequence[Any], raw: Sequence[Any]) -> Arrays:
     """A message holds raw bytes for every tensor, or else typed contents in each."""
     if raw and len(raw) != len(tensors):
         raise WireError("invalid_argument", "Give raw contents for every tensor or for none.")
@@ -38,6 +42,7 @@ def unpack(tensors: Sequence[Any], raw: Sequence[bytes]) -> Arrays:
         try:
             if raw:
                 flat = np.frombuffer(raw[place], np.dtype(dtype).newbyteorder("<"))
+                flat = flat if flat.flags.aligned else flat.copy()
             else:
                 flat = np.array([x for _, xs in tensor.contents.ListFields() for x in xs], dtype)
             arrays[tensor.name] = flat.reshape(shape)

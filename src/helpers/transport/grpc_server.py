@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from helpers.errors import WireError, suggest
+from helpers.transport._grpc_bulk import Bulk
 from helpers.transport.address import Address
 from helpers.transport.credentials import Credentials
 from helpers.transport.grpc_messages import EXTENSION, SERVICE, pack, pb, unpack, write_notes
@@ -32,6 +33,8 @@ _NO_READING_AHEAD = {"grpc.http2.bdp_probe": 0, "grpc.http2.lookahead_bytes": 2*
 class GrpcServer:
     """With a `door`, an inference request is read only within `with door()`, which may refuse it.
     Until then its sender is held back, so that a request that is refused takes next to no memory.
+
+    With `bulk`, `answer` gets an inference request as a `Bulk`.
     """
 
     def __init__(
@@ -41,9 +44,10 @@ class GrpcServer:
         credentials: Credentials,
         limits: Limits,
         door: Callable[[], AbstractContextManager[None]] | None = None,
+        bulk: bool = False,
     ) -> None:
         self._answer, self._credentials, self._limits = answer, credentials, limits
-        self._door = door
+        self._door, self._bulk = door, bulk
         self._readers = ThreadPoolExecutor(limits.calls)
         # Taken as streams, which look the same to a client, so that the token is checked before
         # the message is read and a message that never comes can be timed out.
@@ -92,7 +96,9 @@ class GrpcServer:
 
     def _read(self, method: str, messages: Iterator[bytes]) -> Any:
         try:
-            message = self._readers.submit(next, messages, None).result(self._limits.stall_s)
+            message: Any = self._readers.submit(next, messages, None).result(self._limits.stall_s)
+            if self._bulk and method == "ModelInfer":
+                return Bulk.parse(pb.ModelInferRequest, message)
             return getattr(pb, f"{method}Request").FromString(message)
         except TimeoutError:
             raise self._limits.stalled() from None
@@ -113,6 +119,9 @@ def model_of(method: str, request: Any) -> tuple[str, str]:
 
 
 def answer(service: Service, method: str, request: Any, context: Any) -> Any:
+    raw = getattr(request, "raw_input_contents", ())
+    if isinstance(request, Bulk):
+        request, raw = request
     if method.startswith("Model"):
         name, wanted_version = model_of(method, request)
         if wanted_version not in ("", _MODEL_VERSION):
@@ -124,15 +133,14 @@ def answer(service: Service, method: str, request: Any, context: Any) -> Any:
                 f"{_MODEL_VERSION}, or for none.",
             )
     if method == "ModelInfer":
-        arrays = unpack(request.inputs, request.raw_input_contents)
+        arrays = unpack(request.inputs, raw)
         arrays, notes = service.infer(name, arrays, context.peer(), context.time_remaining())
         wanted = [output.name for output in request.outputs] or list(arrays)
         for each in set(wanted) - set(arrays):
             raise WireError("invalid_argument", f"No output {each!r:.80}. {suggest(each, arrays)}")
         reply = pb.ModelInferResponse(model_name=name, model_version=_MODEL_VERSION, id=request.id)
-        pack({name: arrays[name] for name in wanted}, reply.outputs, reply.raw_output_contents)
         write_notes(reply, notes)
-        return reply
+        return Bulk(reply, pack({name: arrays[name] for name in wanted}, reply.outputs))
     if method == "ModelMetadata":
         inputs, outputs = (
             [

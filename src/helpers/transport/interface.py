@@ -55,8 +55,8 @@ class Service(Protocol):
 
 
 class Client(Protocol):
-    """One connection, for one thread at a time. It is made on first use, and again after a
-    failure. Its methods raise WireError."""
+    """One connection, which is made on first use, and again after a failure. Its methods raise
+    WireError."""
 
     def describe(self, timeout_s: float = 5) -> dict[str, Any]: ...
 

@@ -36,7 +36,7 @@ def server(service: Service, address: Address, credentials: Credentials, limits:
         return TcpServer(service, address, credentials, limits)
     from helpers.transport.grpc_server import GrpcServer, answer  # slow to import
 
-    return GrpcServer(partial(answer, service), address, credentials, limits)
+    return GrpcServer(partial(answer, service), address, credentials, limits, bulk=True)
 
 
 def serve(

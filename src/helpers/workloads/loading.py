@@ -25,9 +25,11 @@ SUITE = ("dense", "stencil", "sparse", "fft", "sort", "nbody", "polynomial")
 _MODULES = {
     **dict.fromkeys(KERNELS, "helpers.workloads._kernels"),
     **dict.fromkeys(SUITE, "helpers.workloads._suite"),
+    "permutation": "helpers.permutation.workload",
     "onnx": "helpers.workloads._onnx_model",
 }
 BUILT_IN = tuple(_MODULES)
+NOT_MODELS = tuple(name for name in BUILT_IN if name != "onnx")
 _METHODS = ("inputs", "run", "check", "split", "carry", "checksum", "cost")
 
 

@@ -1,0 +1,67 @@
+"""The race between the three fixed placements and `auto`, and how `auto` is scored in it."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from breakeven.harness import interleaved
+from breakeven.harness.worker_rig import checked
+from helpers.placement import Pass, Session
+
+FIXED = ["local", "remote", "all"]
+# `auto` starts from empty settings, and `learned` is `auto` again, from those of an earlier run.
+MODES = {mode: mode for mode in FIXED} | {"auto": "auto", "learned": "auto"}
+
+
+def row(path: str, repeat: int, seconds: float, done: Pass) -> dict[str, Any]:
+    """`remote` counts only if no tile ran here."""
+    here = done.tiles.get("local", 0)
+    timed = {"path": path, "repeat": repeat, "seconds": seconds, "chose": done.mode}
+    tiles = {"tiles_here": here, "tiles_there": sum(done.tiles.values()) - here}
+    status = "error" if path == "remote" and here else "ok"
+    return timed | tiles | {"checksum": done.checksum, "status": status}
+
+
+def race(
+    kernel: str, size: int, urls: Sequence[str], passes: int, races: int, **options: Any
+) -> list[dict[str, Any]]:
+    """In each race every path opens a new session, and they take turns from their first pass on.
+
+    An untimed run of `auto` comes first. It compiles, and leaves the settings for the first
+    `learned`. `options` are those of `Session`.
+    """
+    opened, rows = partial(Session, kernel, size, urls, **options), []
+    with tempfile.TemporaryDirectory() as folder:
+        stored = {path: Path(folder, f"{path}.json") for path in MODES}
+        with opened(settings=stored["auto"]) as earlier:
+            for _ in range(passes):
+                earlier.run("auto")
+        for number in range(1, races + 1):
+            shutil.move(stored["auto"], stored["learned"])
+            with ExitStack() as stack:
+                sessions = {x: stack.enter_context(opened(settings=stored[x])) for x in MODES}
+                calls = {path: partial(sessions[path].run, mode) for path, mode in MODES.items()}
+                timed = interleaved(calls, passes, warm_up=False, settle_s=0.005)
+                rows += checked([row(*each) for each in timed], sessions, size=size, race=number)
+    return rows
+
+
+def lags(rows: pd.DataFrame) -> dict[tuple[str, str], float]:
+    """The time of `auto` over that of the best fixed placement, by three measures."""
+    later = rows[rows.repeat.between(2, 8)]
+    measures = {
+        "passes 2 to 8": later.groupby("path").seconds.mean(),
+        "every pass": rows.groupby("path").seconds.mean(),
+        "best pass": rows.groupby("path").seconds.min(),
+    }
+    return {
+        (measure, run): seconds[path] / seconds[FIXED].min()
+        for measure, seconds in measures.items()
+        for run, path in (("first run", "auto"), ("later run", "learned"))
+    }
