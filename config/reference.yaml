@@ -1,5 +1,5 @@
 # The archived run `reference`: quick, with more cells and repeats. Its simulator is protocol full's.
-# ./run snakemake peers real_model --configfile config/reference.yaml
+# ./run snakemake peers real_model real_links --configfile config/reference.yaml
 protocols:
   quick:
     permutation:
@@ -8,7 +8,7 @@ protocols:
       benchmark: {repeats: 5}
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
-      modes: {passes: 16}
+      modes: {races: 4}
       links: {repeats: 5}
       wires: {repeats: 6}
     scaleout:

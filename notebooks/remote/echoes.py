@@ -1,4 +1,4 @@
-"""An array there and back: over our two wires, over a bare socket and bare gRPC, and through Dask."""
+"""An array there and back: over our two wires, a bare socket, bare gRPC and Dask."""
 
 import socket
 import threading

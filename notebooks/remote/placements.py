@@ -13,10 +13,12 @@ import pandas as pd
 from breakeven.harness import interleaved
 from breakeven.harness.worker_rig import checked
 from helpers.placement import Pass, Session
+from helpers.system.processes import share_freed_memory
 
 FIXED = ["local", "remote", "all"]
 # `auto` starts from empty settings, and `learned` is `auto` again, from those of an earlier run.
 MODES = {mode: mode for mode in FIXED} | {"auto": "auto", "learned": "auto"}
+_WARM_UP_PASSES = 3
 
 
 def row(path: str, repeat: int, seconds: float, done: Pass) -> dict[str, Any]:
@@ -33,22 +35,20 @@ def race(
 ) -> list[dict[str, Any]]:
     """In each race every path opens a new session, and they take turns from their first pass on.
 
-    An untimed run of `auto` comes first. It compiles, and leaves the settings for the first
-    `learned`. `options` are those of `Session`.
+    A short race comes first, and is not kept. It compiles, touches the memory that the sessions
+    will use, and leaves the settings for the first `learned`. `options` are those of `Session`.
     """
+    share_freed_memory()  # or it is chance which session's threads get memory that is still cold
     opened, rows = partial(Session, kernel, size, urls, **options), []
     with tempfile.TemporaryDirectory() as folder:
         stored = {path: Path(folder, f"{path}.json") for path in MODES}
-        with opened(settings=stored["auto"]) as earlier:
-            for _ in range(passes):
-                earlier.run("auto")
-        for number in range(1, races + 1):
-            shutil.move(stored["auto"], stored["learned"])
+        for number, length in enumerate([_WARM_UP_PASSES] + [passes] * races):
             with ExitStack() as stack:
                 sessions = {x: stack.enter_context(opened(settings=stored[x])) for x in MODES}
                 calls = {path: partial(sessions[path].run, mode) for path, mode in MODES.items()}
-                timed = interleaved(calls, passes, warm_up=False, settle_s=0.005)
-                rows += checked([row(*each) for each in timed], sessions, size=size, race=number)
+                timed = [row(*x) for x in interleaved(calls, length, warm_up=False, settle_s=0.005)]
+                rows += checked(timed, sessions, size=size, race=number) if number else []
+            shutil.move(stored["auto"], stored["learned"])
     return rows
 
 

@@ -4,10 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
+from breakeven.data.documents import Strict
 from breakeven.studies import Amount, Amounts, Count, Settings, Study
 from breakeven.studies.fields import Sizes, Slowdown
 
-_ITEM_S = {"mandel_deep": 1e-6, "permutation": 3e-5}  # round figures for one core, used for estimates only
+_ITEM_S = {
+    "mandel_deep": 1e-6,
+    "permutation": 3e-5,
+}  # round figures for one core, used for estimates only
 
 
 class _Kernels(Settings):
@@ -54,6 +58,39 @@ class Peers(Wires):
     packages = ("distributed",)
 
 
+class Shape(Strict):
+    """One kernel-shaped link. A round trip of 0 leaves out the program that delays packets."""
+
+    mbit_per_s: Annotated[Amount, Field(ge=1, le=10_000)]
+    round_trip_ms: Annotated[float, Field(ge=0, le=500)]
+    loss_pct: Annotated[float, Field(ge=0, le=5)] = 0
+
+
+class RealLinks(Settings):
+    target = "real_links"
+    uses_gpu = True
+    design: list[Shape] = []
+    unseen: Annotated[list[Shape], Field(min_length=1)]
+    sizes: Sizes
+    repeats: Count
+    race_links: list[Shape] = []
+    raced: Sizes
+    slowdown: Slowdown
+    passes: Annotated[Count, Field(ge=2)]
+    races: Count
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        timing_s = (len(self.design) + len(self.unseen)) * (15 + 2 * self.repeats)
+        racing_s = len(self.race_links) * len(self.raced) * self.races * self.passes * 2
+        return timing_s + racing_s + 60, 2**31
+
+
 class Remote(Study):
     order = 3
-    experiments = {"modes": Modes, "links": Links, "wires": Wires, "peers": Peers}
+    experiments = {
+        "modes": Modes,
+        "links": Links,
+        "real_links": RealLinks,
+        "wires": Wires,
+        "peers": Peers,
+    }

@@ -1,7 +1,7 @@
 import json
+import shutil
 import signal
 import threading
-from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,6 @@ import pytest
 from breakeven.decisions.link_model import LinkModel
 from helpers.errors import InputError
 from helpers.placement import Session, _auto
-from helpers.placement._dispatch import Device, Dispatcher, _Pass
 from helpers.transport import WireError
 from helpers.workloads import load
 
@@ -39,67 +38,56 @@ def test_every_worker_gets_tiles(small_worker, toy):
         assert set(session.run("all").tiles) == {"local", *small_worker.values()}
 
 
-def test_the_last_tile_is_left_for_the_device_that_will_finish_it_first():
-    fast, slow = Device("fast", [], latency_s=0.01), Device("slow", [], latency_s=1.0)
-    dispatcher = Dispatcher([fast, slow])
-    fast.lanes = slow.lanes = [None]
-
-    def job(tiles):
-        return _Pass([{}] * tiles, [fast, slow], False, deque(range(tiles)))
-
-    assert dispatcher._choose(job(1), slow) is None
-    assert dispatcher._choose(job(1), fast) == 0
-    assert dispatcher._choose(job(500), slow) == 0
-
-
-def test_auto_never_tries_a_link_that_cannot_win(small_worker, servers, toy):
+def test_auto_leaves_out_a_link_that_cannot_win(small_worker, servers, toy):
     slow = servers.link(small_worker["tcp"], 2, 0).url
     with Session(load(toy("Bulky")), workers=[slow]) as session:
         assert {session.run("auto").mode for _ in range(6)} == {"local"}
 
 
-def test_auto_remembers_for_one_size_only(small_worker, toy, tmp_path):
+def test_auto_remembers_each_device_for_one_size_only(small_worker, toy, tmp_path):
     path = tmp_path / "auto.json"
     for size in (24, 12):
         with Session(load(toy()), size, [small_worker["tcp"]], slowdown=30, settings=path) as it:
             for _ in range(8):
                 it.run("auto")
     stored = json.loads(path.read_text())
-    assert (stored["format"], len(stored["choices"])) == (1, 2)
-    assert all(choice["trials_s"] for choice in stored["choices"].values())
+    assert (stored["format"], [len(x) for x in stored["paces"].values()]) == (1, [2, 2])
 
 
-def played(choice, seconds, passes):
-    choice.estimates_s, modes = dict.fromkeys(seconds, 0.1), []
-    for done in range(passes):
-        modes.append(choice.next_mode(may_look=done == 1))
-        choice.record(modes[-1], seconds[modes[-1]])
-    return modes
+def test_a_later_run_does_not_start_a_device_that_could_save_nothing(small_worker, toy, tmp_path):
+    def run_here():
+        started = []
+        workload, path = load(toy()), tmp_path / "auto.json"
+        workload.run = lambda tile, run=workload.run: started.append(tile) or run(tile)
+        with Session(workload, workers=[small_worker["tcp"]], settings=path) as session:
+            assert session.run("auto").checksum == SQUARES
+            session.run("auto")
+        return started
+
+    assert run_here()
+    stored = json.loads((tmp_path / "auto.json").read_text())
+    (paces,) = stored["paces"].values()
+    paces["local"] = dict.fromkeys(["latency_s", "interval_s", "cost_s"], 1000)
+    (tmp_path / "auto.json").write_text(json.dumps(stored))
+    assert not run_here()
 
 
-def test_auto_settles_on_the_fastest_and_measures_again_when_that_goes_bad():
-    choice = _auto.Choice()
-    assert played(choice, {"local": 3, "remote": 1, "all": 2}, 9)[-3:] == ["remote"] * 3
-    assert played(choice, {"local": 3, "remote": 9, "all": 4}, 12)[-3:] == ["local"] * 3
+def test_settings_of_format_1_open_and_stay_whole(tmp_path):
+    released = Path(__file__).parents[1] / "formats/auto-1.json"
+    path = shutil.copy(released, tmp_path / "auto.json")
+    paces = _auto.recall(path, "key", tiles=8, lanes=2)
+    assert paces == {"local": pytest.approx((0.05, 0.025, 0.05))}
+    _auto.remember(path, "other", paces)
+    assert json.loads(path.read_text())["choices"] == json.loads(released.read_text())["choices"]
+    assert _auto.recall(path, "other", tiles=1, lanes=1) == paces
 
 
-def test_a_mode_whose_trials_fell_in_a_bad_spell_gets_a_few_more():
-    choice = _auto.Choice()
-    assert played(choice, {"local": 4, "all": 2}, 5)[-1] == "all"
-    assert played(choice, {"local": 1, "all": 2}, 4) == ["all", "local", "local", "local"]
-    later = [played(choice, {"local": 1, "all": 2}, 4) for _ in range(4)]
-    assert later[-1] == ["local"] * 4
-
-
-def test_a_new_link_does_not_make_auto_forget_how_fast_local_is():
-    choice = _auto.Choice(trials_s={"local": [1, 1], "all": [3, 3]}, bytes_per_s=1e8)
-    choice.note_link(1e10)
-    assert choice.trials_s == {"local": [1, 1]}
-
-
-def test_settings_of_format_1_open():
-    stored = _auto.recall(Path(__file__).parents[1] / "formats/auto-1.json", "key")
-    assert (stored.next_mode(), stored.trials_s["local"]) == ("all", [0.2, 0.21])
+def test_a_second_process_compiles_nothing(breakeven, monkeypatch):
+    monkeypatch.setenv("JAX_EXPLAIN_CACHE_MISSES", "true")
+    first, second = (breakeven("run", "saxpy", "--size=100", "--mode=local") for _ in range(2))
+    assert "PERSISTENT COMPILATION CACHE MISS" in first.stderr
+    assert second.returncode == 0
+    assert "PERSISTENT COMPILATION CACHE MISS" not in second.stderr
 
 
 @pytest.mark.parametrize(

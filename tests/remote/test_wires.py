@@ -2,17 +2,23 @@ import json
 import socket
 import struct
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import numpy as np
 import pytest
 import tritonclient.grpc as triton
 import trustme
+from google.protobuf.message import DecodeError
 
 from helpers.errors import InputError
+from helpers.placement import Session
 from helpers.transport import Credentials, WireError, connect
 from helpers.transport._frames import Frames
+from helpers.transport._grpc_bulk import Bulk
+from helpers.transport._tcp_client import TcpClient
 from helpers.transport.address import Address
+from helpers.transport.grpc_messages import pb
 from helpers.transport.interface import DTYPES
 
 
@@ -156,3 +162,40 @@ def test_a_shaped_link_passes_every_byte(small_worker, servers, wire):
     sent = np.random.default_rng(0).random(200_000)
     url = servers.link(small_worker[wire], 400, 2).url
     assert np.array_equal(connect(url).infer("echo", {"x": sent})[0]["x"], sent)
+
+
+@pytest.mark.parametrize("at_once", [1, 4])
+def test_threads_that_share_a_client_each_get_their_own_reply(small_worker, wire, at_once):
+    client = connect(small_worker[wire], at_once=at_once)
+
+    def ask(number):
+        sent = np.full(1 + number * 7919 % 400_000, number)
+        if number % 5 == 0:
+            with pytest.raises(WireError, match="ZeroDivisionError"):
+                client.infer("raises", {"x": sent})
+        model, name, power = ("squares", "y", 2) if number % 2 else ("echo", "x", 1)
+        return np.array_equal(client.infer(model, {"x": sent})[0][name], sent**power)
+
+    with ThreadPoolExecutor(12) as pool:
+        assert all(pool.map(ask, range(60)))
+
+
+def test_a_worker_that_cannot_share_a_connection_still_serves(small_worker, toy, monkeypatch):
+    describe = TcpClient.describe
+    monkeypatch.setattr(TcpClient, "describe", lambda *x: describe(*x) | {"at_once": None})
+    with Session(toy(), workers=[small_worker["tcp"]]) as session:
+        assert {session.run("remote").checksum for _ in range(3)} == {4324}
+
+
+@pytest.mark.parametrize("lengths", [[], [0], [3], [2**17], [2**17, 0, 5], [300] * 1200])
+def test_a_bulk_message_is_the_one_that_protobuf_reads_and_writes(lengths):
+    raw = [bytes([place % 256]) * length for place, length in enumerate(lengths)]
+    head = {"model_name": "m", "inputs": [{"name": "x", "shape": [2]}]}
+    whole = pb.ModelInferRequest(**head, raw_input_contents=raw)
+    written = Bulk(pb.ModelInferRequest(**head), raw).SerializeToString()
+    assert pb.ModelInferRequest.FromString(written) == whole
+    for extra in (b"", b"\xf8\x07\x01"):  # a field that no release of the protocol has
+        message, found = Bulk.parse(pb.ModelInferRequest, whole.SerializeToString() + extra)
+        assert (message.inputs, list(map(bytes, found))) == (whole.inputs, raw)
+    with pytest.raises(DecodeError):
+        Bulk.parse(pb.ModelInferRequest, written[:-1])

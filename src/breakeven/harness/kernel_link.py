@@ -66,7 +66,7 @@ class KernelLink(Servers):
         super().__init__()
         require()
         try:
-            self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+            self._files = Path(self.enter_context(tempfile.TemporaryDirectory()))
             self.near, self._middle, self.far = (self.enter_context(Namespace()) for _ in range(3))
             self._lay_cables(mbit_per_s, round_trip_ms)
             self._join_cables(round_trip_ms)
@@ -78,9 +78,11 @@ class KernelLink(Servers):
             self.close()
             raise
 
-    def far_worker(self, *options: Any, wire: str = "tcp", cpus: Sequence[int] = ()) -> launch.Server:
+    def far_worker(
+        self, *options: Any, wire: str = "tcp", cpus: Sequence[int] = ()
+    ) -> launch.Server:
         """A worker at the far end, behind TLS and a token."""
-        secured = [f"--{name}={self._folder / name}" for name in ("cert", "key", "token-file")]
+        secured = [f"--{name}={self._files / name}" for name in ("cert", "key", "token-file")]
         with self.far.entered():
             return self.worker(f"--{wire}={FAR}:0", *secured, *options, cpus=cpus)
 
@@ -134,7 +136,7 @@ class KernelLink(Servers):
                 f"ip tuntap add tap-{side} mode tap", f"ip link set tap-{side} txqueuelen 20000 up"
             )
             self._bridge(f"join-{side}", f"to-{side}", f"tap-{side}")
-        hub = self._folder / "hub"
+        hub = self._files / "hub"
         self._middle.start("vde_switch", "--hub", "--tap", "tap-near", "--sock", hub)
         _wait_until((hub / "ctl").exists, "vde_switch")
         self._middle.start("wirefilter", "-v", f"{hub}:tap://tap-far", "-d", round_trip_ms / 2)
@@ -157,7 +159,7 @@ class KernelLink(Servers):
         )
 
     def _make_credentials(self) -> Credentials:
-        cert, key, token = (self._folder / name for name in ("cert", "key", "token-file"))
+        cert, key, token = (self._files / name for name in ("cert", "key", "token-file"))
         token.write_text(secrets.token_hex(32))
         self.far.run(
             "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 "

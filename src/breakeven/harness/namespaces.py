@@ -10,12 +10,13 @@ import shlex
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from helpers.system import processes
 
 _CLONE_NEWNET = 0x40000000  # from sched.h
-_OWN = "/proc/thread-self/ns/net"
+_OWN = Path("/proc/thread-self/ns/net")
 _ENDS_WITH_US = ["setpriv", "--pdeathsig", "KILL"]
 
 
@@ -43,7 +44,10 @@ class Namespace(ExitStack):
         for command in commands:
             with self.entered():
                 done = subprocess.run(
-                    [*_ENDS_WITH_US, *shlex.split(command)], capture_output=True, text=True, timeout=60
+                    [*_ENDS_WITH_US, *shlex.split(command)],
+                    capture_output=True,
+                    text=True,
+                    timeout=60,
                 )
             if done.returncode:
                 raise RuntimeError(f"`{command}` failed: {(done.stderr or done.stdout).strip()}")
@@ -69,7 +73,7 @@ def _returning() -> Iterator[None]:
     try:
         yield
     finally:
-        if os.fstat(home).st_ino != os.stat(_OWN).st_ino:
+        if os.fstat(home).st_ino != _OWN.stat().st_ino:
             _call("setns", home, _CLONE_NEWNET)
         os.close(home)
 

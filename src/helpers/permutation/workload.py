@@ -1,4 +1,4 @@
-"""The permutation test as the built-in workload `permutation`. Its size is the number of columns."""
+"""The permutation test as the built-in workload `permutation`. Its size counts columns."""
 
 from typing import Any
 

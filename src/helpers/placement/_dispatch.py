@@ -111,14 +111,14 @@ class Dispatcher:
             failure = error
         ended, cpu_s = perf_counter(), thread_time() - cpu_s
         with self._changed:
-            was_warm = device.warm
+            was_warm, is_current = device.warm, job is self._job
             if failure:
                 self._lose(device, failure)
                 if device.local and not isinstance(failure, WireError):
                     device.lost = None  # the pass has failed, but the device is still here
             else:
                 device.finished(Tile(held.since, ended, computing_s, cpu_s))
-                if job is self._job and held.tile not in job.results:
+                if is_current and held.tile not in job.results:
                     job.results[held.tile] = result
                     job.counts[device.name] += 1
             device.held.remove(held)
@@ -128,7 +128,7 @@ class Dispatcher:
                 inbox.put(None)
             self._deal()
             device.rest()
-            if (job is self._job and job.is_over) or not was_warm:
+            if (is_current and job.is_over) or not was_warm:
                 self._changed.notify()
 
     def _lose(self, device: Device, error: Exception) -> None:

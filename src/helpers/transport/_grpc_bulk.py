@@ -35,7 +35,7 @@ class Bulk(NamedTuple):
         raw = [view[x.content : x.end] for x in fields if x.number == wanted]
         return cls(kind.FromString(rest), raw)
 
-    def SerializeToString(self) -> bytes:  # noqa: N802 (as protobuf's messages have it)
+    def SerializeToString(self) -> bytes:
         descriptor = self.message.DESCRIPTOR
         number = descriptor.fields_by_name[_RAW_FIELDS[descriptor.name]].number
         parts = [self.message.SerializeToString()]

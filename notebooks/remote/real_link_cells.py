@@ -1,0 +1,153 @@
+"""What is done on one kernel-shaped link: predictions and then passes, a race, or a fault."""
+
+import threading
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from placements import race
+
+from breakeven.decisions.link_model import LinkModel
+from breakeven.decisions.remote_time import PAYLOAD_SHARE, RemoteJob
+from breakeven.harness import interleaved
+from breakeven.harness.kernel_link import KernelLink
+from breakeven.harness.worker_rig import checked
+from helpers.placement import Session
+from helpers.transport import connect
+from helpers.transport.link_probe import Link, probe_link
+
+Row = dict[str, Any]
+
+RELAY_OVERLAP = 0.7  # as the relay's model was fitted, before any kernel-shaped link was tried
+_SILENCE_S = 1.0  # after which a session gives a worker up; a blackout lasts twice as long
+
+
+class Shape(NamedTuple):
+    mbit_per_s: float
+    round_trip_ms: float
+    loss_pct: float
+
+    def __str__(self) -> str:
+        loss = f", {self.loss_pct:g}% lost" if self.loss_pct else ""
+        return f"{self.mbit_per_s:g} Mbit/s, {self.round_trip_ms:g} ms{loss}"
+
+
+@contextmanager
+def laid(shape: Shape, kernels: Sequence[str], cpus: Sequence[int]) -> Iterator[tuple[Any, str]]:
+    """The link, and the URL of a worker on `cpus` at its far end."""
+    with KernelLink(*shape) as link:
+        yield link, link.far_worker(*[f"--workload={x}" for x in kernels], cpus=cpus).url
+
+
+def weighed(
+    link: KernelLink, url: str, sizes: Mapping[str, int], rounds: int
+) -> dict[str, RemoteJob]:
+    """From passes within the worker's own namespace, which cross no link.
+
+    The time that their bytes took there is not computing, and is taken off.
+    """
+    with link.far.entered(), ExitStack() as stack:
+        inside = probe_link(stack.enter_context(closing(connect(url, link.credentials))))
+        sessions = _sessions(stack, link, url, sizes)
+        calls = {name: partial(session.run, "remote") for name, session in sessions.items()}
+        passes = [each for each in interleaved(calls, rounds) if each.repeat]
+    jobs = {}
+    for name, session in sessions.items():
+        its = [each for each in passes if each.name == name]
+        idle = RemoteJob(*session.moved(), compute_s=0, tiles=its[0].result.tiles[url])
+        compute_s = median(each.seconds for each in its) - idle.seconds(*inside)
+        jobs[name] = idle._replace(compute_s=max(compute_s, 0))
+    return jobs
+
+
+def _sessions(
+    stack: ExitStack, link: KernelLink, url: str, sizes: Mapping[str, int]
+) -> dict[str, Session]:
+    opened = partial(Session, workers=[url], credentials=link.credentials)
+    return {name: stack.enter_context(opened(name, size)) for name, size in sizes.items()}
+
+
+def predictions(job: RemoteJob, probed: Link, shape: Shape) -> Row:
+    """`rated_s` is the model as the calculator has it, with no probe."""
+    busier = max(job.sent_bytes, job.back_bytes)
+    relay = LinkModel(busier, probed.round_trip_s, job.compute_s, RELAY_OVERLAP)
+    return job._asdict() | {
+        "model_s": job.seconds(*probed),
+        "rated_s": job.seconds(shape.round_trip_ms / 1000, PAYLOAD_SHARE * shape.mbit_per_s),
+        "relay_model_s": float(relay.seconds(probed.mbit_per_s)),
+        "plain_sum_s": job.plain_sum_s(*probed),
+    }
+
+
+def predict_and_time(
+    shape: Shape, sizes: Mapping[str, int], repeats: int, cpus: Sequence[int]
+) -> list[Row]:
+    """Every prediction is made before the first pass crosses the link."""
+    with laid(shape, list(sizes), cpus) as (link, url), ExitStack() as stack:
+        about = link.delivered(seconds=2)
+        with link.near.entered(), closing(connect(url, link.credentials)) as client:
+            probed = probe_link(client)
+        about |= {"probed_mbit_per_s": probed.mbit_per_s, "probed_ms": 1000 * probed.round_trip_s}
+        jobs = weighed(link, url, sizes, repeats)
+        predicted = {name: predictions(job, probed, shape) for name, job in jobs.items()}
+
+        stack.enter_context(link.near.entered())
+        sessions = _sessions(stack, link, url, sizes)
+        calls = {name: partial(session.run, "remote") for name, session in sessions.items()}
+        for call in calls.values():  # this pass and repeat 0 let TCP open its window
+            call()
+        rows = [
+            {"path": name, "kernel": name, "size": sizes[name], "repeat": repeat, "seconds": took}
+            | predicted[name]
+            for name, repeat, took, _ in interleaved(calls, repeats)
+        ]
+        return checked(rows, sessions, **shape._asdict(), **about)
+
+
+def race_on(shape: Shape, settings: Any, cpus: Sequence[int]) -> Iterator[Row]:
+    with laid(shape, list(settings.raced), cpus) as (link, url), link.near.entered():
+        for kernel, size in settings.raced.items():
+            for client, slowdown in {"strong": 1, "weak": settings.slowdown}.items():
+                options = {"slowdown": slowdown, "credentials": link.credentials}
+                for row in race(kernel, size, [url], settings.passes, settings.races, **options):
+                    yield {"kernel": kernel, "client": client} | row
+
+
+def suffer(
+    shape: Shape, kernel: str, size: int, fault: str, mode: str, cpus: Sequence[int]
+) -> list[Row]:
+    """Passes before, during and after a fault. Each must give the checksum of a local pass."""
+    with laid(shape, [kernel], cpus) as (link, url), link.near.entered(), ExitStack() as stack:
+        stored = Path(stack.enter_context(TemporaryDirectory()), "auto.json")
+        options = {"credentials": link.credentials, "silence_s": _SILENCE_S, "settings": stored}
+        session = stack.enter_context(Session(kernel, size, [url], slowdown=4, **options))
+        control = stack.enter_context(Session(kernel, size))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))  # that the worker was lost
+
+        def one_pass(when: str) -> Row:
+            done = session.run(mode)
+            status = "ok" if done.checksum == control.run().checksum else "wrong_answer"
+            there = done.tiles.get(url, 0)
+            return {"when": when, "seconds": done.seconds, "tiles_there": there, "status": status}
+
+        rows = [one_pass("before") for _ in range(3)]
+        strike = link.cut if fault == "cut" else partial(_black_out, link)
+        (striking := threading.Timer(rows[-1]["seconds"] / 4, strike)).start()
+        while striking.is_alive():
+            rows.append(one_pass("during"))
+        until = time.monotonic() + 10 * _SILENCE_S
+        while True:
+            rows.append(one_pass("after"))
+            if rows[-1]["tiles_there"] or time.monotonic() > until:
+                return [row | {"repeat": place} for place, row in enumerate(rows, start=1)]
+
+
+def _black_out(link: KernelLink) -> None:
+    with link.blackout():
+        time.sleep(2 * _SILENCE_S)
