@@ -16,7 +16,8 @@ TYPE_EACH = """(cases) => cases.map((inputs) => {
     const form = document.querySelector("form");
     for (const [name, value] of Object.entries(inputs)) form.elements[name].value = value;
     form.dispatchEvent(new Event("input"));
-    return [...form.querySelectorAll(".advice p")].map((each) => each.textContent);
+    const texts = (what) => [...form.querySelectorAll(what)].map((each) => each.textContent);
+    return [texts(".advice p"), texts(".chart td, .chart th")];
 })"""
 
 
@@ -56,9 +57,10 @@ def hold_together(browser, path):
     page.goto(path.as_uri())
     defaults = filled_in(page)
     cases, used = scattered(decision, defaults), set()
-    for inputs, sentences in zip(cases, page.evaluate(TYPE_EACH, cases), strict=True):
+    for inputs, (sentences, chart) in zip(cases, page.evaluate(TYPE_EACH, cases), strict=True):
         assert Said(*sentences) == said(decision, **inputs), inputs
         advice = decision.advise(**inputs)
+        assert chart == [cell.text for row in advice.chart for cell in row], inputs
         used |= {advice.recommendation, *advice.details, *advice.cautions}
     assert used == set(decision.phrases), set(decision.phrases) - used
 

@@ -101,6 +101,21 @@ class TimingFiles(Strict):
             return read(list(map(Path, self.files)), Choices(**fixed, in_config=True))
 
 
+class RemotePrices(Strict):
+    """For an hour."""
+
+    here: Amount
+    there: Amount
+
+
+class FarDevice(Strict):
+    """A device across the link that the user thinks of."""
+
+    speed: Annotated[Amount, Field(le=1e6)] | None = None  # times this machine's; else the worker's
+    round_trip_ms: Annotated[Price, Field(le=1e5)] | None = None
+    prices: RemotePrices | None = None
+
+
 class Questions(Strict):
     """Changing one of these measures nothing again."""
 
@@ -109,6 +124,7 @@ class Questions(Strict):
     prices: dict[str, Price] = {}
     gain: Amount | None = None
     link_mbit_per_s: Amount = 1000
+    remote: FarDevice = FarDevice()
     rate_per_s: Amount = 100
     p99_ms: Amount = 200
 

@@ -25,6 +25,13 @@ class Field(NamedTuple):
     choices: Sequence[str] = ()
 
 
+class Cell(NamedTuple):
+    """Of a chart. One without a verdict is a heading."""
+
+    text: str
+    verdict: str = ""
+
+
 class Advice(NamedTuple):
     """The texts are keys of the decision's phrases."""
 
@@ -32,6 +39,7 @@ class Advice(NamedTuple):
     details: list[str]
     cautions: list[str]
     values: dict[str, Any]
+    chart: Sequence[Sequence[Cell]] = ()  # by rows
 
 
 class Said(NamedTuple):

@@ -1,76 +1,110 @@
-// RemoteGain.advise of remote_gain.py, with LinkModel of link_model.py. Change them together.
+// RemoteGain of remote_gain.py, with RemoteJob of remote_time.py. Change them together.
 
+const PAYLOAD_SHARE = ((1448 / 1514) * 16384) / 16406;
+const TILE_HEADER_BYTES = 250;
 const BYTES_PER_MBIT = 125000;
+const MAP_LINKS = [10, 100, 1000, 10000];
+const MARKS = { pays: "✓", "cannot tell": "?", "does not pay": "✗" };
+const MAP_SIZES = [100, 10, 1, 0.1, 0.01];
+const LADDER = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000];
+const GROWTH = [1, 1.5, 2];
 
-function seconds({ moved_bytes, round_trip_s, compute_s, overlap }, mbit_per_s) {
-  const wire_s = moved_bytes / (BYTES_PER_MBIT * mbit_per_s);
-  return round_trip_s + wire_s + compute_s - overlap * Math.min(wire_s, compute_s);
+function mbit({ sent_bytes, back_bytes, tiles }) {
+  return [sent_bytes, back_bytes].map((each) => (each + tiles * TILE_HEADER_BYTES) / BYTES_PER_MBIT);
 }
 
-function slowestLink({ moved_bytes, round_trip_s, compute_s, overlap }, within_s) {
-  const spare_s = within_s - round_trip_s - compute_s;
-  if (spare_s <= 0) return Infinity;
-  let wire_s = spare_s + overlap * compute_s;
-  if (wire_s < compute_s) wire_s = spare_s / (1 - overlap);
-  return moved_bytes / wire_s / BYTES_PER_MBIT;
+function seconds(job, round_trip_s, payload_mbit_per_s) {
+  const [out_s, back_s] = mbit(job).map((each) => each / payload_mbit_per_s);
+  const longest_s = Math.max(out_s, job.compute_s, back_s);
+  return round_trip_s + longest_s + (out_s + job.compute_s + back_s - longest_s) / job.tiles;
 }
 
-function advise(model, { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_trip_ms }) {
-  const local_s = local_ms / 1000;
-  const busier_mb = Math.max(sent_mb, back_mb);
-  const usual = {
-    moved_bytes: 1e6 * busier_mb,
-    round_trip_s: round_trip_ms / 1000,
-    compute_s: local_s / speed,
-    overlap: model.overlap,
-  };
-  const inTurn = { ...usual, moved_bytes: 1e6 * (sent_mb + back_mb), overlap: 0 };
-  const remote_s = seconds(usual, mbit_per_s);
-  const in_turn_s = seconds(inTurn, mbit_per_s);
-  const least = local_s / in_turn_s / model.doubt;
-  const most = Math.min(
-    (local_s / seconds({ ...usual, overlap: 1 }, mbit_per_s)) * model.doubt,
-    local_s / (usual.round_trip_s + usual.compute_s),
+function slowestLink(job, round_trip_s, within_s) {
+  const spare_s = within_s - round_trip_s;
+  const [less, more] = mbit(job).sort((a, b) => a - b);
+  if (spare_s <= job.compute_s) return Infinity;
+  return Math.max(
+    (less + more) / job.tiles / (spare_s - job.compute_s),
+    (more + less / job.tiles) / (spare_s - job.compute_s / job.tiles),
   );
-  const from_mbit_per_s = slowestLink(usual, local_s);
-  const slowest = model.slowest_mbit_per_s;
-  const fastest = model.fastest_mbit_per_s;
+}
 
-  const beyond = {
-    link: busier_mb ? slowest / mbit_per_s : 0,
-    "round trip": round_trip_ms / model.longest_round_trip_ms,
-    bytes: busier_mb / model.most_mb,
+function fastestFilled(model, trip_ms) {
+  return Math.min(model.fastest_mbit_per_s, (8000 * model.most_flying_mb) / trip_ms);
+}
+
+// The job's compute_s already has the software's time for each call.
+function judge(model, job, local_s, mbit_per_s, trip_ms, needed) {
+  const filled = fastestFilled(model, trip_ms);
+  const remote_s = seconds(job, trip_ms / 1000, PAYLOAD_SHARE * mbit_per_s);
+  const surely = PAYLOAD_SHARE * Math.min(mbit_per_s, filled);
+  const least = local_s / (model.doubt * seconds(job, trip_ms / 1000, surely));
+  const most = (local_s * model.doubt) / remote_s;
+  const harder = {
+    "slow link": model.slowest_mbit_per_s / mbit_per_s,
+    "round trip": trip_ms / model.longest_round_trip_ms,
     brief: model.shortest_s / remote_s,
   };
-  const isFar = Math.max(...Object.values(beyond)) > FAR || beyond.brief > 1;
-  let recommendation = isFar ? "far" : "pays";
-  if (most < 1) recommendation = "does not pay";
-  else if (least <= 1) recommendation = "close";
-
-  const details = ["times"];
-  const cautions = Object.keys(beyond).filter((name) => beyond[name] > 1);
-  if (busier_mb && mbit_per_s > fastest) cautions.push("link");
-  if (from_mbit_per_s === Infinity) {
-    details.push("no link");
-  } else if (!busier_mb) {
-    details.push("any link");
-  } else {
-    details.push("from");
-    if (from_mbit_per_s < slowest || from_mbit_per_s > fastest) cautions.push("threshold");
+  const unchecked = Object.keys(harder).filter((name) => harder[name] > 1);
+  if (mbit_per_s > filled) {
+    unchecked.push(filled === model.fastest_mbit_per_s ? "fast link" : "full window");
   }
-  return advice(recommendation, details, cautions, {
+  const isFar = least > needed && Math.max(...Object.values(harder)) > FAR;
+  let verdict = "cannot tell";
+  if (least > needed && !isFar) verdict = "pays";
+  else if (most < needed) verdict = "does not pay";
+  return { verdict, isFar, unchecked, remote_s, gain: local_s / remote_s, least, most };
+}
+
+function advise(model, inputs) {
+  const { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_trip_ms, tiles, price } = inputs;
+  const scaled = (size) => {
+    const local_s = (local_ms / 1000) * size ** GROWTH[inputs.growth];
+    const compute_s = local_s / speed + tiles * model.call_s;
+    const moved = { sent_bytes: 1e6 * sent_mb * size, back_bytes: 1e6 * back_mb * size };
+    return [{ ...moved, compute_s, tiles }, local_s];
+  };
+  const judged = (size, link) => judge(model, ...scaled(size), link, round_trip_ms, price);
+
+  const yours = judged(1, mbit_per_s);
+  const filled = fastestFilled(model, round_trip_ms);
+  const lastLoss = LADDER.findLastIndex((size) => judged(size, mbit_per_s).verdict !== "pays");
+  const from_size = LADDER[lastLoss + 1];
+  const [job, local_s] = scaled(1);
+  const from_mbit_per_s = slowestLink(job, round_trip_ms / 1000, local_s / price) / PAYLOAD_SHARE;
+
+  let onSize = "from size";
+  if (from_size === undefined) onSize = "no size";
+  else if (lastLoss < 0) onSize = "every size";
+  let onLink = "from link";
+  if (from_mbit_per_s === Infinity) onLink = "no link";
+  else if (from_mbit_per_s < model.slowest_mbit_per_s) onLink = "every link";
+  const isBeyond = onLink === "from link" && from_mbit_per_s > filled;
+
+  const links = [...new Set([...MAP_LINKS, mbit_per_s])].sort((a, b) => a - b);
+  const cell = ({ gain, verdict, unchecked }) => [
+    `${about(gain)} ${MARKS[verdict]}${unchecked.length ? "*" : ""}`,
+    verdict,
+  ];
+  const chart = [
+    [["size ↓ Mbit/s →", ""], ...links.map((link) => [plain(link), ""])],
+    ...MAP_SIZES.map((size) => [
+      [size === 1 ? "yours" : `× ${plain(size)}`, ""],
+      ...links.map((link) => cell(judged(size, link))),
+    ]),
+  ];
+  const values = {
+    ...yours,
     local_s,
-    remote_s,
-    in_turn_s,
-    gain: local_s / remote_s,
-    least,
-    most,
+    from_size,
     from_mbit_per_s,
-    safe_mbit_per_s: slowestLink(inTurn, local_s),
-    shortest_s: model.shortest_s,
-    slowest,
-    fastest,
+    filled,
+    slowest: model.slowest_mbit_per_s,
+    fastest: model.fastest_mbit_per_s,
     longest: model.longest_round_trip_ms,
-    most_mb: model.most_mb,
-  });
+    shortest_s: model.shortest_s,
+  };
+  const cautions = [...yours.unchecked, ...(isBeyond ? ["threshold"] : [])];
+  const details = ["times", onSize, onLink];
+  return advice(yours.isFar ? "far" : yours.verdict, details, cautions, values, chart);
 }

@@ -1,25 +1,73 @@
-"""What the link model must know of a job: its bytes, its tiles, and a worker's time for them."""
+"""One size of a workload against a worker: timed passes, and what the link model must know."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from functools import cache, partial
+from statistics import median
+from time import perf_counter
+from typing import Any
 
-from breakeven.decisions.remote_time import RemoteJob
-from helpers.transport import Client
-from helpers.workloads import Arrays
+from breakeven.harness._cells import Row
+from breakeven.harness.timing import interleaved
+from breakeven.harness.worker_rig import checked
+from helpers.placement import Session
+from helpers.transport import connect
+from helpers.transport.link_probe import probe_link
+from helpers.workloads import Arrays, load
 
-_MOST_TIMED_TILES = 32
+_TILES_A_LANE = 4
+_ROUNDS = 3
 
 
-def weigh(client: Client, name: str, tiles: Sequence[Arrays]) -> RemoteJob:
-    """Send tiles one at a time. The time is the worker's own account, so the link plays no part.
+@cache
+def about_worker(url: str) -> Row:
+    """Its hardware, and a probe of the link to it, made once in a process."""
+    with closing(connect(url)) as client:
+        hardware, link = client.describe().get("hardware", "a server"), probe_link(client)
+    probed = {"probed_mbit_per_s": link.mbit_per_s, "probed_ms": 1000 * link.round_trip_s}
+    return {"hardware": hardware} | probed
 
-    Of very many tiles, an even sample stands for the rest.
+
+def against_worker(
+    source: str, size: int, clients: Mapping[str, float], url: str, repeats: int, **sent: Any
+) -> list[Row]:
+    """Local passes for each client's slowdown, in turn with remote ones on the path `worker`.
+
+    `sent` is a model's `shape` and `inputs`, as for `load`.
     """
-    timed = tiles[:: -(-len(tiles) // _MOST_TIMED_TILES)]
-    back_bytes, run_ms = 0, 0.0
-    for tile in timed:
-        result, notes = client.infer(name, tile)
-        back_bytes += sum(array.nbytes for array in result.values())
-        run_ms += notes.get("run_ms", float("nan"))  # a server that is not ours does not say
-    abreast, scale = min(client.describe().get("lanes", 1), len(tiles)), len(tiles) / len(timed)
-    sent_bytes = sum(array.nbytes for tile in tiles for array in tile.values())
-    return RemoteJob(sent_bytes, scale * back_bytes, scale * run_ms / 1000 / abreast, len(tiles))
+    workload = load(source, **sent)
+    with ExitStack() as stack:
+        opened = partial(Session, workload, size)
+        sessions = {name: stack.enter_context(opened(slowdown=x)) for name, x in clients.items()}
+        calls = {path: session.run for path, session in sessions.items()}
+        sessions["worker"] = stack.enter_context(opened([url]))
+        turns = {**calls, "worker": partial(sessions["worker"].run, "remote")}
+        rows = [
+            {"path": path, "repeat": repeat, "seconds": seconds}
+            for path, repeat, seconds, _ in interleaved(turns, repeats, settle_s=0.005)
+        ]
+        tiles = workload.split(workload.inputs(size))
+        compute_s = median(_computing_s(url, workload.name, tiles) for _ in range(_ROUNDS))
+        out, back = sessions["worker"].moved()
+        job = {"sent_bytes": out, "back_bytes": back, "compute_s": compute_s, "tiles": len(tiles)}
+        return checked(rows, sessions, size=size, **job)
+
+
+def _computing_s(url: str, name: str, tiles: Sequence[Arrays]) -> float:
+    """By the worker's own account, so the link plays no part.
+
+    Its lanes are all kept busy, since they may slow each other. Of many tiles, the first stand for
+    the rest.
+    """
+
+    def run_s(tile: Arrays) -> float:
+        with closing(connect(url)) as client:
+            began, (_, notes) = perf_counter(), client.infer(name, tile)
+        return notes.get("run_ms", 1000 * (perf_counter() - began)) / 1000  # others do not say
+
+    with closing(connect(url)) as client:
+        lanes = min(client.describe().get("lanes", 1), len(tiles))
+    with ThreadPoolExecutor(lanes) as pool:
+        timed = list(pool.map(run_s, tiles[: _TILES_A_LANE * lanes]))
+    return median(timed) * -(-len(tiles) // lanes)

@@ -38,8 +38,8 @@ function filled(phrase, values) {
   );
 }
 
-function advice(recommendation, details, cautions, values) {
-  return { recommendation, details, cautions, values };
+function advice(recommendation, details, cautions, values, chart = []) {
+  return { recommendation, details, cautions, values, chart };
 }
 
 function complaint(control) {
@@ -54,14 +54,27 @@ function said(controls, model, phrases) {
     return { recommendation: "", details: "", cautions: wrong.map(complaint).join(" ") };
   }
   const inputs = Object.fromEntries(controls.map(({ name, value }) => [name, Number(value)]));
-  const { recommendation, details, cautions, values } = advise(model, inputs);
+  const { recommendation, details, cautions, values, chart } = advise(model, inputs);
   const sentences = (keys) =>
     keys.map((key) => filled(phrases[key], { ...inputs, ...values })).join(" ");
   return {
     recommendation: sentences([recommendation]),
     details: sentences(details),
     cautions: sentences(cautions),
+    chart,
   };
+}
+
+function draw(table, rows) {
+  table.replaceChildren();
+  for (const cells of rows) {
+    const row = table.insertRow();
+    for (const [text, verdict] of cells) {
+      const cell = row.appendChild(document.createElement(verdict ? "td" : "th"));
+      cell.textContent = text;
+      if (verdict) cell.title = verdict;
+    }
+  }
 }
 
 function start(name, model, phrases) {
@@ -69,9 +82,11 @@ function start(name, model, phrases) {
   if (!form) return;
   const controls = [...form.querySelectorAll("input, select")];
   const update = () => {
-    for (const [part, text] of Object.entries(said(controls, model, phrases))) {
+    const { chart = [], ...texts } = said(controls, model, phrases);
+    for (const [part, text] of Object.entries(texts)) {
       form.querySelector(`.advice .${part}`).textContent = text;
     }
+    for (const table of form.querySelectorAll(".chart table")) draw(table, chart);
   };
   form.dataset.started = "";
   form.querySelector("fieldset").disabled = false;

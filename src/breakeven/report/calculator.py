@@ -1,13 +1,13 @@
 """A decision as a form that needs nothing fetched. Without JavaScript it shows the default case."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from breakeven.decisions.advice import FAR, Decision, Field, said
+from breakeven.decisions.advice import FAR, Cell, Decision, Field, said
 from breakeven.words import plain
 
 LARGEST = 1e12  # of any input
@@ -25,9 +25,19 @@ def form(decision: Decision, defaults: Mapping[str, float], caption: str) -> str
         f'<figure class="calculator"><form data-decision="{name}" novalidate>'
         f"<fieldset disabled>{inputs}</fieldset>"
         "<noscript><p>JavaScript is off, so this shows the default case only.</p></noscript>"
-        f'<div class="advice" role="status">{results}</div></form>'
+        f'<div class="advice" role="status">{results}</div>'
+        f"{_chart(decision.advise(**defaults).chart)}</form>"
         f"<figcaption>{caption}</figcaption></figure><script>{_script(name, decision)}</script>"
     )
+
+
+def _chart(rows: Sequence[Sequence[Cell]]) -> str:
+    def cell(text: str, verdict: str) -> str:
+        tag, title = ("td", f' title="{verdict}"') if verdict else ("th", "")
+        return f"<{tag}{title}>{escape(text)}</{tag}>"
+
+    body = "".join(f"<tr>{''.join(cell(*each) for each in row)}</tr>" for row in rows)
+    return f'<div class="chart"><table>{body}</table></div>' if rows else ""
 
 
 def _input(form_name: str, field: Field, value: float) -> str:

@@ -115,16 +115,20 @@ def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) ->
 
 
 def gain_map(
-    ax: Any, gains: pd.DataFrame, notes: pd.DataFrame | None = None, reach: float = 12
+    ax: Any,
+    gains: pd.DataFrame,
+    notes: pd.DataFrame | None = None,
+    reach: float = 12,
+    needed: float = 1,
 ) -> None:
-    """Ratios as a grid, blue above 1 and red below. A cell's note follows its ratio, or says
+    """Ratios as a grid, blue above `needed` and red below. A cell's note follows its ratio, or says
     why it has none."""
-    scale = LogNorm(1 / reach, reach, clip=True)
+    scale = LogNorm(needed / reach, needed * reach, clip=True)
     ax.imshow(gains.to_numpy(float), cmap=_LOSS_TO_GAIN, norm=scale, aspect="auto", origin="lower")
     for (row, column), gain in np.ndenumerate(gains.to_numpy(float)):
         note = "" if notes is None else str(notes.iat[row, column]).replace("_", " ")
         text = note.replace(" of ", " of\n") if np.isnan(gain) else f"{about(gain)}× {note}"
-        dark = abs(np.log(gain)) > 0.7 * np.log(reach)
+        dark = abs(np.log(gain / needed)) > 0.7 * np.log(reach)
         ax.text(
             column,
             row,

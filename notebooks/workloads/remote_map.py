@@ -1,0 +1,116 @@
+"""Whether a device across a link pays for a workload, by size and link speed."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from breakeven.decisions.remote_gain import MAP_LINKS, Judged, RemoteGain, pays_from
+from breakeven.decisions.remote_time import RemoteJob
+from breakeven.stats import Estimate, mean
+from breakeven.words import about, plain
+
+WORKER_COLUMNS = ["compute_s", "tiles", "hardware", "is_named", "probed_mbit_per_s", "probed_ms"]
+
+
+def jobs_of(rows: pd.DataFrame) -> dict[int, RemoteJob]:
+    """By size, as the worker computed it.
+
+    A run from release 0.1 has only the largest size, over the emulated links. Its time on the
+    fastest of those stands for the computing, and it counts as one tile.
+    """
+    if (rows.part == "worker").any():
+        by_size = rows[rows.part == "worker"].groupby("size")[list(RemoteJob._fields)].first()
+        return {size: RemoteJob(*job) for size, job in by_size.iterrows()}
+    linked = rows[rows.mbit_per_s == rows.mbit_per_s.max()]
+    return {
+        size: RemoteJob(its.sent_bytes.max(), its.back_bytes.max(), its.seconds.median())
+        for size, its in linked.groupby("size")
+    }
+
+
+@dataclass(frozen=True)
+class RemoteMap:
+    """One client against one far device. The dicts go by size."""
+
+    client: str
+    device: str
+    jobs: dict[int, RemoteJob]
+    local_s: dict[int, Estimate]
+    mbit_per_s: float
+    round_trip_ms: float
+    needed: float
+    model: RemoteGain
+
+    def with_speed(self, speed: float, client: str, times: pd.DataFrame) -> "RemoteMap":
+        """For a device that is `speed` times as fast as the one that took `times`."""
+        local_s = {size: mean(x) for size, x in times.groupby("size").seconds if size in self.jobs}
+        jobs = {n: self.jobs[n]._replace(compute_s=x.value / speed) for n, x in local_s.items()}
+        device = f"a device {plain(speed)} times as fast as {client}"
+        return replace(self, client=client, device=device, jobs=jobs, local_s=local_s)
+
+    def slowed(self, slowdown: float) -> "RemoteMap":
+        slower = {size: Estimate(*(slowdown * end for end in x)) for size, x in self.local_s.items()}
+        return replace(self, client=f"a client {slowdown:g} times slower", local_s=slower)
+
+    def judged(self, size: int, link: float) -> Judged:
+        job, local_s = self.jobs[size], self.local_s[size]
+        return self.model.judge(job, local_s, link, self.round_trip_ms, self.needed)
+
+    def cells(self) -> pd.DataFrame:
+        """A row for each size and link."""
+        rows: list[dict[str, Any]] = []
+        for size in sorted(self.jobs):
+            for link in sorted({*MAP_LINKS, self.mbit_per_s}):
+                found = self.judged(size, link)
+                where = {"size": size, "Mbit/s": link, "verdict": found.verdict, "gain": found.gain}
+                marks = {"extrapolated": ", ".join(found.unchecked), "mark": found.mark}
+                rows.append(where | {"remote, ms": 1000 * found.remote_s} | marks)
+        return pd.DataFrame(rows)
+
+    def from_size(self) -> int | None:
+        sizes = sorted(self.jobs)
+        found = pays_from(sizes, [self.judged(size, self.mbit_per_s) for size in sizes])
+        return None if found is None else int(found)
+
+    def from_link(self) -> Estimate:
+        """At the largest size. The interval is that of the local time and of the model."""
+        largest, doubt = max(self.jobs), self.model.doubt
+        job, (value, low, high) = self.jobs[largest], self.local_s[largest]
+        ends = (value, high * doubt, low / doubt)
+        return Estimate(
+            *(self.model.break_even_link(job, x, self.round_trip_ms, self.needed) for x in ends)
+        )
+
+    def link_beyond(self) -> str:
+        """How the break-even link lies outside those that were checked, if it does."""
+        link, fastest = self.from_link().value, self.model.fastest_filled(self.round_trip_ms)
+        if link < self.model.slowest_mbit_per_s:
+            return f"below the slowest link checked, {plain(self.model.slowest_mbit_per_s)} Mbit/s"
+        return f"above the fastest link checked, {about(fastest)} Mbit/s" if link > fastest else ""
+
+    def told(self) -> str:
+        start, largest = self.from_size(), max(self.jobs)
+        at = self.judged(start or largest, self.mbit_per_s)
+        if start:
+            outcome = f"pays from size {plain(start)}"
+            outcome += ", the smallest that was tried" if start == min(self.jobs) else ""
+        else:
+            verb = "does not pay" if at.verdict == "does not pay" else "may or may not pay"
+            outcome = f"{verb} at size {plain(largest)}, the largest that was tried"
+        mark = " (an extrapolation)" if at.unchecked else ""
+        return f"""From {self.client}, over {plain(self.mbit_per_s)} Mbit/s with a round trip of
+            {about(self.round_trip_ms)} ms, {self.device} {outcome}. The job would be
+            {about(at.gain.low)} to {about(at.gain.high)} times as fast at that size{mark}, and
+            paying takes {about(self.needed)}. {self._link_told()}"""
+
+    def _link_told(self) -> str:
+        link, size = self.from_link().value, plain(max(self.jobs))
+        if math.isinf(link):
+            return f"At size {size}, no link would be fast enough."
+        if link < self.model.slowest_mbit_per_s:
+            return f"""At size {size} it is ahead on every link down to
+                {plain(self.model.slowest_mbit_per_s)} Mbit/s, the slowest that was checked."""
+        mark = f" (an extrapolation, {beyond})" if (beyond := self.link_beyond()) else ""
+        return f"At size {size} it breaks even on a link of about {about(link)} Mbit/s{mark}."
