@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from breakeven.harness import kernel_link
+from helpers.errors import InputError
 from lab import CellError, text_of
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
@@ -23,6 +26,10 @@ FINDINGS = {  # that its report can give only from a run of ours
 def test_each_experiment_with_its_defaults_and_then_the_report(new_project, study):
     project = new_project()
     names = [path.stem for path in NOTEBOOKS.glob(f"{study}/*.ipynb") if path.stem != "report"]
+    try:
+        kernel_link.require()
+    except InputError:
+        names = [name for name in names if name != "real_links"]
     for name in sorted(names, key=lambda name: name == "matrix"):  # it reads the suite
         with project.open(f"{study}/{name}") as notebook:
             outputs = notebook.run_all()

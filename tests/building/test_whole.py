@@ -32,6 +32,8 @@ def test_every_study_measures_and_labels_its_findings(built):
         "cost_model_error",
         "wire_share_of_socket",
         "auto_regret_max",
+        "grpc_over_bare_grpc",
+        "real_link_error",
         "link_model_error",
         "herding_throughput_loss",
         "simulator_error_median",
@@ -44,7 +46,7 @@ def test_every_study_measures_and_labels_its_findings(built):
     assert findings[["value", "machine"]].notna().all().all()
     held = list((built.root / "data/derived/runs/smoke").glob("*.csv"))
     notebooks = {f"{x.parent.name}-{x.stem}" for x in built.root.glob("notebooks/*/*.ipynb")}
-    untimed = ("-report", "-peers", "-real_model", "-matrix", "-measure")
+    untimed = ("-report", "-peers", "-real_model", "-real_links", "-matrix", "-measure")
     timed = {name for name in notebooks if not name.endswith(untimed)}
     assert {path.stem for path in held} == timed | {"workloads-options"}
     assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
@@ -53,7 +55,7 @@ def test_every_study_measures_and_labels_its_findings(built):
 def test_the_worked_example_gets_its_three_answers(built):
     page = (built.root / "reports/workloads/options.html").read_text()
     answer = page.partition('class="answer"')[2].partition("</section>")[0]
-    assert all(text in answer for text in (" on 1 core", "a remote worker", " node"))
+    assert all(text in answer for text in (" on 1 core", "a device 10 times as fast", " node"))
     assert answer.count("<b>", 0, answer.index("How sure")) == 2  # the recommendation, and that
     assert "times slower" not in answer
 

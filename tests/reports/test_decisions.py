@@ -11,7 +11,6 @@ from breakeven.decisions.advice import said
 from breakeven.decisions.gpu_rental import Device, GpuRental, Machine
 from breakeven.decisions.node_count import NodeCount
 from breakeven.decisions.permutation_cost import Cost, break_even, fit
-from breakeven.decisions.remote_gain import RemoteGain
 from notebooks.crossplatform.scoring import same_cores_rule
 
 # Under 200 ms, one node sustains 75 a second. Four would take 100 each, but complete only 90.
@@ -130,64 +129,6 @@ def test_many_brief_tests_are_not_brief_and_a_gpu_that_failed_is_not_advised():
     ]
     failing = GpuRental([replace(RENTAL.machines[0], out_of_memory=(100, 1000, 500))])
     assert failing.advise(0, 100, 1000, 1000, 1, 1, 1).recommendation == "out of memory"
-
-
-LINK = RemoteGain(
-    overlap=0.5,
-    doubt=1.1,
-    slowest_mbit_per_s=50,
-    fastest_mbit_per_s=1000,
-    longest_round_trip_ms=10,
-    most_mb=100,
-    shortest_s=0.02,
-)
-JOB = {
-    "sent_mb": 10,
-    "back_mb": 5,
-    "local_ms": 1000,
-    "speed": 5,
-    "mbit_per_s": 800,
-    "round_trip_ms": 10,
-}
-
-
-def test_the_gain_of_a_remote_job():
-    # 10 MB take 100 ms, and the compute 200. Half of the 100 is hidden: 10 + 100 + 200 - 50.
-    advice = LINK.advise(**JOB)
-    assert advice[:3] == ("pays", ["times", "from"], [])
-    assert advice.values["gain"] == pytest.approx(1000 / 260)
-    assert advice.values["least"] == pytest.approx(1000 / (10 + 150 + 200) / 1.1)
-    assert advice.values["most"] == pytest.approx(1000 / 210)
-    # It is level when 1,000 = 10 + wire + 200 - 100, so 80 Mbit may take 0.89 s.
-    assert advice.values["from_mbit_per_s"] == pytest.approx(80 / 0.89)
-    assert advice.values["safe_mbit_per_s"] == pytest.approx(120 / 0.79)
-
-
-@pytest.mark.parametrize(
-    ("changes", "recommendation", "detail", "cautions"),
-    [
-        ({"mbit_per_s": 50}, "does not pay", "from", []),  # 1,600 ms to send
-        ({"mbit_per_s": 100}, "close", "from", []),  # 810 ms at best, and 1,410 in turn
-        ({"speed": 0.9}, "does not pay", "no link", []),
-        ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 1}, "pays", "any link", []),
-        ({"sent_mb": 0.1, "back_mb": 0}, "pays", "from", ["threshold"]),
-        (
-            {"sent_mb": 0, "back_mb": 0, "local_ms": 5, "round_trip_ms": 0},
-            "far",
-            "any link",
-            ["brief"],
-        ),
-        ({"round_trip_ms": 20}, "pays", "from", ["round trip"]),
-        ({"round_trip_ms": 200}, "far", "from", ["round trip"]),
-    ],
-)
-def test_other_remote_jobs(changes, recommendation, detail, cautions):
-    advice = LINK.advise(**JOB | changes)
-    assert (advice.recommendation, advice.details[-1], advice.cautions) == (
-        recommendation,
-        detail,
-        cautions,
-    )
 
 
 def test_the_same_cores_rule_never_sees_its_own_application():
