@@ -1,4 +1,4 @@
-"""The race between the three fixed placements and `auto`, and how `auto` is scored in it."""
+"""The race between the three fixed placements and `auto`."""
 
 import shutil
 import tempfile
@@ -8,16 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+from auto_scores import FIXED, KINDS
 
 from breakeven.harness import interleaved
 from breakeven.harness.worker_rig import checked
 from helpers.placement import Pass, Session
 from helpers.system.processes import share_freed_memory
 
-FIXED = ["local", "remote", "all"]
 # `auto` starts from empty settings, and `learned` is `auto` again, from those of an earlier run.
-MODES = {mode: mode for mode in FIXED} | {"auto": "auto", "learned": "auto"}
+MODES = {mode: mode for mode in FIXED} | dict.fromkeys(KINDS.values(), "auto")
 _WARM_UP_PASSES = 3
 
 
@@ -50,18 +49,3 @@ def race(
                 rows += checked(timed, sessions, size=size, race=number) if number else []
             shutil.move(stored["auto"], stored["learned"])
     return rows
-
-
-def lags(rows: pd.DataFrame) -> dict[tuple[str, str], float]:
-    """The time of `auto` over that of the best fixed placement, by three measures."""
-    later = rows[rows.repeat.between(2, 8)]
-    measures = {
-        "passes 2 to 8": later.groupby("path").seconds.mean(),
-        "every pass": rows.groupby("path").seconds.mean(),
-        "best pass": rows.groupby("path").seconds.min(),
-    }
-    return {
-        (measure, run): seconds[path] / seconds[FIXED].min()
-        for measure, seconds in measures.items()
-        for run, path in (("first run", "auto"), ("later run", "learned"))
-    }

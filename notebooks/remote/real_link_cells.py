@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -15,8 +14,8 @@ from placements import race
 
 from breakeven.decisions.link_model import LinkModel
 from breakeven.decisions.remote_time import PAYLOAD_SHARE, RemoteJob
-from breakeven.harness import interleaved
 from breakeven.harness.kernel_link import KernelLink
+from breakeven.harness.namespaces import Namespace
 from breakeven.harness.worker_rig import checked
 from helpers.placement import Session
 from helpers.transport import connect
@@ -25,6 +24,7 @@ from helpers.transport.link_probe import Link, probe_link
 Row = dict[str, Any]
 
 RELAY_OVERLAP = 0.7  # as the relay's model was fitted, before any kernel-shaped link was tried
+_WARM_UP_PASSES = 2  # in which TCP opens its window
 _SILENCE_S = 1.0  # after which a session gives a worker up; a blackout lasts twice as long
 
 
@@ -45,32 +45,32 @@ def laid(shape: Shape, kernels: Sequence[str], cpus: Sequence[int]) -> Iterator[
         yield link, link.far_worker(*[f"--workload={x}" for x in kernels], cpus=cpus).url
 
 
-def weighed(
-    link: KernelLink, url: str, sizes: Mapping[str, int], rounds: int
-) -> dict[str, RemoteJob]:
-    """From passes within the worker's own namespace, which cross no link.
+class Crossing:
+    """One job, with a session at each end of the link. The far one's passes cross no link."""
 
-    The time that their bytes took there is not computing, and is taken off.
-    """
-    with link.far.entered(), ExitStack() as stack:
-        inside = probe_link(stack.enter_context(closing(connect(url, link.credentials))))
-        sessions = _sessions(stack, link, url, sizes)
-        calls = {name: partial(session.run, "remote") for name, session in sessions.items()}
-        passes = [each for each in interleaved(calls, rounds) if each.repeat]
-    jobs = {}
-    for name, session in sessions.items():
-        its = [each for each in passes if each.name == name]
-        idle = RemoteJob(*session.moved(), compute_s=0, tiles=its[0].result.tiles[url])
-        compute_s = median(each.seconds for each in its) - idle.seconds(*inside)
-        jobs[name] = idle._replace(compute_s=max(compute_s, 0))
-    return jobs
+    def __init__(self, stack: ExitStack, link: KernelLink, url: str, name: str, size: int) -> None:
+        self._link, self._url = link, url
+        opened = partial(Session, name, size, [url], credentials=link.credentials)
+        with link.far.entered():
+            self._inside = stack.enter_context(opened())
+        with link.near.entered():
+            self.across = stack.enter_context(opened())
+
+    def weigh(self, inside: Link) -> RemoteJob:
+        """By one pass at the far end, less the time that its bytes took there."""
+        with self._link.far.entered():
+            done = self._inside.run("remote")
+        idle = RemoteJob(*self._inside.moved(), compute_s=0, tiles=done.tiles[self._url])
+        return idle._replace(compute_s=max(0, done.seconds - idle.seconds(*inside)))
+
+    def cross(self) -> float:
+        with self._link.near.entered():
+            return self.across.run("remote").seconds
 
 
-def _sessions(
-    stack: ExitStack, link: KernelLink, url: str, sizes: Mapping[str, int]
-) -> dict[str, Session]:
-    opened = partial(Session, workers=[url], credentials=link.credentials)
-    return {name: stack.enter_context(opened(name, size)) for name, size in sizes.items()}
+def probed_from(end: Namespace, link: KernelLink, url: str) -> Link:
+    with end.entered(), closing(connect(url, link.credentials)) as client:
+        return probe_link(client)
 
 
 def predictions(job: RemoteJob, probed: Link, shape: Shape) -> Row:
@@ -88,25 +88,20 @@ def predictions(job: RemoteJob, probed: Link, shape: Shape) -> Row:
 def predict_and_time(
     shape: Shape, sizes: Mapping[str, int], repeats: int, cpus: Sequence[int]
 ) -> list[Row]:
-    """Every prediction is made before the first pass crosses the link."""
+    """Each pass is predicted just before it is made, and from nothing that crossed the link but
+    the probe. The job is weighed anew each time, since a shared host's speed drifts by a third."""
     with laid(shape, list(sizes), cpus) as (link, url), ExitStack() as stack:
         about = link.delivered(seconds=2)
-        with link.near.entered(), closing(connect(url, link.credentials)) as client:
-            probed = probe_link(client)
+        probed, inside = (probed_from(end, link, url) for end in (link.near, link.far))
         about |= {"probed_mbit_per_s": probed.mbit_per_s, "probed_ms": 1000 * probed.round_trip_s}
-        jobs = weighed(link, url, sizes, repeats)
-        predicted = {name: predictions(job, probed, shape) for name, job in jobs.items()}
-
-        stack.enter_context(link.near.entered())
-        sessions = _sessions(stack, link, url, sizes)
-        calls = {name: partial(session.run, "remote") for name, session in sessions.items()}
-        for call in calls.values():  # this pass and repeat 0 let TCP open its window
-            call()
-        rows = [
-            {"path": name, "kernel": name, "size": sizes[name], "repeat": repeat, "seconds": took}
-            | predicted[name]
-            for name, repeat, took, _ in interleaved(calls, repeats)
-        ]
+        jobs = {name: Crossing(stack, link, url, name, size) for name, size in sizes.items()}
+        rows = []
+        for repeat in [0] * _WARM_UP_PASSES + list(range(1, repeats + 1)):
+            for name, job in jobs.items():
+                row = {"path": name, "kernel": name, "size": sizes[name], "repeat": repeat}
+                row |= predictions(job.weigh(inside), probed, shape)
+                rows.append(row | {"seconds": job.cross()})
+        sessions = {name: job.across for name, job in jobs.items()}
         return checked(rows, sessions, **shape._asdict(), **about)
 
 

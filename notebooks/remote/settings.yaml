@@ -44,28 +44,31 @@ quick:
       - {mbit_per_s: 50, round_trip_ms: 20, loss_pct: 0.2}
       - {mbit_per_s: 50, round_trip_ms: 80}
       - {mbit_per_s: 400, round_trip_ms: 80}
-    # These were first run once it was fixed. If you change the model on seeing them, choose others.
-    unseen:
-      - {mbit_per_s: 600, round_trip_ms: 0}
-      - {mbit_per_s: 300, round_trip_ms: 1}
-      - {mbit_per_s: 20, round_trip_ms: 1}
-      - {mbit_per_s: 80, round_trip_ms: 1, loss_pct: 0.1}
-      - {mbit_per_s: 30, round_trip_ms: 5}
       - {mbit_per_s: 150, round_trip_ms: 20}
-      - {mbit_per_s: 10, round_trip_ms: 20}
-      - {mbit_per_s: 30, round_trip_ms: 20, loss_pct: 0.5}
-      - {mbit_per_s: 80, round_trip_ms: 40}
       - {mbit_per_s: 100, round_trip_ms: 80}
-      - {mbit_per_s: 20, round_trip_ms: 80}
-      - {mbit_per_s: 40, round_trip_ms: 80, loss_pct: 0.1}
+    # These were first run once the model and its protocol were fixed. If you change either on
+    # seeing them, choose others.
+    unseen:
+      - {mbit_per_s: 500, round_trip_ms: 0}
+      - {mbit_per_s: 250, round_trip_ms: 1}
+      - {mbit_per_s: 25, round_trip_ms: 1}
+      - {mbit_per_s: 70, round_trip_ms: 1, loss_pct: 0.1}
+      - {mbit_per_s: 10, round_trip_ms: 5}
+      - {mbit_per_s: 175, round_trip_ms: 20}
+      - {mbit_per_s: 15, round_trip_ms: 20}
+      - {mbit_per_s: 35, round_trip_ms: 20, loss_pct: 0.5}
+      - {mbit_per_s: 200, round_trip_ms: 40}
+      - {mbit_per_s: 75, round_trip_ms: 80}
+      - {mbit_per_s: 25, round_trip_ms: 80}
+      - {mbit_per_s: 35, round_trip_ms: 80, loss_pct: 0.1}
     sizes: {saxpy: 196608, stencil: 98304, permutation: 3072, mandel_deep: 50176, md5: 2621440}
     repeats: 7
     # `auto` was tuned on none of these links, and at none of these sizes.
     race_links:
-      - {mbit_per_s: 600, round_trip_ms: 0}
-      - {mbit_per_s: 150, round_trip_ms: 20}
-      - {mbit_per_s: 100, round_trip_ms: 80}
-    raced: {saxpy: 393216, permutation: 3072, md5: 3145728}
+      - {mbit_per_s: 500, round_trip_ms: 0}
+      - {mbit_per_s: 175, round_trip_ms: 20}
+      - {mbit_per_s: 75, round_trip_ms: 80}
+    raced: {saxpy: 327680, permutation: 2560, md5: 3670016}
     slowdown: 3
     passes: 8
     races: 3
@@ -81,7 +84,7 @@ full:
     passes: 8
     races: 2
   links:
-    sizes: *published
+    sizes: {<<: *published, permutation: 50000}
     mbit_per_s: [250, 500, 1000, 2000, 4000]
     round_trip_ms: 0.5
     slowdown: 4

@@ -51,7 +51,9 @@ class RemoteMap:
         return replace(self, client=client, device=device, jobs=jobs, local_s=local_s)
 
     def slowed(self, slowdown: float) -> "RemoteMap":
-        slower = {size: Estimate(*(slowdown * end for end in x)) for size, x in self.local_s.items()}
+        slower = {
+            size: Estimate(*(slowdown * end for end in x)) for size, x in self.local_s.items()
+        }
         return replace(self, client=f"a client {slowdown:g} times slower", local_s=slower)
 
     def judged(self, size: int, link: float) -> Judged:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from lab import CellError, text_of
 
 from breakeven.harness import kernel_link
 from helpers.errors import InputError
-from lab import CellError, text_of
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 SCRATCH = "data/derived/scratch"

@@ -75,9 +75,18 @@ def test_a_trial_waits_until_it_is_a_twentieth_of_the_time_spent(idle_s, is_trie
     assert (slow in Job([{}] * 4, [here(0.001), slow], False, 7).devices) == is_tried
 
 
-@pytest.mark.parametrize(("first_s", "is_kept"), [(0.01, False), (1.2, True), (10, False)])
-def test_a_stored_pace_is_dropped_if_the_link_has_changed(first_s, is_kept):
+@pytest.mark.parametrize(("first_s", "is_kept"), [(0.01, False), (1.2, True), (10, True)])
+def test_a_stored_pace_is_dropped_if_the_link_has_got_faster(first_s, is_kept):
     device = worker(1)
     device.warm = False
     device.finished(Tile(0, first_s, 0, 0))
     assert (device.pace is not None) == is_kept
+
+
+@pytest.mark.parametrize("apart_s", [0, 0.03])
+def test_a_worker_that_is_fed_slowly_is_not_taken_for_a_slow_one(apart_s):
+    device = Device("worker", None, round_trip_s=0.08, warm=True)
+    for place in range(5):
+        ended = 0.082 + place * max(apart_s, 0.002)
+        device.finished(Tile(place * apart_s, ended, computing_s=0.001, cpu_s=0))
+    assert device.pace[:2] == pytest.approx((0.082, 0.002))

@@ -48,7 +48,7 @@ def pays_from(sizes: Sequence[float], judged: Sequence[Judged]) -> float | None:
 
 @dataclass(frozen=True)
 class RemoteGain:
-    """The defaults sum up the archived runs of remote/real_links, and a test holds them to those."""
+    """The defaults sum up the archived remote/real_links, and a test holds them to that."""
 
     doubt: float = 1.25  # the factor by which a time may be missed
     call_s: float = 0.0005  # that our software takes for each tile
@@ -95,7 +95,7 @@ class RemoteGain:
     def judge(
         self, job: RemoteJob, local_s: Estimate, mbit_per_s: float, trip_ms: float, needed: float
     ) -> Judged:
-        """The link's speed is its rated one. `job.compute_s` is the far device's computing alone."""
+        """The link's speed is its rated one. `job.compute_s` is the far computing alone."""
         job, trip_s = self.with_calls(job), trip_ms / 1000
         filled = self.fastest_filled(trip_ms)
         remote_s = job.seconds(trip_s, PAYLOAD_SHARE * mbit_per_s)
@@ -117,7 +117,9 @@ class RemoteGain:
             found = "cannot tell"
         return Judged(found, gain, remote_s, unchecked)
 
-    def break_even_link(self, job: RemoteJob, local_s: float, trip_ms: float, needed: float) -> float:
+    def break_even_link(
+        self, job: RemoteJob, local_s: float, trip_ms: float, needed: float
+    ) -> float:
         """The rated Mbit/s at which the gain is just the one that is needed."""
         return self.with_calls(job).slowest_link(trip_ms / 1000, local_s / needed) / PAYLOAD_SHARE
 

@@ -40,12 +40,12 @@ def against_worker(
     with ExitStack() as stack:
         opened = partial(Session, workload, size)
         sessions = {name: stack.enter_context(opened(slowdown=x)) for name, x in clients.items()}
-        calls = {path: session.run for path, session in sessions.items()}
+        calls = {path: partial(session.run, "local") for path, session in sessions.items()}
         sessions["worker"] = stack.enter_context(opened([url]))
-        turns = {**calls, "worker": partial(sessions["worker"].run, "remote")}
+        calls["worker"] = partial(sessions["worker"].run, "remote")
         rows = [
             {"path": path, "repeat": repeat, "seconds": seconds}
-            for path, repeat, seconds, _ in interleaved(turns, repeats, settle_s=0.005)
+            for path, repeat, seconds, _ in interleaved(calls, repeats, settle_s=0.005)
         ]
         tiles = workload.split(workload.inputs(size))
         compute_s = median(_computing_s(url, workload.name, tiles) for _ in range(_ROUNDS))

@@ -11,7 +11,7 @@ from helpers.workloads import Arrays
 
 SPARE_TILES = 2  # one on its way out and one on its way back, while a worker computes
 _SPELLS = 3  # a pace is the median of the last few, so that one disturbance does not move it
-_CHANGED = 3  # times, by which a first tile must differ from a stored pace to overturn it
+_CHANGED = 3  # times, by which a first tile must beat a stored pace to overturn it
 
 
 class Held(NamedTuple):
@@ -58,16 +58,14 @@ class Device:
         self._last_result, self.idle_s = tile.ended, 0
         if self.warm:
             self._spell = self._spell or Spell(tile)
-            self._spell.add(tile)
+            self._spell.recent.append(tile)
             if not self._paces:
                 self.pace = self._pace_of(self._spell)
             return
         self.warm = True
-        if self.pace and not self.local:
-            change = (tile.ended - tile.began) / self.pace.latency_s
-            if not 1 / _CHANGED < change < _CHANGED:  # it may be on another link by now
-                self._paces.clear()
-                self.pace = None
+        if self.pace and _CHANGED * (tile.ended - tile.began) < self.pace.latency_s:
+            self._paces.clear()  # it may be on a faster link by now
+            self.pace = None
 
     def rest(self) -> None:
         """End its spell of work, if it holds nothing."""

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import fmean, median_low
 from typing import NamedTuple
 
@@ -38,12 +39,7 @@ class Spell:
     """The tiles that a device finished since it was last idle."""
 
     first: Tile
-    count: int = 0
     recent: deque[Tile] = field(default_factory=lambda: deque(maxlen=_RECENT_TILES))
-
-    def add(self, tile: Tile) -> None:
-        self.count += 1
-        self.recent.append(tile)
 
     def pace_here(self, lanes: int) -> Pace:
         """The cost is that of a quick tile, since the others shared their cores with sending."""
@@ -53,8 +49,12 @@ class Spell:
     def pace_there(self, lanes: int, round_trip_s: float) -> Pace:
         latency_s = self.first.ended - self.first.began
         computing_s = fmean(tile.computing_s for tile in self.recent)
-        if self.count > 1:
-            interval_s = (self.recent[-1].ended - self.first.ended) / (self.count - 1)
+        if len(self.recent) > 1:
+            # A gap between results counts only as far as the later tile was kept waiting by it.
+            interval_s = fmean(
+                min(tile.ended - before.ended, tile.ended - tile.began - round_trip_s)
+                for before, tile in pairwise(self.recent)
+            )
         else:  # the time that it spent on the wire
             interval_s = latency_s - round_trip_s - computing_s
         cost_s = fmean(tile.cpu_s for tile in self.recent)

@@ -1,11 +1,11 @@
 """The one rule by which `all` and `auto` place tiles.
 
 A device takes the next tile unless the others would finish every tile that waits before it had
-finished that one. A worker takes none if sending one costs this machine nearly as much as computing
-it. Once nothing waits, a device repeats a tile that it would finish in half the time that its
-holder still needs, so no mistake is waited for. A device that is new gets one tile, to be timed.
-One that is left out gets another once the passes since have taken 20 times as long as that tile
-should, which bounds the price of exploring at a twentieth.
+finished that one. A worker takes none if sending one costs this machine over two thirds as much as
+computing it. Once nothing waits, a device repeats a tile that it would finish in half the time that
+its holder still needs, so no mistake is waited for. A device that is new gets one tile, to be
+timed. One that is left out gets another once the passes since have taken 20 times as long as that
+tile should, which bounds the price of exploring at a twentieth.
 """
 
 import math

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from helpers.errors import as_sentence
@@ -109,6 +109,9 @@ class Remote:
         self._hang_up()
         lanes = min(about.get("lanes", 1), _MOST_LANES)
         shared = self._connect(lanes + SPARE_TILES) if about.get("at_once") else None
+        if shared:
+            with suppress(WireError):  # so that the first tile's time holds no handshake
+                shared.describe(self._silence_s)
         waits_in_wire = shared and Address.parse(self._url).wire == "tcp"
         self.about = about
         self.device = Device(
