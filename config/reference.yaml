@@ -8,7 +8,6 @@ protocols:
       benchmark: {repeats: 5}
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
-      modes: {races: 4}
       links: {repeats: 5}
       wires: {repeats: 6}
     scaleout:

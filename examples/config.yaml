@@ -8,6 +8,6 @@ workloads:
     repeats: 15
     prices: {baseline: 0.04, other: 0.08} # only examples: an hour of one core, and of the larger device
     link_mbit_per_s: 50
-    remote: {speed: 10, round_trip_ms: 10, prices: {here: 0.08, there: 0.12}} # an example too
+    remote: {speed: 10, round_trip_ms: 2, prices: {here: 0.08, there: 0.12}} # an example too
     rate_per_s: 200 # passes of the largest size
     p99_ms: 100

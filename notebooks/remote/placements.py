@@ -1,8 +1,9 @@
 """The race between the three fixed placements and `auto`."""
 
+import gc
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from helpers.system.processes import share_freed_memory
 # `auto` starts from empty settings, and `learned` is `auto` again, from those of an earlier run.
 MODES = {mode: mode for mode in FIXED} | dict.fromkeys(KINDS.values(), "auto")
 _WARM_UP_PASSES = 3
+_BLOCK_BYTES = 2**20
 
 
 def row(path: str, repeat: int, seconds: float, done: Pass) -> dict[str, Any]:
@@ -42,10 +44,26 @@ def race(
     with tempfile.TemporaryDirectory() as folder:
         stored = {path: Path(folder, f"{path}.json") for path in MODES}
         for number, length in enumerate([_WARM_UP_PASSES] + [passes] * races):
-            with ExitStack() as stack:
-                sessions = {x: stack.enter_context(opened(settings=stored[x])) for x in MODES}
-                calls = {path: partial(sessions[path].run, mode) for path, mode in MODES.items()}
-                timed = [row(*x) for x in interleaved(calls, length, warm_up=False, settle_s=0.005)]
-                rows += checked(timed, sessions, size=size, race=number) if number else []
+            found = _one_race(opened, stored, length)
+            rows += [each | {"size": size, "race": number} for each in found if number]
             shutil.move(stored["auto"], stored["learned"])
+            gc.collect()  # or its sessions keep their arrays, and the next ones get cold pages
     return rows
+
+
+def _one_race(
+    opened: Callable[..., Session], stored: Mapping[str, Path], passes: int
+) -> list[dict[str, Any]]:
+    with ExitStack() as stack:
+        sessions = {x: stack.enter_context(opened(settings=stored[x])) for x in MODES}
+        calls = {path: partial(sessions[path].run, mode) for path, mode in MODES.items()}
+        timed = [row(*x) for x in interleaved(calls, passes, warm_up=False, settle_s=0.005)]
+        _touch(2 * sum(session.moved()[1] for session in sessions.values()))
+        return checked(timed, sessions)
+
+
+def _touch(spare_bytes: int) -> None:
+    """The next race may need a little more memory than this one did. On a virtual machine, a pass
+    that is the first to use it can take ten times as long, whichever placement it belongs to."""
+    blocks = [b"x" * _BLOCK_BYTES for _ in range(spare_bytes // _BLOCK_BYTES)]
+    blocks.clear()
