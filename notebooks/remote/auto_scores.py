@@ -20,11 +20,15 @@ def rounds_of(rows: pd.DataFrame, by: Sequence[str]) -> dict[Any, pd.DataFrame]:
 
 
 def lags_of(seconds: pd.DataFrame) -> dict[tuple[str, str], float]:
-    """The time of `auto` over that of the best fixed placement, by measure and kind of run."""
+    """The time of `auto` over that of the best fixed placement, by measure and kind of run.
+
+    A first pass cannot be the best, since a weak client is not slowed on its very first tile.
+    """
+    later = seconds.query("2 <= repeat <= 8")
     measures = {
-        "passes 2 to 8": seconds.query("2 <= repeat <= 8").mean(),
+        "passes 2 to 8": later.mean(),
         "every pass": seconds.mean(),
-        "best pass": seconds.min(),
+        "best pass": later.min(),
     }
     return {
         (measure, kind): times[path] / times[FIXED].min()
