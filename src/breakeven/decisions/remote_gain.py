@@ -50,14 +50,14 @@ def pays_from(sizes: Sequence[float], judged: Sequence[Judged]) -> float | None:
 class RemoteGain:
     """The defaults sum up the archived remote/real_links, and a test holds them to that."""
 
-    doubt: float = 1.25  # the factor by which a time may be missed
+    doubt: float = 1.35  # the factor by which a time may be missed
     call_s: float = 0.0005  # that our software takes for each tile
     # What was checked:
     slowest_mbit_per_s: float = 10
     fastest_mbit_per_s: float = 1000
     longest_round_trip_ms: float = 80
-    most_flying_mb: float = 1  # a link's speed times its round trip; TCP's window must hold it
-    shortest_s: float = 0.015  # of a remote job
+    most_flying_mb: float = 0.75  # a link's speed times its round trip, which TCP's window holds
+    shortest_s: float = 0.006  # of a remote job
 
     script = Path(__file__).with_suffix(".js")
     phrases = {
