@@ -90,9 +90,11 @@ class RemoteMap:
         link, fastest = self.from_link().value, self.model.fastest_filled(self.round_trip_ms)
         if link < self.model.slowest_mbit_per_s:
             return f"below the slowest link checked, {plain(self.model.slowest_mbit_per_s)} Mbit/s"
-        return f"above the fastest link checked, {about(fastest)} Mbit/s" if link > fastest else ""
+        above = f"above the fastest link checked at this round trip, {about(fastest)} Mbit/s"
+        return above if link > fastest else ""
 
-    def told(self) -> str:
+    def told(self) -> tuple[str, str]:
+        """The verdict, and what lies behind it."""
         start, largest = self.from_size(), max(self.jobs)
         at = self.judged(start or largest, self.mbit_per_s)
         if start:
@@ -102,10 +104,12 @@ class RemoteMap:
             verb = "does not pay" if at.verdict == "does not pay" else "may or may not pay"
             outcome = f"{verb} at size {plain(largest)}, the largest that was tried"
         mark = " (an extrapolation)" if at.unchecked else ""
-        return f"""From {self.client}, over {plain(self.mbit_per_s)} Mbit/s with a round trip of
-            {about(self.round_trip_ms)} ms, {self.device} {outcome}. The job would be
-            {about(at.gain.low)} to {about(at.gain.high)} times as fast at that size{mark}, and
-            paying takes {about(self.needed)}. {self._link_told()}"""
+        device = self.device.removesuffix(f" as {self.client}")
+        verdict = f"""From {self.client}, over {plain(self.mbit_per_s)} Mbit/s with a round trip of
+            {about(self.round_trip_ms)} ms, {device} {outcome}."""
+        reasons = f"""The job would be {about(at.gain.low)} to {about(at.gain.high)} times as fast
+            at that size{mark}, and paying takes {about(self.needed)}. {self._link_told()}"""
+        return verdict, reasons
 
     def _link_told(self) -> str:
         link, size = self.from_link().value, plain(max(self.jobs))

@@ -39,6 +39,8 @@ def edit(path, old, new):
         ("protocols: {}", "protocols: {full: {remote: {modes: {passes: 1}}}}", "passes' is 1"),
         ("workers: []", "workers: [somewhere]", "as the worker prints it"),
         ("workloads: {}", "workloads: {a: {source: 'no.py:A'}}", "no such file"),
+        ("workloads: {}", "workloads: {a: {remote: {prices: {other: 1}}}}", "Did you mean 'there'"),
+        ("workloads: {}", "workloads: {a: {remote: 5}}", "pairs; the keys are 'speed'"),
         ("workloads: {}", "workloads: {a: {sorce: md5}}", "Did you mean 'source'"),
         ("workloads: {}", "workloads: {a: {gain: 2}}", "Give a 'source'"),
         ("workloads: {}", "workloads: {a: {source: md5, prices: {gpu: 1}}}", "by role"),

@@ -49,6 +49,7 @@ def test_the_gain_of_a_remote_job(tiles, remote_ms):
         ({"mbit_per_s": 50, "growth": 2}, "does not pay", "from size", []),
         ({"mbit_per_s": 160}, "cannot tell", "from link", []),
         ({"price": 4}, "does not pay", "from link", ["threshold"]),
+        ({"speed": 0.8, "price": 0.1}, "pays", "cheaper", []),
         ({"speed": 0.8}, "does not pay", "no link", []),
         ({"sent_mb": 0.001, "back_mb": 0}, "pays", "every link", []),
         ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 2}, "pays", "every link", ["slow link"]),
@@ -61,6 +62,20 @@ def test_other_remote_jobs(changes, recommendation, detail, cautions):
     advice = LINK.advise(**JOB | changes)
     assert (advice.recommendation, advice.cautions) == (recommendation, cautions)
     assert detail in advice.details
+
+
+def test_the_sizes_that_it_names_are_where_the_answer_turns():
+    job = JOB | {"mbit_per_s": 50, "growth": 2, "price": 1.5}
+    found = LINK.advise(**job).values
+
+    def at(size):
+        return LINK.advise(
+            **job | {"sent_mb": 10 * size, "back_mb": 5 * size, "local_ms": 1000 * size**2}
+        )
+
+    assert at(found["even_size"]).values["gain"] == pytest.approx(1.5)
+    assert at(0.99 * found["from_size"]).recommendation == "cannot tell"
+    assert at(1.01 * found["from_size"]).recommendation == "pays"
 
 
 def test_the_defaults_claim_no_more_than_the_archived_run_shows():

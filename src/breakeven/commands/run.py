@@ -23,7 +23,7 @@ def run(
     passes: Annotated[int | None, Option(min=1, help="Default: 8.")] = None,
     as_json: Json = False,
     settings: Annotated[
-        Path | None, Option(help="Where auto keeps its choices. Default: the user's cache.")
+        Path | None, Option(help="Where auto keeps what it learned. Default: the user's cache.")
     ] = None,
     link_mbit_per_s: Annotated[
         float | None, Option(min=0.1, max=1e6, help="Emulate a link this slow to each worker.")
@@ -71,6 +71,8 @@ def run(
             session.verify()
     if not loaded.has_check:
         print(f"warning: {workload} has no check, so no result was checked.", file=sys.stderr)
+    if mode in ("all", "auto") and not given:
+        print("warning: no --worker was given, so every tile ran here.", file=sys.stderr)
     names = dict(zip(urls, given, strict=True))
     idle = [names[url] for url in urls if not any(url in each.tiles for each in done)]
     if idle and mode == "all":

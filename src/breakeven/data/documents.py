@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import NoneType
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from helpers.errors import InputError, suggest
+from helpers.errors import InputError, listed, suggest
 from helpers.formats.files import shown
 from helpers.formats.tables import decode
 
@@ -65,6 +66,9 @@ def _problem(model: type[Strict], error: Any, keys: Keys, name: str) -> str:
     found = "incomplete" if isinstance(given, Mapping) else f"{given!r:.80}"
     if error["type"] == "list_type":
         return f"{name!r} is {given!r:.80}. Give a list, such as [{given!r:.80}]."
+    if error["type"] == "model_type":
+        known = listed([repr(key) for key in _known_keys(model, keys)])
+        return f"{name!r} is {found}. Give 'key: value' pairs; the keys are {known}."
     fix = error["msg"].removeprefix("Value error, ").rstrip(".")
     return f"{name!r} is {found}. {fix}."
 
@@ -120,4 +124,6 @@ def _known_keys(kind: Any, keys: Keys) -> list[str]:
     for key in keys:
         is_model = hasattr(kind, "model_fields")
         kind = kind.model_fields[key].annotation if is_model else get_args(kind)[-1]
+        if NoneType in get_args(kind):  # an optional block
+            kind = get_args(kind)[0]
     return list(kind.model_fields)

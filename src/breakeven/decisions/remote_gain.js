@@ -6,7 +6,8 @@ const BYTES_PER_MBIT = 125000;
 const MAP_LINKS = [10, 100, 1000, 10000];
 const MARKS = { pays: "✓", "cannot tell": "?", "does not pay": "✗" };
 const MAP_SIZES = [100, 10, 1, 0.1, 0.01];
-const LADDER = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000];
+const [SMALLEST, LARGEST] = [0.001, 1000];
+const HALVINGS = 30;
 const GROWTH = [1, 1.5, 2];
 
 function mbit({ sent_bytes, back_bytes, tiles }) {
@@ -56,6 +57,17 @@ function judge(model, job, local_s, mbit_per_s, trip_ms, needed) {
   return { verdict, isFar, unchecked, remote_s, gain: local_s / remote_s, least, most };
 }
 
+function leastSize(holds) {
+  let [low, high] = [SMALLEST, LARGEST];
+  if (holds(low)) return low;
+  if (!holds(high)) return undefined;
+  for (let step = 0; step < HALVINGS; step++) {
+    const middle = Math.sqrt(low * high);
+    [low, high] = holds(middle) ? [low, middle] : [middle, high];
+  }
+  return high;
+}
+
 function advise(model, inputs) {
   const { sent_mb, back_mb, local_ms, speed, mbit_per_s, round_trip_ms, tiles, price } = inputs;
   const scaled = (size) => {
@@ -68,14 +80,14 @@ function advise(model, inputs) {
 
   const yours = judged(1, mbit_per_s);
   const filled = fastestFilled(model, round_trip_ms);
-  const lastLoss = LADDER.findLastIndex((size) => judged(size, mbit_per_s).verdict !== "pays");
-  const from_size = LADDER[lastLoss + 1];
+  const even_size = leastSize((size) => judged(size, mbit_per_s).gain > price);
+  const from_size = leastSize((size) => judged(size, mbit_per_s).verdict === "pays");
   const [job, local_s] = scaled(1);
   const from_mbit_per_s = slowestLink(job, round_trip_ms / 1000, local_s / price) / PAYLOAD_SHARE;
 
   let onSize = "from size";
   if (from_size === undefined) onSize = "no size";
-  else if (lastLoss < 0) onSize = "every size";
+  else if (from_size === SMALLEST) onSize = "every size";
   let onLink = "from link";
   if (from_mbit_per_s === Infinity) onLink = "no link";
   else if (from_mbit_per_s < model.slowest_mbit_per_s) onLink = "every link";
@@ -87,7 +99,7 @@ function advise(model, inputs) {
     verdict,
   ];
   const chart = [
-    [["size ↓ Mbit/s →", ""], ...links.map((link) => [plain(link), ""])],
+    [["data ↓ Mbit/s →", ""], ...links.map((link) => [plain(link), ""])],
     ...MAP_SIZES.map((size) => [
       [size === 1 ? "yours" : `× ${plain(size)}`, ""],
       ...links.map((link) => cell(judged(size, link))),
@@ -96,6 +108,7 @@ function advise(model, inputs) {
   const values = {
     ...yours,
     local_s,
+    even_size,
     from_size,
     from_mbit_per_s,
     filled,
@@ -105,6 +118,8 @@ function advise(model, inputs) {
     shortest_s: model.shortest_s,
   };
   const cautions = [...yours.unchecked, ...(isBeyond ? ["threshold"] : [])];
-  const details = ["times", onSize, onLink];
+  const details = yours.verdict === "pays" && yours.least < 1 ? ["cheaper", "times"] : ["times"];
+  if (even_size > SMALLEST) details.push("even size");
+  details.push(onSize, onLink);
   return advice(yours.isFar ? "far" : yours.verdict, details, cautions, values, chart);
 }

@@ -4,7 +4,7 @@ The time is that of `remote_time`. A verdict must hold with that model's error e
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,8 @@ from breakeven.words import about, plain
 MAP_LINKS = (10, 100, 1000, 10_000)  # Mbit/s; the reader's own is added
 MARKS = {"pays": "✓", "cannot tell": "?", "does not pay": "✗"}
 _MAP_SIZES = (100, 10, 1, 0.1, 0.01)  # times the reader's job
-_LADDER = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000)
+_SMALLEST, _LARGEST = 0.001, 1000  # between which a threshold is sought
+_HALVINGS = 30
 _GROWTH = {
     "in step with its data, as for a filter": 1,
     "as its data to the power 1.5, as for a matrix product": 1.5,
@@ -46,6 +47,19 @@ def pays_from(sizes: Sequence[float], judged: Sequence[Judged]) -> float | None:
     return found
 
 
+def _least_size(holds: Callable[[float], bool]) -> float | None:
+    """By bisection, since the gain only rises with size."""
+    low, high = _SMALLEST, float(_LARGEST)
+    if holds(low):
+        return low
+    if not holds(high):
+        return None
+    for _ in range(_HALVINGS):
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return high
+
+
 @dataclass(frozen=True)
 class RemoteGain:
     """The defaults sum up the archived remote/real_links, and a test holds them to that."""
@@ -70,10 +84,11 @@ class RemoteGain:
             too unlike those that were checked.""",
         "times": """The job takes {local_s:duration} here, and about {remote_s:duration}
             remotely.""",
-        "from size": "Over your link, remote pays from {from_size:plain} times your job's size.",
-        "every size": "Over your link, remote pays even at a thousandth of your job's size.",
-        "no size": """Over your link, remote does not clearly pay even at a thousand times your
-            job's size.""",
+        "cheaper": "It may be slower, but it costs less.",
+        "even size": "Over your link, it breaks even at {even_size:about} times your job's data.",
+        "from size": "It clearly pays from {from_size:about} times your job's data.",
+        "every size": "Over your link, it pays even with a thousandth of your job's data.",
+        "no size": "It does not clearly pay on your link, even with a thousand times the data.",
         "from link": "At your size, it breaks even on a link of {from_mbit_per_s:about} Mbit/s.",
         "every link": """At your size, it is ahead on every link down to {slowest:plain} Mbit/s,
             the slowest that we checked.""",
@@ -168,16 +183,17 @@ class RemoteGain:
             return self.judge(job, Estimate(local_s, local_s, local_s), link, round_trip_ms, price)
 
         yours, filled = judged(1, mbit_per_s), self.fastest_filled(round_trip_ms)
-        from_size = pays_from(_LADDER, [judged(size, mbit_per_s) for size in _LADDER])
+        even_size = _least_size(lambda size: judged(size, mbit_per_s).gain.value > price)
+        from_size = _least_size(lambda size: judged(size, mbit_per_s).verdict == "pays")
         from_link = self.break_even_link(*scaled(1), round_trip_ms, price)
-        on_size = {None: "no size", _LADDER[0]: "every size"}.get(from_size, "from size")
+        on_size = {None: "no size", _SMALLEST: "every size"}.get(from_size, "from size")
         on_link = "every link" if from_link < self.slowest_mbit_per_s else "from link"
         on_link = "no link" if math.isinf(from_link) else on_link
         is_far = yours.verdict != verdict(yours.gain, price)
         is_beyond = on_link == "from link" and from_link > filled
 
         links = sorted({*MAP_LINKS, mbit_per_s})
-        chart = [[Cell("size ↓ Mbit/s →"), *(Cell(plain(link)) for link in links)]]
+        chart = [[Cell("data ↓ Mbit/s →"), *(Cell(plain(link)) for link in links)]]
         for size in _MAP_SIZES:
             row = [judged(size, link) for link in links]
             cells = [Cell(f"{about(x.gain.value)} {x.mark}", x.verdict) for x in row]
@@ -187,6 +203,7 @@ class RemoteGain:
             "remote_s": yours.remote_s,
             **dict(zip(("gain", "least", "most"), yours.gain, strict=True)),
             "price": price,
+            "even_size": even_size,
             "from_size": from_size,
             "from_mbit_per_s": from_link,
             "slowest": self.slowest_mbit_per_s,
@@ -196,5 +213,7 @@ class RemoteGain:
             "shortest_s": self.shortest_s,
         }
         cautions = [*yours.unchecked, *(["threshold"] if is_beyond else [])]
-        details = ["times", on_size, on_link]
+        details = ["cheaper"] if yours.verdict == "pays" and yours.gain.low < 1 else []
+        details += ["times"] if even_size in (None, _SMALLEST) else ["times", "even size"]
+        details += [on_size, on_link]
         return Advice("far" if is_far else yours.verdict, details, cautions, values, chart)

@@ -88,7 +88,10 @@ class _Layers:
         self.together = documents.merged(self.file, overrides)
 
     def place_of(self, keys: Keys) -> str:
-        if documents.holds(self.overrides, keys):
+        """A key that is missing is blamed on the layer that has its block."""
+        if documents.holds(self.overrides, keys) or (
+            documents.holds(self.overrides, keys[:-1]) and not documents.holds(self.file, keys[:-1])
+        ):
             return f"--config, laid over {shown(self.path)}"
         return documents.place_in(self.path, self.file, keys)
 

@@ -92,7 +92,7 @@ class Remote:
             about = client.describe(self._silence_s)
             about["round_trip_s"] = time.perf_counter() - began
         if name not in about.get("models", [name]):
-            fix = "Name it among the worker's workloads when you start that."
+            fix = "Start the worker again, and name it with --workload."
             raise WireError("not_found", f"{self._url}: does not serve {name}. {fix}")
         if "models" in about and not _same_code(self._workload, about):
             raise self._stale()
