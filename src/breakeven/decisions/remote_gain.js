@@ -99,7 +99,7 @@ function advise(model, inputs) {
     verdict,
   ];
   const chart = [
-    [["data ↓ Mbit/s →", ""], ...links.map((link) => [plain(link), ""])],
+    [["Mbit/s →\ndata ↓", ""], ...links.map((link) => [plain(link), ""])],
     ...MAP_SIZES.map((size) => [
       [size === 1 ? "yours" : `× ${plain(size)}`, ""],
       ...links.map((link) => cell(judged(size, link))),

@@ -193,7 +193,7 @@ class RemoteGain:
         is_beyond = on_link == "from link" and from_link > filled
 
         links = sorted({*MAP_LINKS, mbit_per_s})
-        chart = [[Cell("data ↓ Mbit/s →"), *(Cell(plain(link)) for link in links)]]
+        chart = [[Cell("Mbit/s →\ndata ↓"), *(Cell(plain(link)) for link in links)]]
         for size in _MAP_SIZES:
             row = [judged(size, link) for link in links]
             cells = [Cell(f"{about(x.gain.value)} {x.mark}", x.verdict) for x in row]
