@@ -24,6 +24,7 @@ def test_every_archived_run_is_reported_and_nothing_is_measured(built):
         ("gpu_over_cpu_kernel", "h100-80gb-hbm3"),
         ("auto_regret_max", "h100-80gb-hbm3"),
         ("auto_regret_max", "reference"),
+        ("real_link_error", "reference"),
         ("speedup_vs_mne", "reference"),
         ("bulk_speedup_vs_dask_task", "reference"),
     } <= set(findings.index)

@@ -33,7 +33,6 @@ def test_every_study_measures_and_labels_its_findings(built):
         "wire_share_of_socket",
         "auto_regret_max",
         "grpc_over_bare_grpc",
-        "real_link_error",
         "link_model_error",
         "herding_throughput_loss",
         "simulator_error_median",

@@ -103,7 +103,11 @@ def test_the_config_files_of_the_first_release_still_mean_the_same(tmp_path, mon
         ("breakeven/report/results.py", "CHANGED = 1", set()),
         ("notebooks/crossplatform/scoring.py", "CHANGED = 1", set()),
         ("helpers/permutation/_screen.py", "# a comment", set()),
-        ("helpers/permutation/_screen.py", "CHANGED = 1", {"permutation/map"}),
+        (  # it is also a built-in workload, which the others can be told to load
+            "helpers/permutation/_screen.py",
+            "CHANGED = 1",
+            {"permutation/map", "remote/wires", "crossplatform/suite"},
+        ),
         ("notebooks/permutation/rig.py", "CHANGED = 1", {"permutation/map"}),
         ("helpers/placement/worker.py", "CHANGED = 1", {"remote/wires"}),
         (
