@@ -9,7 +9,6 @@ protocols:
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
       links: {repeats: 5}
-      wires: {repeats: 6}
     scaleout:
       scaling:
         sweeps: [{nodes: [1, 2, 3]}, {nodes: [1, 3], rate_per_node: [100]}]
