@@ -72,7 +72,7 @@ quick:
     slowdown: 3
     passes: 8
     races: 3
-  wires: {mib: 64, repeats: 6}  # gRPC is still slow in its second and third calls
+  wires: {mib: 64, repeats: 6}  # or the slow second call of `grpc` would set its score
   peers: {mib: 64, repeats: 10, dask: true}
 
 full:
