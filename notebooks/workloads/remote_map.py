@@ -80,10 +80,12 @@ class RemoteMap:
         """At the largest size. The interval is that of the local time and of the model."""
         largest, doubt = max(self.jobs), self.model.doubt
         job, (value, low, high) = self.jobs[largest], self.local_s[largest]
-        ends = (value, high * doubt, low / doubt)
-        return Estimate(
-            *(self.model.break_even_link(job, x, self.round_trip_ms, self.needed) for x in ends)
-        )
+
+        def link_for(local_s: float) -> float:
+            return self.model.break_even_link(job, local_s, self.round_trip_ms, self.needed)
+
+        # The longer the job takes here, the slower the link may be, so the ends change places.
+        return Estimate(link_for(value), link_for(high * doubt), link_for(low / doubt))
 
     def link_beyond(self) -> str:
         """How the break-even link lies outside those that were checked, if it does."""
