@@ -12,4 +12,4 @@ protocols:
       modes: {slowdown: 2}
       links: {repeats: 3, slowdown: 2, mbit_per_s: [500, 1000, 2000, 4000, 8000]}
     crossplatform:
-      suite: {factors: [1, 4], cores: [1, 2], repeats: 5}
+      suite: {factors: [1, 4], cores: [1, 2], repeats: 5, sample_s: 0.015}

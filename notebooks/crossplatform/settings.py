@@ -26,10 +26,12 @@ class Suite(Settings):
     factors: Counts
     cores: Counts
     repeats: Count
+    sample_s: Amount = 0.015
 
     def cost(self, threads: int) -> tuple[float, float]:
         cells = 2 * len(self.sizes) * len(self.factors) * len(self.cores)
-        return cells * (2 + 0.1 * self.repeats * max(self.factors)), 2**32
+        each_s = 2 * self.sample_s + 0.1 * max(self.factors)  # on two platforms
+        return cells * (2 + self.repeats * each_s), 2**32
 
 
 class Matrix(Strict):

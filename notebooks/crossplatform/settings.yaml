@@ -23,4 +23,5 @@ quick:
     repeats: 3
 
 full:
-  suite: {sizes: *suite, factors: [1, 4, 16], cores: [1, 2, 4, 8, 16], repeats: 10}
+  # Samples of a second, as in the study. The shorter ones above are too noisy for its last test.
+  suite: {sizes: *suite, factors: [1, 4, 16], cores: [1, 2, 4, 8, 16], repeats: 5, sample_s: 1}

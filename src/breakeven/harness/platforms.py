@@ -25,7 +25,8 @@ from helpers.workloads.loading import Loaded, WrongResultError, load
 from helpers.workloads.model_inputs import shape_texts
 
 _EVENTS = "cycles,instructions,branches,branch-misses,cache-misses,L1-dcache-load-misses"
-_SHORTEST_S = 0.015  # a sample is as many passes as fill this
+_SAMPLE_S = 0.015  # by default, a sample is as many passes as fill this
+_QUICKEST_PASS_S = 15e-6  # bounds their count
 
 
 class Platform(NamedTuple):
@@ -45,7 +46,7 @@ class _Source(NamedTuple):
 class _Bench:
     """It lives in the platform's process. A pass starts and ends with arrays on the host."""
 
-    def __init__(self, source: _Source, size: int) -> None:
+    def __init__(self, source: _Source, size: int, sample_s: float) -> None:
         self._workload, self._devices = _loaded(source), Devices()
         self._tiles = self._workload.split(self._workload.inputs(size))
         self._sent = {}
@@ -59,7 +60,8 @@ class _Bench:
         self._pool, self._cost = ThreadPoolExecutor(self._devices.lanes), self._workload.cost(size)
         self._passes = 1
         for _ in range(2):  # the first compiles
-            self._passes = max(1, min(1000, round(_SHORTEST_S / self.timed()["seconds"])))
+            pass_s = max(self.timed()["seconds"], _QUICKEST_PASS_S)
+            self._passes = max(1, round(sample_s / pass_s))
 
     def timed(self) -> Row:
         run = partial(self._devices.run, self._workload)
@@ -121,8 +123,8 @@ def _loaded(source: _Source) -> Loaded:
 _bench = lru_cache(1)(_Bench)
 
 
-def _ask(source: _Source, size: int, method: str) -> Row:
-    return getattr(_bench(source, size), method)()
+def _ask(source: _Source, size: int, sample_s: float, method: str) -> Row:
+    return getattr(_bench(source, size, sample_s), method)()
 
 
 @cache
@@ -142,8 +144,11 @@ def side_by_side(
     repeats: int,
     shape: Mapping[str, Any] = {},
     inputs: str | None = None,
+    sample_s: float = _SAMPLE_S,
 ) -> Iterator[Row]:
     """Warm passes, timed inside each process, which take turns. The caller sets the limits.
+
+    A row is the mean of as many passes as fill `sample_s`.
 
     A model's rows also say what `shapes` it was sent, and what of that was `guessed`. Those
     of a workload with no check say "no" under `checked`.
@@ -151,7 +156,7 @@ def side_by_side(
     named = _Source(source, tuple(shape_texts(shape)), inputs)
 
     def ask(name: str, method: str) -> Row:
-        call = partial(_ask, named, size, method)
+        call = partial(_ask, named, size, sample_s, method)
         return _process(platforms[name]).call(call, float("inf"), machine.free_bytes())
 
     timed = list(interleaved({name: partial(ask, name, "timed") for name in platforms}, repeats))
