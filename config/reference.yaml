@@ -32,4 +32,4 @@ protocols:
         probe_s: 180
         run_s: 12
     crossplatform:
-      suite: {factors: [1, 4, 16, 64], repeats: 4, sample_s: 1}  # takes 25 minutes
+      suite: {factors: [1, 4, 16, 64], repeats: 4, sample_s: 1}  # takes 20 minutes
