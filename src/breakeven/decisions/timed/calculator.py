@@ -1,0 +1,129 @@
+"""The forecast from a few times, as the report's calculator. calculator.js is its twin."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from breakeven.decisions.advice import Advice, Cell, Field
+from breakeven.decisions.timed.forecaster import Forecaster, Ranged
+from breakeven.decisions.timed.model import Model
+from breakeven.decisions.timed.runtimes import Runtimes
+from breakeven.words import about
+
+SLOTS = 5
+
+
+@dataclass(frozen=True)
+class TimedForecast:
+    """A `Forecaster` in plain lists. It suits the catalogue, where every machine ran many jobs."""
+
+    machines: list[str]
+    programs: list[int]
+    folds: list[int]
+    log_s: list[list[float | None]]
+    # For each model. Of a square of machines, only the part below the diagonal is kept, by rows.
+    offsets: list[list[float]]
+    variances: list[list[float]]
+    medians: list[list[float]]
+
+    script: ClassVar[Path] = Path(__file__).with_suffix(".js")
+    phrases: ClassVar[dict[str, str]] = {
+        "empty": "Enter your program's time on at least one machine.",
+        "twice": "{twice} is chosen twice. Choose another machine, or empty one of its times.",
+        "timed": "{fastest} is the fastest of these machines, at the time that you gave.",
+        "forecast": """{fastest} should be the fastest, at about {seconds} seconds
+            (likely {low} to {high}).""",
+        "constant": """These times give the model no gain, so the forecast is the known programs'
+            median ratio.""",
+        "scored": """Forecast from the same machines, {programs} left-out programs were typically
+            {off:about}% off, and one forecast in ten was over {tail:about}% off.""",
+        "beside": "Constant ratios on the same times were {constant:about}% off.",
+        "next": "Time {next} next: that should narrow the other ranges most, by {narrowing:about}%.",
+        "unlike": """These times are unlike any program in the catalogue, so this is an
+            extrapolation. Check them, and that every run did the same work on one core.""",
+    }
+
+    @classmethod
+    def of(cls, forecaster: Forecaster) -> "TimedForecast":
+        runtimes, models = forecaster.runtimes, forecaster.models
+        rows, columns = np.tril_indices(len(runtimes.machines), -1)
+        log_s: Any = runtimes.log_s.round(5).astype(object)
+        log_s[~runtimes.ran] = None
+        return cls(
+            [name.replace("_", " ") for name in runtimes.machines],
+            runtimes.programs.tolist(),
+            forecaster.folds.tolist(),
+            log_s.tolist(),
+            models.offsets.round(5).tolist(),
+            models.variances[:, rows, columns].round(6).tolist(),
+            models.medians[:, rows, columns].round(5).tolist(),
+        )
+
+    @cached_property
+    def _forecaster(self) -> Forecaster:
+        count = len(self.machines)
+
+        def squares(triangles: list[list[float]], mirrored_sign: int) -> Any:
+            below = np.zeros((len(triangles), count, count))
+            below[:, *np.tril_indices(count, -1)] = triangles
+            return below + mirrored_sign * below.swapaxes(1, 2)
+
+        runtimes = Runtimes(self.machines, np.array(self.programs), np.array(self.log_s, float))
+        models = Model(
+            np.array(self.offsets), squares(self.variances, 1), squares(self.medians, -1)
+        )
+        return Forecaster(runtimes, models, np.array(self.folds))
+
+    def fields(self) -> list[Field]:
+        return [
+            field
+            for slot in range(1, SLOTS + 1)
+            for field in (
+                Field(f"machine_{slot}", f"Machine {slot}", choices=self.machines),
+                Field(f"seconds_{slot}", f"Seconds {slot}", is_optional=True),
+            )
+        ]
+
+    def advise(self, **inputs: float) -> Advice:
+        slots = [slot for slot in range(1, SLOTS + 1) if inputs[f"seconds_{slot}"]]
+        timed = [int(inputs[f"machine_{slot}"]) for slot in slots]
+        if not timed:
+            return Advice("empty", [], [], {})
+        if twice := [at for at in timed if timed.count(at) > 1]:
+            return Advice("twice", [], [], {"twice": self.machines[twice[0]]})
+        forecast = self._forecaster.forecast(timed, [inputs[f"seconds_{slot}"] for slot in slots])
+        trial, following = forecast.trial, self._forecaster.next_machine(timed)
+        order = np.argsort(forecast.best.seconds, kind="stable").tolist()
+        values = dict(zip(("seconds", "low", "high"), _texts(forecast.best, order[0]), strict=True))
+        scores = {
+            "fastest": self.machines[order[0]],
+            "programs": trial.programs,
+            "off": 100 * (trial.used.factor() - 1),
+            "tail": 100 * (trial.used.factor(0.9) - 1),
+            "constant": 100 * (trial.constant.factor() - 1),
+            "next": self.machines[following.machine],
+            "narrowing": 100 * following.narrowing,
+        }
+        return Advice(
+            "timed" if order[0] in timed else "forecast",
+            ["scored", "beside", "next"] if trial.uses_model else ["constant", "scored", "next"],
+            ["unlike"] if forecast.is_unlike else [],
+            values | scores,
+            [
+                [Cell("machine"), Cell("seconds"), Cell("likely")],
+                *(self._row(forecast.best, at, at in timed) for at in order),
+            ],
+        )
+
+    def _row(self, forecast: Ranged, at: int, is_timed: bool) -> list[Cell]:
+        seconds, low, high = _texts(forecast, at)
+        kind, likely = ("timed", "timed") if is_timed else ("forecast", f"{low} to {high}")
+        return [Cell(self.machines[at]), Cell(seconds, kind), Cell(likely, kind)]
+
+
+def _texts(forecast: Ranged, at: int) -> list[str]:
+    seconds, factor = forecast.seconds[at], forecast.factor[at]
+    return [about(each, 3) for each in (seconds, seconds / factor, seconds * factor)]

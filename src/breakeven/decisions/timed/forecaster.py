@@ -1,0 +1,183 @@
+"""A forecast from a few times, with what leaving out each known program says of it.
+
+The rule for a range: divide each left-out error by the spread that the model gave it, and pool
+them over programs and machines. Of n such scores, take the one of rank 0.9 (n + 1), rounded up.
+The range reaches that many spreads either way. The constant's range is made from its own errors in
+the same way. calculator.js does the same sums in a page.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from breakeven.decisions.fallback import shows_gain
+from breakeven.decisions.forecast import COVERAGE
+from breakeven.decisions.timed.model import Guess, Model, fit, guesses
+from breakeven.decisions.timed.runtimes import Runtimes
+
+ENOUGH_PROGRAMS = 10  # to say how the method does
+_MOST_FOLDS, _FOLDS_BEYOND = 60, 10  # more programs than the first are left out in groups
+_WHOLE = -1  # the place of the model that saw every program
+
+
+class Misses(NamedTuple):
+    """Of one method, with an entry for each left-out time. Errors are in the logarithm."""
+
+    errors: Any
+    spreads: Any
+    programs: Any
+
+    def factor(self, quantile: float = 0.5) -> float:
+        return float(np.exp(np.quantile(self.errors, quantile)))
+
+    def reach(self, among: Any = slice(None)) -> float:
+        """How many spreads a range reaches either way."""
+        scores = np.sort((self.errors / self.spreads)[among])
+        return float(scores[min(len(scores), math.ceil(COVERAGE * (len(scores) + 1))) - 1])
+
+    def range_factor(self) -> float:
+        return float(np.exp(self.reach() * np.median(self.spreads)))
+
+    def coverage(self) -> float:
+        """The share that lay within a range made from the other programs' errors."""
+        scores, held = self.errors / self.spreads, 0
+        for its in (self.programs == program for program in np.unique(self.programs)):
+            held += 0 if its.all() else np.sum(scores[its] <= self.reach(~its))
+        return held / len(scores)
+
+
+class Trial(NamedTuple):
+    """How both methods did from one set of machines, with each program left out."""
+
+    model: Misses
+    constant: Misses
+    uses_model: bool
+    fewest_times: int  # that a job had of those machines; fewer than all if few ran on all
+    oddest: float  # the greatest oddness of a left-out job
+
+    @property
+    def used(self) -> Misses:
+        return self.model if self.uses_model else self.constant
+
+    @property
+    def programs(self) -> int:
+        return len(np.unique(self.model.programs))
+
+
+class Ranged(NamedTuple):
+    """By machine. A timed one has its own time, and a factor of one."""
+
+    seconds: Any
+    factor: Any  # the range is the seconds divided and multiplied by this
+
+
+class Forecast(NamedTuple):
+    best: Ranged  # the model's, or the constant's where the model showed no gain
+    constant: Ranged
+    trial: Trial
+    is_unlike: bool  # whether the times are odder than those of every left-out job
+
+
+class Next(NamedTuple):
+    machine: int
+    narrowing: float  # the share by which it should narrow the ranges on the rest
+
+
+class TooFewProgramsError(ValueError):
+    """No program can be left out and forecast from these machines."""
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    runtimes: Runtimes
+    models: Model  # stacked: one without each fold, and then one of all programs
+    folds: Any  # by job
+
+    @classmethod
+    def of(cls, runtimes: Runtimes) -> "Forecaster":
+        names, folds = np.unique(runtimes.programs, return_inverse=True)
+        if len(names) > _MOST_FOLDS:
+            folds %= _FOLDS_BEYOND
+        kept = [*(folds != fold for fold in range(folds.max() + 1)), folds >= 0]
+        models = [fit(runtimes.log_s[jobs], runtimes.count_programs(jobs)) for jobs in kept]
+        return cls(runtimes, Model.stacked(models), folds)
+
+    def forecast(self, timed: Sequence[int], seconds: Sequence[float]) -> Forecast:
+        """`timed` are the places of distinct machines, and leave at least one other."""
+        trial = self.trial(timed)
+        said = guesses(self.models, np.array([_WHOLE]), np.array([timed]), np.log([seconds]))
+
+        def ranged(guess: Guess, misses: Misses) -> Ranged:
+            times, factor = np.exp(guess.log_s[0]), np.exp(misses.reach() * guess.spread[0])
+            times[list(timed)], factor[list(timed)] = seconds, 1
+            return Ranged(times, factor)
+
+        constant = ranged(said.constant, trial.constant)
+        best = ranged(said.model, trial.model) if trial.uses_model else constant
+        is_unlike = trial.fewest_times > 1 and said.oddness[0] > trial.oddest
+        return Forecast(best, constant, trial, bool(is_unlike))
+
+    def trial(self, timed: Sequence[int]) -> Trial:
+        """Forecast each known job from its times on those machines, without its program."""
+        # A machine that only the left-out program ran on is unknown to the model without it.
+        truth = np.where(np.isnan(self.models.offsets[self.folds]), np.nan, self.runtimes.log_s)
+        given = truth[:, list(timed)]
+        truth[:, list(timed)] = np.nan
+        counts = (~np.isnan(given)).sum(axis=1) * (~np.isnan(truth)).any(axis=1)
+        if not counts.any():
+            raise TooFewProgramsError
+        fewest = self._fewest_times(counts)
+        jobs = counts >= fewest
+        places = np.tile(timed, (jobs.sum(), 1))
+        said = guesses(self.models, self.folds[jobs], places, given[jobs])
+        scored = ~np.isnan(truth[jobs])
+        programs = np.broadcast_to(self.runtimes.programs[jobs, None], scored.shape)[scored]
+        model, constant = (
+            Misses(np.abs(guess.log_s - truth[jobs])[scored], guess.spread[scored], programs)
+            for guess in (said.model, said.constant)
+        )
+        # One time shows nothing of a program's character, so there is only the constant.
+        uses_model = len(timed) > 1 and shows_gain(constant.errors, model.errors, programs)
+        return Trial(model, constant, uses_model, fewest, float(said.oddness.max()))
+
+    def _fewest_times(self, counts: Any) -> int:
+        """Jobs that lack some of the timed machines count only if too few programs have more."""
+        enough = min(ENOUGH_PROGRAMS, self.runtimes.count_programs(counts > 0))
+        return next(
+            fewest
+            for fewest in range(counts.max(), 0, -1)
+            if self.runtimes.count_programs(counts >= fewest) >= enough
+        )
+
+    def next_machine(self, timed: Sequence[int], among: Sequence[int] = ()) -> Next:
+        """The machine whose time would leave the least spread, summed over the others.
+
+        `among` limits both the choice and the others. At least two must be untimed.
+        """
+        untimed = [at for at in among or range(len(self.runtimes.machines)) if at not in timed]
+        after = self._spreads([[*timed, at] for at in untimed])[:, untimed]
+        np.fill_diagonal(after, 0)
+        best = int(after.sum(axis=1).argmin())
+        if not timed:
+            return Next(untimed[best], math.nan)
+        before = np.delete(self._spreads([timed])[0, untimed], best)
+        return Next(untimed[best], float(1 - after[best].sum() / before.sum()))
+
+    def best_machines(self, count: int, among: Sequence[int] = ()) -> list[int]:
+        """Which to time, if any will do. They are added one by one; then each in turn is given up
+        for the best replacement, twice over, since a good first choice may be a poor fourth."""
+        chosen: list[int] = []
+        for _ in range(3 * count):
+            chosen = chosen[1:] if len(chosen) == count else chosen
+            chosen.append(self.next_machine(chosen, among).machine)
+        return sorted(chosen)
+
+    def _spreads(self, sets: Sequence[Sequence[int]]) -> Any:
+        """For each set of timed machines. They do not depend on the times, but for oddness."""
+        timed = np.array(sets)
+        which, times = np.full(len(timed), _WHOLE), self.models.offsets[_WHOLE][timed]
+        said = guesses(self.models, which, timed, times)
+        return said.model.spread / said.oddness[:, None]

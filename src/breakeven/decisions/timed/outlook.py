@@ -1,0 +1,97 @@
+"""A user's times and prices, turned into a ranking of machines."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from breakeven.decisions.timed.forecaster import Forecast, Forecaster, TooFewProgramsError
+from breakeven.decisions.timed.runtimes import Runtimes
+from helpers.errors import InputError, listed
+
+
+class Span(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Row(NamedTuple):
+    machine: str
+    times: Span
+    costs: Span | None  # of one run
+    is_timed: bool
+
+
+@dataclass(frozen=True)
+class Outlook:
+    rows: list[Row]  # those with a price first, from the cheapest; then from the fastest
+    forecast: Forecast
+    runtimes: Runtimes
+    table: str | None  # the name of the user's own, or None for the catalogue
+    repeats: Mapping[str, Sequence[float]]
+    unlinked: list[str]  # machines that nothing ties to the timed ones
+    time_next: str | None  # None where only one machine is untimed
+    narrowing: float
+
+    @classmethod
+    def of(
+        cls,
+        known: Runtimes,
+        repeats: Mapping[str, Sequence[float]],
+        prices: Mapping[str, float],
+        table: str | None,
+    ) -> "Outlook":
+        name = table or "The catalogue"
+        runtimes = _linked(known, list(repeats), name)
+        machines, forecaster = runtimes.machines, Forecaster.of(runtimes)
+        timed = [machines.index(machine) for machine in repeats]
+        try:
+            forecast = forecaster.forecast(timed, [float(np.median(x)) for x in repeats.values()])
+        except TooFewProgramsError:
+            raise InputError(
+                f"{name}: too few programs ran both on {listed(repeats)} and on another machine "
+                "to check a forecast. Add some, or time another machine."
+            ) from None
+        rows = []
+        for machine, seconds, factor in zip(
+            machines, *np.array(forecast.best).tolist(), strict=True
+        ):
+            times = Span(seconds, seconds / factor, seconds * factor)
+            costs = (
+                Span(*(x * prices[machine] / 3600 for x in times)) if machine in prices else None
+            )
+            rows.append(Row(machine, times, costs, machine in repeats))
+        rows.sort(key=lambda row: (row.costs.value if row.costs else math.inf, row.times.value))
+        time_next, narrowing = None, math.nan
+        if len(machines) - len(timed) > 1:
+            place, narrowing = forecaster.next_machine(timed)
+            time_next = machines[place]
+        unlinked = [machine for machine in known.machines if machine not in machines]
+        return cls(rows, forecast, runtimes, table, repeats, unlinked, time_next, narrowing)
+
+    def priced(self) -> list[Row]:
+        return [row for row in self.rows if row.costs]
+
+
+def _linked(known: Runtimes, timed: list[str], name: str) -> Runtimes:
+    """The part of the table that the timed machines can say anything of."""
+    runtimes = known.on(known.linked_to(known.machines.index(timed[0])))
+    if len(runtimes.machines) == 1:
+        raise InputError(
+            f"{name}: no job ran both on {timed[0]} and on another machine. Add some with the same "
+            "size, cores and threads, or leave that time out."
+        )
+    if apart := [machine for machine in timed if machine not in runtimes.machines]:
+        raise InputError(
+            f"{name}: no job ties {listed(apart)} to {timed[0]}. Add some that ran on both, or "
+            "leave one of those times out."
+        )
+    if len(runtimes.machines) == len(timed):
+        raise InputError(
+            f"{name}: you have timed every machine that it could forecast. Add another to it, or "
+            "set your times side by side with `breakeven compare`."
+        )
+    return runtimes
