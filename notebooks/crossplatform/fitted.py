@@ -1,4 +1,4 @@
-"""Finding what matrix.ipynb wrote: a folder of tables for each set of runs."""
+"""Finding what matrix.ipynb and many_machines.ipynb wrote: a folder of tables for each data set."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +11,7 @@ from breakeven.report import Origin
 from breakeven.studies.jobs import MODELS
 from helpers.errors import InputError
 
+SPEC = Origin("modelled", "jiegec's machines, one core of each")
 _TITLES = {"spechpc": "the SPEChpc programs", "suite": "our own small programs"}
 
 

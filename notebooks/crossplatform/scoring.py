@@ -48,7 +48,7 @@ def against_constant(rows: pd.DataFrame, by: Sequence[str], rng: Any = None) -> 
             "constant": its.constant.median(),
             "pseudomedian": pseudomedian(gains),
             "p": wilcoxon(gains).pvalue if gains.any() else 1.0,
-            "gain": over_applications(its, ["constant", "error"], _gain, rng),
+            "gain": over_applications(its, ["constant", "error"], median_gain, rng),
         }
     table = pd.DataFrame(
         list(found.values()), pd.MultiIndex.from_tuples(list(found), names=[*by, "family"])
@@ -60,7 +60,7 @@ def against_constant(rows: pd.DataFrame, by: Sequence[str], rng: Any = None) -> 
     return table.assign(verdict=np.where(table.holm_p < 0.05, side, "cannot tell"))
 
 
-def _gain(constant: Any, error: Any) -> float:
+def median_gain(constant: Any, error: Any) -> float:
     return float(np.median(constant) - np.median(error))
 
 

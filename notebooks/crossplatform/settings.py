@@ -19,6 +19,9 @@ from helpers.errors import InputError
 
 import spechpc
 
+MANY_MACHINES = "many-machines"  # its folder of results; no table of a user's can be so named
+_MANY_MACHINES_READS = ("spec_cpu", "spec_machines", "rajaperf")
+
 
 class Suite(Settings):
     uses_gpu = True
@@ -41,6 +44,11 @@ class Matrix(Strict):
     effort: Amount
 
 
+class ManyMachines(Strict):
+    draws: Count
+    models_to: str
+
+
 class External(Strict):
     url: str = "https://github.com/RRZE-HPC/PMBS23-AD"
     commit: str = "1e4aa08177e755c0ebd43cb23b7c24e76fdb5ae9"
@@ -57,14 +65,17 @@ class Crossplatform(Study):
     experiments = {"suite": Suite}
 
     def model_jobs(self, config: Any, holding: FoldersHolding) -> list[ModelJob]:
-        """A matrix for our suite, for the SPEChpc logs, and for each of the user's tables."""
+        """The forecast on many machines. Then a matrix for our suite, for the SPEChpc logs, and
+        for each of the user's tables."""
 
         def matrix(name: str, sources: list[str], inputs: list[str], stamp: str = "") -> ModelJob:
             effort = 0.1 if config.protocol == "smoke" else 1
             parameters = {"dataset": name, "sources": sources, "effort": effort}
             return ModelJob(name, self.notebook("matrix"), parameters, inputs, stamp)
 
-        jobs = []
+        draws = {"draws": 5 if config.protocol == "smoke" else 100}
+        tables = [f"data/raw/published/crossplatform/{name}.csv" for name in _MANY_MACHINES_READS]
+        jobs = [ModelJob(MANY_MACHINES, self.notebook("many_machines"), draws, tables)]
         if folders := holding("crossplatform-suite"):
             files = [f"{folder}/crossplatform-suite.csv" for folder in folders]
             jobs.append(matrix("suite", folders, files))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +39,13 @@ class Estimate(NamedTuple):
         return Estimate(self.value, max(self.low, least), min(self.high, most))
 
 
+def _t_reach(freedom: Any) -> Any:
+    """The standard errors that a 95% interval reaches either way."""
+    from scipy.special import stdtrit  # slow to import, and most commands need no interval
+
+    return stdtrit(freedom, 0.975)
+
+
 def bootstrap(
     estimator: Callable[..., Any],
     *samples: ArrayLike,
@@ -66,7 +72,7 @@ def bootstrap(
         picks = [picks[0]] * len(arrays)
     drawn = [array[pick] for array, pick in zip(arrays, picks, strict=True)]
     values = np.array([estimator(*draw) for draw in zip(*drawn, strict=True)])
-    reach = float(stdtrit(smallest - 1, 0.975) * np.std(np.log(values) if log else values))
+    reach = float(_t_reach(smallest - 1) * np.std(np.log(values) if log else values))
     if log:
         return Estimate(value, value * float(np.exp(-reach)), value * float(np.exp(reach)))
     return Estimate(value, value - reach, value + reach)
@@ -101,7 +107,7 @@ def speedup(baseline_s: ArrayLike, contender_s: ArrayLike, rng: Random = None) -
 def too_noisy(rows: "pd.DataFrame", by: Sequence[str], limit: float = 0.15) -> str:
     """Evidence and a remedy, if the typical cell's mean `seconds` is known no better than that."""
     logs = np.log(rows.seconds).groupby([rows[name] for name in by])
-    reach = np.expm1(stdtrit(logs.size() - 1, 0.975) * logs.sem()).median()
+    reach = np.expm1(_t_reach(logs.size() - 1) * logs.sem()).median()
     if not reach > limit:
         return ""
     return (

@@ -1,4 +1,4 @@
-"""What `compare` and `size` share: prices as options, and how an answer is delivered."""
+"""What `compare`, `size` and `forecast` share: prices, and how an answer is delivered."""
 
 import re
 import shlex
@@ -20,6 +20,14 @@ def price_in(text: str, place: str) -> float:
     return price
 
 
+def pair_in(text: str, option: str, example: str, *, last: bool = False) -> tuple[str, str]:
+    """NAME=VALUE, cut at its first sign or at its `last`."""
+    name, sign, value = text.rpartition("=") if last else text.partition("=")
+    if not (name and sign):
+        raise InputError(f"{option} {text}: a name is missing. Write it as {option} {example}")
+    return name.strip(), value.strip()
+
+
 def currency_of(named: str | None, priced: Sequence[str]) -> str:
     """The one that is named, or else the sign in the options that give prices, if any."""
     written = [re.split("[=@]", text)[-1] for text in priced]
@@ -36,10 +44,18 @@ def deliver(
     figures: dict[str, Any] | None,
     target: Path | None,
     draw: Callable[[], page.Figure],
+    csv: str = "",
 ) -> None:
-    """As JSON if there are `figures`. The page comes last, and neither is lost with the other."""
+    """As JSON if there are `figures`. Otherwise as text, which goes to stderr if there is a `csv`
+    to print. The page comes last, and neither is lost with the other."""
     try:
-        emit(terminal.text_of(answer) if figures is None else documents.text_of(answer, figures))
+        if figures is not None:
+            emit(documents.text_of(answer, figures))
+        elif csv:
+            emit(csv)
+            print(f"\n{terminal.text_of(answer, 'warning')}", end="", file=sys.stderr)
+        else:
+            emit(terminal.text_of(answer))
     finally:
         if target:
             page.write(target, answer, draw(), shlex.join(["breakeven", *sys.argv[1:]]))

@@ -9,6 +9,7 @@ from breakeven.commands import (
     common,
     compare,
     folders,
+    forecast,
     load,
     permute,
     profiles,
@@ -39,16 +40,16 @@ def _about(
 for _command in (
     compare.compare,
     size.size,
+    forecast.forecast,
     permute.permute,
     worker.worker,
     run.run,
     scheduler.scheduler,
     load.load,
     profiles.counters,
-    profiles.forecast,
     folders.archive,
     folders.init,
     folders.new,
     folders.upgrade,
 ):
-    app.command()(_command)
+    app.command(cls=forecast.ManyValues if _command is forecast.forecast else None)(_command)

@@ -62,7 +62,7 @@ def compare(
     sheet: Annotated[str | None, _text("NAME", "Of a workbook.")] = None,
 ) -> None:
     """From what size does the other machine pay? Reads the timings that you have."""
-    from breakeven.commands.answers import currency_of, deliver, price_in
+    from breakeven.commands.answers import currency_of, deliver, pair_in, price_in
     from breakeven.data import timings
     from breakeven.data.timings.vocabulary import UNITS_S, unit_named
     from breakeven.decisions.comparison import Comparison
@@ -78,14 +78,14 @@ def compare(
             raise InputError(f"--decimal {decimal}: no decimal mark. Use a point or a comma.")
         if page:
             check_target(page, files)
-        named = [_pair(text, "--price", "gpu=2.5", last=True) for text in price or []]
+        named = [pair_in(text, "--price", "gpu=2.5", last=True) for text in price or []]
         prices = [(name, price_in(text, f"--price {name}={text}")) for name, text in named]
         choices = timings.Choices(
             size=size,
             device=tuple(device or ()),
             time=tuple(time or ()),
             unit=unit and unit_named(unit),
-            only=tuple(_pair(text, "--only", "step=train") for text in only or []),
+            only=tuple(pair_in(text, "--only", "step=train") for text in only or []),
             pool=tuple(pool or ()),
             sum=tuple(add or ()),
             runs=runs,
@@ -101,13 +101,6 @@ def compare(
 
         said = answer(found, currency_of(currency, price or []))
         deliver(said, _figures(found) if as_json else None, page, draw)
-
-
-def _pair(text: str, option: str, example: str, *, last: bool = False) -> tuple[str, str]:
-    name, sign, value = text.rpartition("=") if last else text.partition("=")
-    if not (name and sign):
-        raise InputError(f"{option} {text}: a name is missing. Write it as {option} {example}")
-    return name.strip(), value.strip()
 
 
 def _figures(found: "Comparison") -> dict[str, Any]:

@@ -23,6 +23,7 @@ class Field(NamedTuple):
     least: float = 1e-6
     is_whole: bool = False
     choices: Sequence[str] = ()
+    is_optional: bool = False  # it may be left empty, and its value is then 0
 
 
 class Cell(NamedTuple):

@@ -1,4 +1,4 @@
-"""What `compare` and `size` end in, before it is laid out for a terminal, a page or a report."""
+"""What an advising command ends in, before it is laid out for a terminal, a page or a report."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,8 @@
 """A table of profiled runs on several platforms, its features, and the runs that pair up.
 
 A row has `platform`, the KEY, `runtime_s`, `peak_ghz`, `numa_cores` and the quantities of
-counters/events.yaml. What was not counted is NaN.
+counters/events.yaml. What was not counted is NaN. A user's further columns of numbers come after
+those, each with a prefix so that no name can clash.
 """
 
 import re
@@ -14,31 +15,79 @@ import numpy as np
 import pandas as pd
 
 from helpers.counters import Profile, quantities, read
-from helpers.counters.reading import LABEL_COLUMNS, OWN_COLUMNS, from_table, profiles_or_table
+from helpers.counters.reading import (
+    LABEL_COLUMNS,
+    OWN_COLUMNS,
+    from_table,
+    holds_numbers,
+    profiles_or_table,
+)
 from helpers.errors import InputError, listed
-from helpers.formats.numerals import is_missing
+from helpers.formats.numerals import decimal_mark, is_missing, read_numbers
 from helpers.formats.tables import Table, fold, matches, read_table
 
 KEY = ["application", "size", "cores", "threads"]
 MIN_APPLICATIONS = 3
 _HAS = 0.9  # a platform has a feature if this share of its runs do
-_REPEATS_AGREE = 1.25  # the slowest repeat over the fastest, beyond which they may be other work
+REPEATS_AGREE = 1.25  # the slowest repeat over the fastest, beyond which they may be other work
 _OF_MACHINE = ("peak_ghz", "numa_cores")
+_DESCRIBING = {*LABEL_COLUMNS, *OWN_COLUMNS, *_OF_MACHINE, "suspect"}
+_BOOKKEEPING = {"date", "id", "job", "repeat", "run", "seed", "source"}  # never a feature
+_FURTHER = "column:"
 
 
 def row_of(profile: Profile) -> dict[str, Any]:
     """`cores` counts every thread of every rank."""
-    threads, totals = profile.threads or 1, profile.totals()
+    threads, totals = profile.threads or 1, _totals(profile)
     cores = profile.cores or (profile.ranks or 1) * threads
     if not (profile.cores or profile.ranks or profile.threads) and profile.elapsed_s:  # from perf
         cores = max(1, round(totals.get("cpu_s", 0) / profile.elapsed_s))
     return {"cores": cores, "threads": threads, "runtime_s": profile.elapsed_s, **totals}
 
 
+def _totals(profile: Profile) -> dict[str, float]:
+    """Deriving nothing from no events would take most of the time to read a table of times."""
+    return profile.totals() if profile.events or profile.metrics else {}
+
+
 def table_of(rows: Any) -> pd.DataFrame:
-    numbers = ["runtime_s", *_OF_MACHINE, *quantities.names()]
-    frame = pd.DataFrame(rows).reindex(columns=["platform", *KEY, *numbers])
+    frame = pd.DataFrame(rows)
+    further = [_FURTHER + name for name in further_columns(frame)]
+    numbers = ["runtime_s", *_OF_MACHINE, *quantities.names(), *further]
+    frame = frame.reindex(columns=["platform", *KEY, *numbers])
     return frame.astype(dict.fromkeys(numbers, float))
+
+
+def further_columns(runs: pd.DataFrame) -> list[str]:
+    """The names of a user's columns that are features as they stand."""
+    return [x.removeprefix(_FURTHER) for x in map(str, runs.columns) if x.startswith(_FURTHER)]
+
+
+def _mark_of(table: Table) -> str:
+    return decimal_mark(table, [at for at in range(len(table.header)) if holds_numbers(table, at)])
+
+
+def _split_off_further(table: Table, mark: str) -> tuple[Table, list[dict[str, float]]]:
+    """The table without its columns of numbers that are no event we know, and those by row."""
+    names = [fold(name) for name in table.header]
+    further = [
+        at
+        for at, name in enumerate(names)
+        if name and name not in _DESCRIBING | _BOOKKEEPING and not quantities.knows(name)
+        if holds_numbers(table, at) and not all(map(is_missing, table.column(at)))
+    ]
+    for at in further:
+        if names.count(names[at]) > 1:
+            raise InputError(
+                f"{table.header_place()}: two columns are named {names[at]!r}. Remove one."
+            )
+    rest = [at for at in range(len(names)) if at not in further]
+    values = read_numbers(table, further, mark)
+    for row, column in np.argwhere(np.abs(values) >= 1e30):
+        raise table.error(row, further[column], "the number is out of range. Correct it.")
+    keys = [_FURTHER + names[at] for at in further]
+    by_row = [dict(zip(keys, row, strict=True)) for row in values.tolist()]
+    return table.part(range(len(table.rows)), rest), by_row
 
 
 def read_profile(path: Path) -> pd.DataFrame:
@@ -46,9 +95,11 @@ def read_profile(path: Path) -> pd.DataFrame:
     found = profiles_or_table(path)
     if not isinstance(found, Table):
         return table_of(map(row_of, found))
-    profiles = from_table(found)
+    mark = _mark_of(found)
+    found, further = _split_off_further(found, mark)
+    profiles = from_table(found, mark)
     _warn_of_unused(found, profiles)
-    runs = table_of(map(row_of, profiles))
+    runs = table_of(row_of(each) | more for each, more in zip(profiles, further, strict=True))
     for column in [*matches("platform", found.header), *matches("machine", found.header)]:
         runs["platform"] = found.labels(column)
     return runs.drop(_suspects(found))
@@ -69,16 +120,18 @@ def from_source(runs: pd.DataFrame, source: str, known: list[str], name: str) ->
     return runs[~elsewhere]
 
 
-def read_runs(path: Path) -> pd.DataFrame:
-    """A user's table; docs/profiles.md gives its columns."""
+def read_runs(path: Path, *, times_only: bool = False) -> pd.DataFrame:
+    """A user's table; docs/forecast.md gives its columns."""
     table = read_table(path, expect="application")
-    header = [name.lower() for name in table.header]
-    places = {"application": table.find("application")}
-    places["platform"] = table.find("machine" if "machine" in header else "platform")
-    places |= {"size": header.index("size")} if "size" in header else {}
-    timed = table.find(next((x for x in ("profile", "elapsed_s") if x in header), "runtime_s"))
+    _places(table)  # while an error can still suggest any of its columns
+    mark = _mark_of(table)
+    if times_only:
+        kept = [at for at, name in enumerate(table.header) if name.lower() in _DESCRIBING]
+        table = table.part(range(len(table.rows)), kept)
+    table, further = _split_off_further(table, mark)
+    places, timed = _places(table)
     names = {name: table.labels(place) for name, place in places.items()}
-    in_table, rows, suspects = from_table(table), [], set(_suspects(table))
+    in_table, rows, suspects = from_table(table, mark), [], set(_suspects(table))
     for at, stated in enumerate(in_table):
         own = {name.lower(): value for name, value in stated.events.items()}
         labels = {name: column[at] for name, column in names.items()}
@@ -87,29 +140,40 @@ def read_runs(path: Path) -> pd.DataFrame:
                 raise table.error(at, places[name], "the cell is empty. Fill it in.")
         if at in suspects:
             continue
-        file = table.rows.cell(at, timed) if "profile" in header else ""
+        file = table.rows.cell(at, timed) if table.header[timed].lower() == "profile" else ""
         if file and not (path.parent / file).exists():
             raise table.error(
                 at, timed, f"no file {file!r}. Give its path from this table's folder."
             )
         for profile in [_with(x, stated) for x in read(path.parent / file)] if file else [stated]:
-            row = stated.totals() | row_of(profile) | {name: own.get(name) for name in _OF_MACHINE}
+            row = _totals(stated) | row_of(profile) | {name: own.get(name) for name in _OF_MACHINE}
             if not row["runtime_s"]:
                 raise table.error(at, timed, "this run has no runtime. Give one.")
-            rows.append({"size": "", "line": table.lines[at]} | labels | row)
+            rows.append({"size": "", "line": table.lines[at]} | labels | row | further[at])
     _warn_of_unused(table, in_table)
     runs = table_of(rows)
     _warn_of_unlike_repeats(table.name, runs.assign(line=[row["line"] for row in rows]))
     return runs
 
 
+def _places(table: Table) -> tuple[dict[str, int], int]:
+    """The columns of the labels, by name, and the one that gives the time."""
+    header = [name.lower() for name in table.header]
+    places = {"application": table.find("application")}
+    places["platform"] = table.find("machine" if "machine" in header else "platform")
+    places |= {"size": header.index("size")} if "size" in header else {}
+    timed = next((x for x in ("profile", "elapsed_s") if x in header), "runtime_s")
+    return places, table.find(timed)
+
+
 def _warn_of_unlike_repeats(name: str, runs: pd.DataFrame) -> None:
     """Another input, or a second command in one profile, would otherwise pass for a repeat."""
+    times = runs.groupby(["platform", *KEY]).runtime_s
+    apart = runs[times.transform("max") > REPEATS_AGREE * times.transform("min")]
     unlike = [
         f"{application} on {platform}, {its.runtime_s.min():g} to {its.runtime_s.max():g} s "
         f"(line {listed(its.line.unique())})"
-        for (platform, application, *_), its in runs.groupby(["platform", *KEY], sort=False)
-        if its.runtime_s.max() > _REPEATS_AGREE * its.runtime_s.min()
+        for (platform, application, *_), its in apart.groupby(["platform", *KEY], sort=False)
     ]
     if unlike:
         _warn(
@@ -159,12 +223,12 @@ def _with(profile: Profile, stated: Profile) -> Profile:
 
 
 def _warn_of_unused(table: Table, profiles: list[Profile]) -> None:
-    known = {*LABEL_COLUMNS, *OWN_COLUMNS, *_OF_MACHINE, "suspect"}
-    derived = [profile.derived() for profile in profiles]
+    derived = [profile.derived() for profile in profiles if profile.events]
     unused = [
         repr(name)
         for at, name in enumerate(table.header)
-        if name and name.lower() not in known and not any(each.uses(name) for each in derived)
+        if name and name.lower() not in _DESCRIBING | _BOOKKEEPING
+        if not any(each.uses(name) for each in derived)
         if not all(map(is_missing, table.column(at)))
     ]
     if unused:
@@ -241,7 +305,7 @@ def ratios(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_rates(runs: pd.DataFrame) -> pd.DataFrame:
-    """For a forecast, which is allowed the source's runtime."""
+    """For a forecast, which is allowed the source's runtime and the user's further columns."""
     traffic = runs.memory_bytes / runs.runtime_s
     rates = {
         "bytes_per_s_per_core": traffic / runs.cores,
@@ -249,11 +313,19 @@ def with_rates(runs: pd.DataFrame) -> pd.DataFrame:
         "flops_per_s_per_core": runs.flops / runs.runtime_s / runs.cores,
         "busy_share": runs.cpu_s / runs.runtime_s / runs.cores,
     }
-    return ratios(runs).assign(**rates).replace(np.inf, np.nan)
+    features = ratios(runs).assign(**rates).replace(np.inf, np.nan)
+    for name in further_columns(runs):  # one may have the name of a feature, and then rules over it
+        features[name] = runs[_FURTHER + name].fillna(features.get(name, np.nan))
+    return features
 
 
 def held(features: pd.DataFrame) -> list[str]:
     return [str(name) for name, column in features.items() if column.notna().mean() >= _HAS]
+
+
+def implied_ghz(runs: pd.DataFrame) -> pd.Series:
+    """The clock that would fit a core's counted cycles into the run's time."""
+    return runs.cycles / runs.cores / runs.runtime_s / 1e9
 
 
 def efficiency(runs: pd.DataFrame) -> pd.Series:

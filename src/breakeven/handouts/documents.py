@@ -1,4 +1,4 @@
-"""What `compare` and `size` print with --json. The manual lists the keys."""
+"""What `compare`, `size` and `forecast` print with --json. The manual lists the keys."""
 
 import json
 import math

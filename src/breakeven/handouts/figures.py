@@ -13,11 +13,13 @@ import numpy as np
 from breakeven.decisions.comparison import Comparison
 from breakeven.decisions.purchase import Option, Purchase
 from breakeven.decisions.sizing import counts
+from breakeven.decisions.timed.outlook import Outlook
 from breakeven.handouts.page import Figure
 from breakeven.report import images, style
 from breakeven.words import counted, plain
 
 _MOST_LINES, _MOST_BARS, _COUNTS_SHOWN = 7, 24, 7
+_MOST_MACHINES = 40
 
 
 @contextmanager
@@ -155,3 +157,27 @@ def _lone_requests(ax: Any, purchase: Purchase) -> None:
         latencies_ms = [option.offer.fit.model.alone_ms(each) for each in percents]
         ax.plot(percents, latencies_ms, label=_label(option.offer.spoken))
     ax.set(xlabel="percentile", ylabel="latency (ms)", ylim=0)
+
+
+def of_outlook(outlook: Outlook) -> Figure:
+    rows = outlook.priced() or outlook.rows
+    shown, what = rows[:_MOST_MACHINES], "cost of a run" if outlook.priced() else "seconds"
+    with _drawing():
+        ax = style.panels(height=1.2 + 0.22 * len(shown))
+        for is_timed, label in ((True, "timed"), (False, "forecast")):
+            its = {at: row for at, row in enumerate(shown) if row.is_timed == is_timed}
+            if its:
+                value, low, high = np.array([row.costs or row.times for row in its.values()]).T
+                colour = style.ORANGE if is_timed else style.BLUE
+                reach = [value - low, high - value]
+                ax.errorbar(value, list(its), xerr=reach, fmt="o", color=colour, label=label)
+        ax.set_yticks(range(len(shown)), [_label(row.machine) for row in shown])
+        ax.set(xlabel=what, ylim=(len(shown) - 0.5, -0.5), xlim=0)
+        ax.legend()
+        drawn = images.of_current_figure()
+    rest = " The table has the rest." if len(shown) < len(rows) else ""
+    return Figure(
+        drawn,
+        f"The {what} on each machine. The table below has the same numbers.",
+        f"Your own times, and the forecasts (modelled) with ranges that aim to hold 90%.{rest}",
+    )

@@ -7,10 +7,10 @@ from breakeven.decisions.answer import Answer, Grid
 _WIDTH = 96
 
 
-def text_of(answer: Answer) -> str:
+def text_of(answer: Answer, caution: str = "Caution") -> str:
     paragraphs = [answer.recommendation, " ".join(answer.details), " ".join(answer.cost)]
     blocks = [_wrapped(text) for text in paragraphs if text] + list(map(_table, answer.grids))
-    blocks += [_wrapped(f"Caution: {text}") for text in answer.cautions]
+    blocks += [_wrapped(f"{caution}: {text}") for text in answer.cautions]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -51,9 +51,11 @@ def _input(form_name: str, field: Field, value: float) -> str:
         control = f"<select {shared}>{options}</select>"
     else:
         step = 1 if field.is_whole else "any"
+        text = "" if field.is_optional and not value else plain(value).replace(",", "")
         control = (
-            f'<input {shared} type="number" inputmode="decimal" step="{step}" required '
-            f'min="{field.least:g}" max="{LARGEST:g}" value="{plain(value).replace(",", "")}">'
+            f'<input {shared} type="number" inputmode="decimal" step="{step}" '
+            f'min="{field.least:g}" max="{LARGEST:g}" value="{text}"'
+            f"{'' if field.is_optional else ' required'}>"
         )
     return (
         f'<div class="field"><label for="{key}">{escape(field.label)}</label> {control} '

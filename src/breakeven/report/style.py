@@ -53,6 +53,11 @@ _NAMED = {
     "constant": GREY,
     "fixed guess": GREY,
     "same-cores rule": ORANGE,
+    "our forecast": BLUE,
+    "chosen": GREEN,
+    "constant, on the most similar": ORANGE,
+    "constant, on their geometric mean": GREY,
+    "constant, from one machine": PURPLE,
     # Stages of a permutation test.
     "shuffling": ORANGE,
     "copying": SKY,

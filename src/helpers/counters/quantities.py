@@ -54,6 +54,13 @@ def names() -> list[str]:
     return [name for name in _formulas() if not name.startswith("_")]
 
 
+def knows(event: str) -> bool:
+    """Whether it is a quantity, or a part of any formula for one."""
+    counts = {part_of(event).name: None}
+    formulas = (formula for its in _formulas().values() for formula in its)
+    return any(term.among(counts) for formula in formulas for term in formula.terms)
+
+
 def derive(counted: Mapping[str, Count], privileges: Mapping[str, str]) -> Derived:
     """Both are by common name. `privileges` says whose code each event counted."""
     counts, derived = dict(counted), Derived()

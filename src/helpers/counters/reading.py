@@ -10,7 +10,7 @@ from helpers.counters import _craypat, _likwid, _papi, _perf
 from helpers.counters.profile import LineError, Profile
 from helpers.errors import InputError, listed
 from helpers.formats.files import read_unzipped, shown
-from helpers.formats.numerals import decimal_mark, is_missing, is_number, read_numbers
+from helpers.formats.numerals import is_missing, is_number, read_numbers
 from helpers.formats.tables import Table, decode, read_table
 from helpers.formats.workbooks import is_workbook
 
@@ -80,20 +80,20 @@ def _text(name: str, content: bytes) -> str:
     return re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text
 
 
-def from_table(table: Table) -> list[Profile]:
-    """Each column of numbers is an event, summed over ranks."""
+def holds_numbers(table: Table, column: int) -> bool:
+    """Whether it is meant to. A few cells that are no number are then faults."""
+    if (name := table.header[column].lower()) in (*LABEL_COLUMNS, *OWN_COLUMNS):
+        return name in OWN_COLUMNS
+    cells = [cell for cell in table.column(column) if not is_missing(cell)]
+    return 2 * sum(map(is_number, cells)) >= len(cells)
 
-    def numeric(column: int) -> bool:
-        cells = [cell for cell in table.column(column) if not is_missing(cell)]
-        mostly_numbers = 2 * sum(map(is_number, cells)) >= len(cells)
-        return mostly_numbers or table.header[column].lower() in OWN_COLUMNS
 
-    columns = [
-        i for i, name in enumerate(table.header) if name.lower() not in LABEL_COLUMNS and numeric(i)
-    ]
+def from_table(table: Table, mark: str | None = None) -> list[Profile]:
+    """Each column of numbers is an event, summed over ranks. `mark` is the decimal one."""
+    columns = [column for column in range(len(table.header)) if holds_numbers(table, column)]
     _refuse_repeats(table, columns)
     profiles = []
-    for row, values in enumerate(read_numbers(table, columns, decimal_mark(table, columns))):
+    for row, values in enumerate(read_numbers(table, columns, mark)):
         profile = Profile()
         for column, value in zip(columns, values.tolist(), strict=True):
             own = OWN_COLUMNS.get((event := table.header[column]).lower())

@@ -41,7 +41,8 @@ class TimedForecast:
         "scored": """Forecast from the same machines, {programs} left-out programs were typically
             {off:about}% off, and one forecast in ten was over {tail:about}% off.""",
         "beside": "Constant ratios on the same times were {constant:about}% off.",
-        "next": "Time {next} next: that should narrow the other ranges most, by {narrowing:about}%.",
+        "next": """Time {next} next: that should narrow the other ranges most, by about
+            {narrowing:about}%.""",
         "unlike": """These times are unlike any program in the catalogue, so this is an
             extrapolation. Check them, and that every run did the same work on one core.""",
     }

@@ -7,7 +7,7 @@ the same way. calculator.js does the same sums in a page.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -97,7 +97,8 @@ class Forecaster:
     folds: Any  # by job
 
     @classmethod
-    def of(cls, runtimes: Runtimes) -> "Forecaster":
+    def of(cls, runtimes: Runtimes, fit: Callable[[Any, int], Model] = fit) -> "Forecaster":
+        """A caller that makes many of these may give a `fit` that remembers its results."""
         names, folds = np.unique(runtimes.programs, return_inverse=True)
         if len(names) > _MOST_FOLDS:
             folds %= _FOLDS_BEYOND

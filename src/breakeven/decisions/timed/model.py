@@ -13,7 +13,7 @@ import numpy as np
 
 FREEDOM = 4  # the t's degrees of freedom
 _PRIOR_PROGRAMS = 5  # the belief that each machine has quirks of its own is worth this many
-_ROUNDS = 8  # of the fit; more change no score
+_ROUNDS = 6  # of the fit; more change no score
 _LEAST_VARIANCE = 1e-6  # no time repeats to better than 0.1%
 
 
@@ -31,14 +31,15 @@ class Model(NamedTuple):
 
 def fit(log_s: Any, programs: int) -> Model:
     """By expectation and maximisation, which lets a job count wherever it ran."""
-    ran, count = ~np.isnan(log_s), log_s.shape[1]
-    offsets = _additive_offsets(log_s)
-    typical = np.sum(_deviations(log_s, offsets) ** 2) / max(1, ran.sum())
-    covariance = np.eye(count) * max(typical, _LEAST_VARIANCE)
+    ran = ~np.isnan(log_s)
+    filled_with_zeros = np.where(ran, log_s, 0)
+    offsets = _additive_offsets(filled_with_zeros, ran)
+    typical = np.sum(_from_own_level(filled_with_zeros - offsets, ran) ** 2) / max(1, ran.sum())
+    covariance = np.eye(len(offsets)) * max(typical, _LEAST_VARIANCE)
     shrinkage = _PRIOR_PROGRAMS / (_PRIOR_PROGRAMS + programs)
-    patterns, pattern_of_job = np.unique(ran, axis=0, return_inverse=True)
+    patterns, pattern_of_job = _distinct(ran)
     for _ in range(_ROUNDS):
-        seen = _deviations(log_s, offsets)
+        seen = _from_own_level(filled_with_zeros - offsets, ran)
         filled, doubt, distances = _filled_in(seen, covariance, patterns, pattern_of_job)
         weights = (FREEDOM + ran.sum(axis=1) - 1) / (FREEDOM + distances)
         shift = weights @ filled / weights.sum()
@@ -49,17 +50,24 @@ def fit(log_s: Any, programs: int) -> Model:
     return Model(offsets, _of_differences(covariance), _medians(log_s, offsets))
 
 
-def _deviations(log_s: Any, offsets: Any) -> Any:
-    """From each job's own level. Zero where it did not run."""
-    apart = log_s - offsets
-    return np.nan_to_num(apart - np.nanmean(apart, axis=1, keepdims=True))
+def _distinct(rows: Any) -> tuple[Any, Any]:
+    """The distinct rows, and each row's place among them. NumPy's own is slow with an axis."""
+    _, first, places = np.unique(
+        [x.tobytes() for x in rows], return_index=True, return_inverse=True
+    )
+    return rows[first], places
 
 
-def _additive_offsets(log_s: Any) -> Any:
+def _from_own_level(values: Any, ran: Any) -> Any:
+    """Less each job's mean over the machines that it ran on, and zero on the others."""
+    levels = (values * ran).sum(axis=1, keepdims=True) / ran.sum(axis=1, keepdims=True)
+    return (values - levels) * ran
+
+
+def _additive_offsets(log_s: Any, ran: Any) -> Any:
     """The least-squares fit of level plus offset, from which the fit starts."""
-    ran = (~np.isnan(log_s)).astype(float)
     normal = np.diag(ran.sum(axis=0)) - (ran.T / ran.sum(axis=1)) @ ran
-    return np.linalg.lstsq(normal, _deviations(log_s, 0).sum(axis=0), rcond=1e-10)[0]
+    return np.linalg.lstsq(normal, _from_own_level(log_s, ran).sum(axis=0), rcond=1e-10)[0]
 
 
 def _filled_in(
@@ -74,8 +82,8 @@ def _filled_in(
     with_level = covariance + 100 * covariance.diagonal().mean()  # so vague that it says nothing
     both_ran = patterns[:, :, None] & patterns[:, None, :]
     precisions = np.linalg.inv(np.where(both_ran, with_level, np.eye(count))) * both_ran
-    pulls = np.einsum("jm,jmn->jn", deviations, precisions[pattern_of_job])
-    summed = np.tensordot(np.bincount(pattern_of_job), precisions, 1)
+    pulls = (deviations[:, None] @ precisions[pattern_of_job])[:, 0]
+    summed = (np.bincount(pattern_of_job)[:, None, None] * precisions).sum(axis=0)
     doubt = len(deviations) * with_level - with_level @ summed @ with_level
     without_level = np.eye(count) - 1 / count
     return (
@@ -123,10 +131,10 @@ def guesses(models: Model, which: Any, timed: Any, log_s: Any) -> Guesses:
     """For many cases at once. Each has a row in `which` (its place among the stacked `models`), in
     `timed` (places of machines) and in `log_s` (its times there; NaN for one that it lacks)."""
     given = ~np.isnan(log_s)
-    count, log_s = given.sum(axis=1), np.nan_to_num(log_s)
+    count, log_s = given.sum(axis=1), np.where(given, log_s, 0)
     offsets, to_all = models.offsets[which], models.variances[which[:, None], timed]
-    among = np.take_along_axis(to_all, timed[:, None, :], axis=2)
-    apart = np.where(given, log_s - np.take_along_axis(offsets, timed, axis=1), 0)
+    among = models.variances[which[:, None, None], timed[:, :, None], timed[:, None, :]]
+    apart = np.where(given, log_s - models.offsets[which[:, None], timed], 0)
 
     # The weights with the least variance of error, among those that add up to one.
     inverse = np.linalg.inv(_bordered(among, given))
@@ -139,7 +147,7 @@ def guesses(models: Model, which: Any, timed: Any, log_s: Any) -> Guesses:
         return np.sqrt(variance.clip(0)) * oddness[:, None]
 
     equal = (given / count[:, None])[..., None]
-    by_ratio = np.nan_to_num(log_s[..., None] + models.medians[which[:, None], timed])
+    by_ratio = np.where(equal > 0, log_s[..., None] + models.medians[which[:, None], timed], 0)
     return Guesses(
         Guess(offsets + (weights * apart[..., None]).sum(axis=1), spread(weights)),
         Guess((equal * by_ratio).sum(axis=1), spread(equal)),
