@@ -31,7 +31,7 @@ cluster: {nodes: [], model: board}
 sizing: {rate_per_s: 600, p99_ms: 200, price_per_node_hour: null}
 
 # Tables of your own profiled runs, as name: path. Each gets the cross-platform matrix and forecast.
-# See docs/profiles.md.
+# See docs/forecast.md.
 profiles: {}
 
 # Your own workloads. Each adds reports/workloads/<name>.html; examples/config.yaml shows one.

@@ -10,11 +10,15 @@ from breakeven.decisions.advice import Said, said
 from breakeven.decisions.gpu_rental import GpuRental
 from breakeven.decisions.node_count import NodeCount
 from breakeven.decisions.remote_gain import RemoteGain
+from breakeven.decisions.timed.calculator import TimedForecast
 
-DECISIONS = {each.__name__: each for each in (NodeCount, GpuRental, RemoteGain)}
+DECISIONS = {each.__name__: each for each in (NodeCount, GpuRental, RemoteGain, TimedForecast)}
 TYPE_EACH = """(cases) => cases.map((inputs) => {
     const form = document.querySelector("form");
-    for (const [name, value] of Object.entries(inputs)) form.elements[name].value = value;
+    for (const [name, value] of Object.entries(inputs)) {
+        const control = form.elements[name];
+        control.value = control.type === "number" && !control.required && !value ? "" : value;
+    }
     form.dispatchEvent(new Event("input"));
     const texts = (what) => [...form.querySelectorAll(what)].map((each) => each.textContent);
     return [texts(".advice p"), texts(".chart td, .chart th")];
@@ -32,7 +36,7 @@ def shown(page):
 
 def filled_in(page):
     controls = page.locator("form input, form select").all()
-    return {x.get_attribute("name"): json.loads(x.input_value()) for x in controls}
+    return {x.get_attribute("name"): json.loads(x.input_value() or "0") for x in controls}
 
 
 def scattered(decision, defaults, count=1500):
@@ -42,6 +46,10 @@ def scattered(decision, defaults, count=1500):
     def drawn(field, reach):
         if field.choices:
             return int(rng.integers(len(field.choices)))
+        if field.is_optional:  # a time, which may be left out
+            return (
+                0 if rng.random() < 0.45 else float(f"{300 * 10 ** rng.normal(0, reach / 3):.3g}")
+            )
         if (chance := rng.random()) < 0.3:
             return field.least if chance < 0.08 else defaults[field.name]
         value = float(f"{defaults[field.name] * 10 ** rng.normal(0.4, reach):.3g}")

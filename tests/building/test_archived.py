@@ -32,6 +32,17 @@ def test_every_archived_run_is_reported_and_nothing_is_measured(built):
     assert not (built.root / "data/derived/runs").exists()
 
 
+def test_a_few_times_forecast_better_than_the_constant_and_their_ranges_hold(built):
+    findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index("name")
+    assert findings.value["timed_forecast_error_factor"] <= 1.07
+    assert findings.value["timed_forecast_p90"] <= 1.26
+    assert findings.value["timed_forecast_chosen_error_factor"] <= 1.06
+    assert findings.low["timed_forecast_gain"] > 0
+    assert 85 <= findings.value["timed_forecast_coverage"] <= 95
+    sizes = pd.read_csv(built.root / "data/derived/models/suite/sizes.csv")
+    assert set(zip(sizes.run, sizes.sample_s, strict=True)) == {("reference", 1)}
+
+
 def test_each_experiment_page_has_its_own_title_a_plot_and_a_summary(built):
     titles = set()
     pages = list(built.root.glob("reports/notebooks/*.html"))
@@ -39,7 +50,8 @@ def test_each_experiment_page_has_its_own_title_a_plot_and_a_summary(built):
         soup = BeautifulSoup(page.read_text(), "html.parser")
         titles.add(soup.h1.text)
         result = soup.find(id="The-result")
-        assert "run reference" in result.find_next("img").find_next("figcaption").text, page.name
+        origin = "modelled: jiegec" if "many_machines" in page.name else "run reference"
+        assert origin in result.find_next("img").find_next("figcaption").text, page.name
         assert result.find_next("img").find_next("table"), page.name
     archived = {path.stem for path in built.root.glob("data/raw/runs/reference/*.csv")}
     assert {page.stem for page in pages} > archived - {"workloads-options"}
@@ -100,7 +112,7 @@ def test_a_runs_figures_do_not_depend_on_the_other_runs(built, study):
     pd.testing.assert_frame_equal(before, after, check_like=True)
 
 
-@pytest.mark.parametrize("study", STUDIES[:3])
+@pytest.mark.parametrize("study", STUDIES)
 def test_a_calculator_says_what_its_notebooks_model_says(built, browser, study):
     calculators.hold_together(browser, built.root / f"reports/{study}.html")
 

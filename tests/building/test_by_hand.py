@@ -32,7 +32,7 @@ def test_each_experiment_with_its_defaults_and_then_the_report(new_project, stud
         names = [name for name in names if name != "real_links"]
     for name in sorted(names, key=lambda name: name == "matrix"):  # it reads the suite
         with project.open(f"{study}/{name}") as notebook:
-            outputs = notebook.run_all()
+            outputs = notebook.run_all(**({"draws": 5} if name == "many_machines" else {}))
             assert all(tag in "".join(outputs[-2:]) for tag in ("<img", "<table")), name
             assert [path for path in notebook.links(outputs) if not path.is_file()] == []
             assert notebook.processes() == []

@@ -6,7 +6,9 @@ import pytest
 from scipy.stats import wilcoxon
 from statsmodels.stats.multitest import multipletests
 
+from breakeven.data import published
 from breakeven.decisions import profiled_runs
+from breakeven.decisions.fallback import shows_gain
 from breakeven.decisions.forecast import error_factor, leave_each_out
 from notebooks.crossplatform.scoring import against_constant, pseudomedian
 
@@ -143,8 +145,9 @@ def test_runs_and_columns_that_are_not_used_are_named(forecast):
     assert "runs on old have none on new" in said
     assert "left out: code11 (cores 8, threads 1)." in said
     assert "runs.csv, line 1: these columns" in said
-    assert "are not used: 'flopz', 'compiler'." in said
-    assert "are not used: 'cylces'." in said
+    assert "are not used: 'compiler'." in said
+    assert "flops_per_instruction, flopz." in said
+    assert "too few of the source's runs in runs.csv give them: cylces." in said
     assert "mine.csv does not give them for every run: instructions_per_cycle, l1_misses" in said
 
 
@@ -227,3 +230,60 @@ def test_a_profile_that_the_table_has_under_the_target_gets_a_warning(forecast, 
     run = table[table.platform == platform].iloc[0].drop(["platform", "application"])
     said = forecast(run.to_dict(), table).stderr
     assert ("has the time and the counts of a run on new" in said) == warned
+
+
+def test_a_further_column_is_a_feature_even_if_it_is_negative(forecast):
+    table = planted()
+    table = table.assign(Stall_Score=np.log(table.memory_bytes / 1e9), repeat=1)
+    table = table.drop(columns=["flops", "memory_bytes", "cycles"])
+    done = forecast({"cores": 2, "runtime_s": 15, "stall_score": -1, "repeat": 1}, table)
+    row = pd.read_csv(io.StringIO(done.stdout)).iloc[0]
+    assert row.features == "stall_score"
+    assert row.runtime_s == pytest.approx(15 * np.exp(-1 / 4), rel=0.02)
+    assert done.stderr == "note: These further columns are offered as features: stall_score.\n"
+
+
+def test_without_a_gain_the_forecast_is_the_constant_and_says_so(forecast):
+    table = planted(applications=13)
+    old = table[table.platform == "old"]
+    # The ratio goes up and down from one application to the next, so no line follows it.
+    ratio = np.repeat([0.5, 0.4, 0.6] * 4 + [0.5], 4)
+    done = forecast(
+        MINE, pd.concat([old, old.assign(platform="new", runtime_s=old.runtime_s * ratio)])
+    )
+    row = pd.read_csv(io.StringIO(done.stdout)).iloc[0]
+    assert (row.features, row.runtime_s) == ("none", pytest.approx(7.5))
+    assert "the forecast is its constant ratio" in done.stderr
+
+
+def test_from_a_cpu_to_a_gpu_the_forecast_is_no_worse_than_the_constant():
+    runs = profiled_runs.read_runs(published.folder("crossplatform") / "rajaperf.csv")
+    cpu, gpu = profiled_runs.paired(runs, "Quartz_core", "Lassen_V100")
+    features = profiled_runs.with_rates(cpu)
+    rows = leave_each_out(features, gpu.runtime_s / cpu.runtime_s, cpu.application)
+    ours, constant = (error_factor(rows[x], rows.ratio).median() for x in ("forecast", "constant"))
+    assert "topdown_memory_bound" in profiled_runs.held(features)
+    assert ours <= constant == pytest.approx(1.378, abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "margin", "shown"),
+    [
+        ([0.9, 0.8, 0.9, 0.8], 0, True),
+        ([0.9, 0.8, 0.9, 0.8], 0.2, False),  # the median falls by 15%
+        ([0.5, 0.5, 0.5, 2.0], 0, False),  # a mean gain of 0.125, with a standard error of 0.375
+    ],
+)
+def test_a_gain_must_stand_out_from_its_noise(model, margin, shown):
+    assert shows_gain(np.ones(4), np.array(model), np.arange(4), margin) is shown
+
+
+def test_many_runs_of_one_program_are_one_piece_of_evidence():
+    model, programs = np.array([0.5] * 50 + [1.4] * 2), np.array([0] * 50 + [1] * 2)
+    assert shows_gain(np.ones(52), model, np.arange(52))
+    assert not shows_gain(np.ones(52), model, programs)
+
+
+def test_the_implied_clock_is_cycles_a_core_over_the_time():
+    runs = profiled_runs.table_of([{"cores": 4, "runtime_s": 10, "cycles": 100e9}])
+    assert profiled_runs.implied_ghz(runs).item() == 2.5

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,14 +47,15 @@ def deliver(
     draw: Callable[[], page.Figure],
     csv: str = "",
 ) -> None:
-    """As JSON if there are `figures`. Otherwise as text, which goes to stderr if there is a `csv`
-    to print. The page comes last, and neither is lost with the other."""
+    """As JSON if there are `figures`. Otherwise as text; a `csv` takes the place of its last grid,
+    and the rest then goes to stderr. The page comes last, and neither is lost with the other."""
     try:
         if figures is not None:
             emit(documents.text_of(answer, figures))
         elif csv:
             emit(csv)
-            print(f"\n{terminal.text_of(answer, 'warning')}", end="", file=sys.stderr)
+            beside = terminal.text_of(replace(answer, grids=answer.grids[:-1]), "warning")
+            print(f"\n{beside}", end="", file=sys.stderr)
         else:
             emit(terminal.text_of(answer))
     finally:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand
 
+from breakeven.commands import profiles
 from breakeven.commands.common import Currency, Json, Page, plainly
 from helpers.errors import InputError
 
@@ -78,10 +79,8 @@ def forecast(
             _refuse(of_profile, "--timed")
             answer(timed, train, price or [], currency, page, as_json)
         elif profile and train:
-            from breakeven.commands import forecast_profile
-
             _refuse(of_timed | of_timed_output, "PROFILE")
-            forecast_profile.answer(profile, train, source, target, cores)
+            profiles.forecast(profile, train, source, target, cores)
         else:
             raise InputError(
                 "Give your program's times, as in --timed AMD_EPYC_7742=310; --machines lists the "

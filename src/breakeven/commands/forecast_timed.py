@@ -46,7 +46,7 @@ def answer(
 
         return of_outlook(outlook)
 
-    said = words.answer(outlook, sign, with_times=bool(page))
+    said = words.answer(outlook, sign)
     deliver(said, _figures(outlook) if as_json else None, page, draw, _csv(outlook))
 
 

@@ -1,4 +1,4 @@
-"""`breakeven counters`."""
+"""`breakeven counters`, and the forecast from a profile."""
 
 import sys
 from pathlib import Path
@@ -38,3 +38,17 @@ def counters(
 def _files_in(given: Path) -> list[Path]:
     within = [path for path in given.rglob("[!.]*") if path.is_file()] if given.is_dir() else []
     return sorted(within) or [given]
+
+
+def forecast(
+    profile: Path,
+    train: Path,
+    source: str | None = None,
+    target: str | None = None,
+    cores: int | None = None,
+) -> None:
+    """Runtime on the target for each run in PROFILE, with a range. Writes CSV to stdout."""
+    from breakeven.commands.forecast_profile import answer
+
+    with plainly():
+        answer(profile, train, source, target, cores)

@@ -18,6 +18,10 @@ from breakeven.decisions.profiled_runs import held
 COVERAGE = 0.9
 _REACHES = (np.inf, 0.5, 0.2)  # in log cores
 _MOST_FEATURES, _WORTH_ADDING, _RIDGE = 2, 0.95, 0.02
+# Some feature fits a few programs by chance. So with n of them, the median error must fall by this
+# over n: by half with five programs, and by a twentieth with fifty.
+_LUCKY_PROGRAMS = 2.5
+_PROGRAMS_A_FEATURE = 4  # at least
 _OUTLIER_DEVIATIONS = 3
 _MAD_TO_DEVIATION = 1.4826  # for a normal distribution
 
@@ -94,7 +98,7 @@ class Forecaster:
         medians = [np.median(self._y[self._programs != x]) for x in np.unique(self._programs)]
         constant = np.abs(np.array(medians)[self._programs] - self._y)
         terms, errors, if_chosen_blind = _CONSTANT, constant, constant
-        for _ in range(_MOST_FEATURES):
+        for _ in range(min(_MOST_FEATURES, len(medians) // _PROGRAMS_A_FEATURE)):
             if not (tried := self._one_step_from(terms)):
                 break
             best = min(tried, key=lambda each: tried[each].mean())
@@ -103,7 +107,8 @@ class Forecaster:
             terms, errors = best, tried[best]
             if_chosen_blind = self._errors_of_choosing(np.array(list(tried.values())))
         is_luck = if_chosen_blind.mean() >= constant.mean()
-        if is_luck or not shows_gain(constant, errors, self._programs):
+        margin = _LUCKY_PROGRAMS / len(medians)
+        if is_luck or not shows_gain(constant, errors, self._programs, margin):
             return _CONSTANT, constant
         return terms, errors
 

@@ -15,8 +15,8 @@ _MOSTLY_START_UP_S = 1  # a shorter run may be, if the known programs are all fa
 _WORTH_SAYING = 0.01  # of a narrowing
 
 
-def answer(outlook: Outlook, currency: str, *, with_times: bool) -> Answer:
-    """`with_times` adds the table of all times, which a terminal has as CSV."""
+def answer(outlook: Outlook, currency: str) -> Answer:
+    """The last grid has all of the times."""
     priced = outlook.priced()
     grids = [_costs(priced, currency)] if priced else []
     return Answer(
@@ -25,7 +25,7 @@ def answer(outlook: Outlook, currency: str, *, with_times: bool) -> Answer:
         [*_method(outlook), *_next(outlook), _scope(outlook)],
         [],
         list(_cautions(outlook)),
-        [*grids, _times(outlook.rows)] if with_times else grids,
+        [*grids, _times(outlook.rows)],
         [
             "The times are of the same work, built in the same way, on otherwise idle machines.",
             "Your program is as much like the known ones as they are like each other.",
@@ -103,10 +103,11 @@ def _method(outlook: Outlook) -> Iterator[str]:
 
 
 def _next(outlook: Outlook) -> Iterator[str]:
+    of_priced = " with a price" if sum(not row.is_timed for row in outlook.priced()) > 1 else ""
     if outlook.time_next and outlook.narrowing >= _WORTH_SAYING:
         yield (
-            f"Time {outlook.time_next} next: that should narrow the other ranges most, by about "
-            f"{outlook.narrowing:.0%}."
+            f"Time {outlook.time_next} next: of the machines{of_priced}, it should narrow the "
+            f"others' ranges most, by about {outlook.narrowing:.0%}."
         )
     elif outlook.time_next:
         yield f"Time {outlook.time_next} next, though it would hardly narrow the other ranges."

@@ -33,7 +33,8 @@ class Outlook:
     table: str | None  # the name of the user's own, or None for the catalogue
     repeats: Mapping[str, Sequence[float]]
     unlinked: list[str]  # machines that nothing ties to the timed ones
-    time_next: str | None  # None where only one machine is untimed
+    # Of the untimed machines with a price, if there are two. None where only one is untimed.
+    time_next: str | None
     narrowing: float
 
     @classmethod
@@ -66,8 +67,10 @@ class Outlook:
             rows.append(Row(machine, times, costs, machine in repeats))
         rows.sort(key=lambda row: (row.costs.value if row.costs else math.inf, row.times.value))
         time_next, narrowing = None, math.nan
+        open_to_choice = [machines.index(x) for x in prices if x in machines and x not in repeats]
         if len(machines) - len(timed) > 1:
-            place, narrowing = forecaster.next_machine(timed)
+            among = open_to_choice if len(open_to_choice) > 1 else []
+            place, narrowing = forecaster.next_machine(timed, among)
             time_next = machines[place]
         unlinked = [machine for machine in known.machines if machine not in machines]
         return cls(rows, forecast, runtimes, table, repeats, unlinked, time_next, narrowing)
