@@ -103,14 +103,15 @@ def _method(outlook: Outlook) -> Iterator[str]:
 
 
 def _next(outlook: Outlook) -> Iterator[str]:
-    of_priced = " with a price" if sum(not row.is_timed for row in outlook.priced()) > 1 else ""
+    is_of_priced = sum(not row.is_timed for row in outlook.priced()) > 1
+    others = "the ranges of the others with a price" if is_of_priced else "the other ranges"
     if outlook.time_next and outlook.narrowing >= _WORTH_SAYING:
         yield (
-            f"Time {outlook.time_next} next: of the machines{of_priced}, it should narrow the "
-            f"others' ranges most, by about {outlook.narrowing:.0%}."
+            f"Time {outlook.time_next} next: that should narrow {others} most, by about "
+            f"{outlook.narrowing:.0%}."
         )
     elif outlook.time_next:
-        yield f"Time {outlook.time_next} next, though it would hardly narrow the other ranges."
+        yield f"Time {outlook.time_next} next, though it would hardly narrow {others}."
 
 
 def _scope(outlook: Outlook) -> str:

@@ -19,6 +19,16 @@ sources:
     where: github.com/aturner-epcc/2026-01_vasp-performance, csv_data/TiO2_combined_Cirrus.csv
     commit: f449ff89464cec3d336bb3260faf4e12c4ae875c
     licence: GPL-3.0
+  spec:
+    credit: jiegec
+    where: github.com/jiegec/blog-source, docs/benchmark/data-trixie
+    commit: b9b1a2d5609bbcfcf8cc0f99d19eeaa94674e69a
+    licence: none stated; figures are quoted with credit
+  rajaperf:
+    credit: Lawrence Livermore National Laboratory
+    where: github.com/LLNL/thicket-tutorial
+    commit: d7e27e9af2ee4bb8e17a0b958e33af55144fc8fb
+    licence: MIT-style
 tables:
   machines:
     about: A compute node of each machine.
@@ -67,6 +77,56 @@ tables:
       bands: [count, 'padded by VASP, so the work differs a little between rows']
       loop_s: [positive, "s, VASP's LOOP+ time"]
       runtime_s: [positive, 's, the whole run']
+  spec_cpu:
+    about: >-
+      Run times of SPEC CPU2017 and CPU2026 benchmarks: one copy on one core, under Debian Trixie, built with plain -O3.
+      They are estimates, and no official SPEC result. Where the source repeats a run, this is the median.
+      It is also the catalogue of `breakeven forecast --timed`.
+    rows: 1212
+    key: [machine, application, size]
+    columns:
+      machine: [text, 'a CPU, or one kind of core in it']
+      application: [text, 'the program; six are in both suites']
+      size: [text, SPEC's name for the benchmark]
+      runtime_s: [positive, s]
+      instructions: [positive?, count]
+      cycles: [positive?, instructions over the published instructions per cycle]
+      branches: [positive?, count]
+      branch_misses: [positive?, from the published misses per thousand instructions]
+  spec_machines:
+    about: The machines of spec_cpu. Their instruction sets are model-labelled, from their names.
+    rows: 34
+    key: [machine]
+    columns:
+      machine: [text, as in spec_cpu]
+      instruction_set: [[x86, Arm, POWER, LoongArch], family]
+  rajaperf:
+    about: >-
+      The RAJAPerf kernels that ran both on one core of Quartz and on a V100 of Lassen, at 8,388,608 elements.
+      Quartz's figures are medians of ten runs, and its top-down metrics are as the source gives them. The V100 ran each once.
+    rows: 120
+    key: [machine, application, size]
+    columns:
+      machine: [[Quartz_core, Lassen_V100], where it ran]
+      application: [text, the kernel]
+      size: [text, elements times passes]
+      runtime_s: [positive, s]
+      flops: [number, the suite's analytic count]
+      memory_bytes: [positive, the suite's analytic count]
+      topdown_retiring: [number?, 'a share, on Quartz']
+      topdown_frontend_bound: [number?, 'a share, on Quartz']
+      topdown_backend_bound: [number?, 'a share, on Quartz']
+      topdown_bad_speculation: [number?, 'a share, on Quartz']
+      topdown_branch_mispredict: [number?, 'a share, on Quartz']
+      topdown_machine_clears: [number?, 'a share, on Quartz']
+      topdown_frontend_latency: [number?, 'a share, on Quartz']
+      topdown_frontend_bandwidth: [number?, 'a share, on Quartz']
+      topdown_memory_bound: [number?, 'a share, on Quartz']
+      topdown_core_bound: [number?, 'a share, on Quartz']
+      topdown_ext_mem_bound: [number?, 'a share, on Quartz']
+      topdown_l1_bound: [number?, 'a share, on Quartz']
+      topdown_l2_bound: [number?, 'a share, on Quartz']
+      topdown_l3_bound: [number?, 'a share, on Quartz']
   claims:
     about: Every quantitative claim of the published page.
     rows: 50
