@@ -13,7 +13,7 @@ import pandas as pd
 
 from breakeven.decisions import forecast as from_counters
 from breakeven.decisions.timed.forecaster import Forecaster
-from breakeven.decisions.timed.model import Model, fit, guesses
+from breakeven.decisions.timed.model import Model, fit, from_most_similar, guesses
 from breakeven.decisions.timed.runtimes import Runtimes
 
 OURS, ONE = "our forecast", "constant, from one machine"
@@ -63,7 +63,7 @@ def at_random(draws: int, *counts: tuple[int, Any]) -> Choice:
 
 
 def by_the_method(count: int) -> Choice:
-    return lambda forecaster, ran, _: [forecaster.best_machines(count, ran)]
+    return lambda forecaster, ran, _: [forecaster.best_machines(count, ran, ran)]
 
 
 def _cases(runtimes: Runtimes, blind: Blind, choice: Choice) -> Iterator[tuple[int, Any, Any]]:
@@ -81,14 +81,12 @@ def scores(runtimes: Runtimes, blind: Blind, choice: Choice) -> pd.DataFrame:
     for job, timed, others in _cases(runtimes, blind, choice):
         program, log_s = runtimes.programs[job], runtimes.log_s[job]
         forecast = blind[program].forecast(timed, np.exp(log_s[timed]))
-        _, variances, medians = (each[-1] for each in blind[program].models)
-        from_each = log_s[timed, None] + medians[timed]
-        most_similar = variances[timed].argmin(axis=0)
+        models, places = blind[program].models, np.array([timed])
         said = {
             OURS: np.log(forecast.best.seconds),
             MEAN: np.log(forecast.constant.seconds),
-            SIMILAR: from_each[most_similar, np.arange(len(log_s))],
-            ONE: from_each[0],
+            SIMILAR: from_most_similar(models, np.array([-1]), places, log_s[places])[0],
+            ONE: log_s[timed[0]] + models.medians[-1, timed[0]],
         }
         columns = {name: np.exp(np.abs(its - log_s))[others] for name, its in said.items()}
         columns[f"range of {OURS}"] = forecast.best.factor[others]

@@ -58,7 +58,7 @@ def test_the_chosen_machines_are_one_of_each_family_and_the_next_is_of_the_missi
     assert list(FAMILY[forecaster.best_machines(3)]) == [0, 1, 2]
     following = forecaster.next_machine([0, 9])
     assert (FAMILY[following.machine], following.narrowing > 0.4) == (1, True)
-    assert forecaster.next_machine([0, 9], among=[1, 2]).machine in (1, 2)
+    assert forecaster.next_machine([0, 9], choices=[1, 2]).machine in (1, 2)
 
 
 def test_with_nothing_to_learn_it_is_the_constant():

@@ -70,6 +70,7 @@ def test_the_catalogue_has_the_sources_times(shared):
     [
         ["--timed", "old box=120"],
         ["--timed=OLD-BOX=2min"],
+        ["--timed", "old box=1m59.9s", "old box=0:02:00", "old box=2m"],
         ["--timed", "old_box=110", "old box=120000 ms", "--timed", "old box=1.3e2"],
     ],
 )
@@ -114,14 +115,18 @@ def test_doubtful_times_get_a_forecast_and_a_warning(forecast, times, warning):
 
 
 def test_a_table_with_gaps_forecasts_what_it_can_and_names_the_rest(forecast):
-    table = runs().query("platform != '=cmd' or application == 'code1'").iloc[1:]
+    table = runs().query("platform != '=cmd' or application == 'code1'")
+    table.loc[0, "runtime_s"] = np.nan
     island = runs({"x": 1, "y": 2}, 3).assign(size="other")
     alone = runs({"old box": 1}, 1).assign(application="solo")
     done = forecast("--timed", "old box=80", table=pd.concat([table, island, alone]))
     rows = rows_of(done)
     assert rows.seconds["'=cmd"] == pytest.approx(40, rel=0.05)
     assert rows.seconds[["x", "y"]].isna().all()
-    for text in ("trust them less: =cmd.", "have no forecast: x, y.", "They are of solo."):
+    widths = np.log(rows.high_s / rows.low_s)
+    assert widths["'=cmd"] > 3 * widths["Fast_1"]
+    assert "no time, and are left out: line 2." in told(done)
+    for text in ("rough: =cmd (1).", "have no forecast: x, y.", "are left out: solo."):
         assert text in told(done)
 
 
@@ -132,6 +137,24 @@ def test_whole_nodes_of_unlike_sizes_pair_up_and_counters_are_passed_over(foreca
         pytest.approx(20, rel=0.02),
         False,
     )
+
+
+def test_only_a_machine_at_hand_or_with_a_price_is_suggested(forecast):
+    def said(*words):
+        return json.loads(forecast("--json", "--timed", "AMD_EPYC_9R45=212", *words).stdout)
+
+    cloud = ["AWS_Graviton_5", "Google_Axion_C4A"]
+    assert said()["time_next"] not in cloud
+    assert said("--among", *cloud)["time_next"] in cloud
+    assert said("--among", "AMD_EPYC_9R45")["time_next"] is None
+    advice = said("--price", "AMD_EPYC_9R45=0.06", "AWS_Graviton_5=0.05")["advice"]
+    assert "AMD_EPYC_9R45 (timed). Time AWS_Graviton_5 next, to settle it." in advice
+    assert told(forecast("--machines", "--among", *cloud)).endswith(f"{', '.join(cloud)}.")
+
+
+def test_times_unlike_any_program_name_no_winner(forecast):
+    done = forecast("--json", "--timed", "AMD_EPYC_9R45=212", "AWS_Graviton_5=240ms")
+    assert json.loads(done.stdout)["recommendation"].startswith("Check your times")
 
 
 def test_the_machines_are_listed_with_the_best_to_time(forecast):
@@ -173,7 +196,7 @@ def test_a_bad_option_is_named_with_its_fix(forecast, words, message):
         (runs({"a": 1, "b": 2}, 2001), ["a=1"], "2,001 jobs, and the limit is 2,000"),
         (pd.concat([runs(), runs({"x": 1}).assign(size=2)]), ["x=1"], "no job ran both on x"),
         (pd.concat([runs(), runs({"x": 1}, 1)]), ["x=1"], "too few programs ran both on x"),
-        (runs().rename(columns={"runtime_s": "runtime"}), ["a=1"], "Did you mean 'runtime'"),
+        (runs().rename(columns={"runtime_s": "runtime"}), ["a=1"], "'runtime_s' among 'platform'"),
     ],
 )
 def test_a_table_that_cannot_answer_says_why(forecast, table, times, message):

@@ -12,7 +12,7 @@ from helpers.errors import InputError
 
 
 class ManyValues(TyperCommand):
-    """Reads `--timed A=1 B=2` as `--timed A=1 --timed B=2`, and the same for `--price`."""
+    """Reads `--timed A=1 B=2` as `--timed A=1 --timed B=2`, and so `--price` and `--among`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spelt_out: list[str] = []
@@ -20,7 +20,7 @@ class ManyValues(TyperCommand):
         for word in args:
             if word.startswith("-"):
                 option = word.partition("=")[0]
-            elif option in ("--timed", "--price") and spelt_out[-1] != option:
+            elif option in ("--timed", "--price", "--among") and spelt_out[-1] != option:
                 spelt_out.append(option)
             spelt_out.append(word)
         return super().parse_args(ctx, spelt_out)
@@ -43,7 +43,11 @@ def forecast(
     ] = False,
     price: Annotated[
         list[str] | None,
-        Option(metavar="MACHINE=PER_HOUR...", help="Rank these machines by the cost of a run."),
+        Option(metavar="MACHINE=PER_HOUR...", help="With --timed: rank these by a run's cost."),
+    ] = None,
+    among: Annotated[
+        list[str] | None,
+        Option(metavar="MACHINE...", help="Those that you could time. No other is suggested."),
     ] = None,
     currency: Currency = None,
     page: Page = None,
@@ -58,7 +62,7 @@ def forecast(
 ) -> None:
     """How fast will it be on the next machine? From a few times, or from counters.
 
-    Writes CSV to stdout, and the advice to stderr. For example:
+    Writes CSV to stdout, and the advice to stderr. --json and --page go with --timed.
 
     \b
     breakeven forecast --timed AMD_EPYC_7742=310 AWS_Graviton_5=160
@@ -72,14 +76,14 @@ def forecast(
             from breakeven.commands.forecast_timed import list_machines
 
             _refuse(of_timed | of_timed_output | of_profile, "--machines")
-            list_machines(train)
+            list_machines(train, among or [])
         elif timed:
             from breakeven.commands.forecast_timed import answer
 
             _refuse(of_profile, "--timed")
-            answer(timed, train, price or [], currency, page, as_json)
+            answer(timed, train, price or [], among or [], currency, page, as_json)
         elif profile and train:
-            _refuse(of_timed | of_timed_output, "PROFILE")
+            _refuse(of_timed | of_timed_output | {"--among": among}, "PROFILE")
             profiles.forecast(profile, train, source, target, cores)
         else:
             raise InputError(

@@ -85,9 +85,13 @@ def _shared_features(
     elif len(shared) < 3:  # the cores, and two from counters
         others = [name for name in held(known) if name not in shared]
         fix = f"Profile with events that give some of {', '.join(others)}"
+        if wanted := [name for name in others if name in further]:
+            fix = f"Give it a number for each run in one of the columns {listed(wanted)}"
+        elif len(held(known)) < 3:
+            fix = f"Add counters to {train}"
         raise InputError(
             f"{profile}: shares too few features with {train} ({', '.join(shared)}); a forecast "
-            f"needs three. {fix if len(held(known)) >= 3 else f'Add counters to {train}'}. "
+            f"needs three. {fix}. "
             "docs/profiles.md says what each is made from."
         )
     lacking = {

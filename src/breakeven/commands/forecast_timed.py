@@ -1,5 +1,6 @@
 """`breakeven forecast --timed`, and `--machines`."""
 
+import math
 import re
 import sys
 from collections.abc import Sequence
@@ -25,12 +26,18 @@ from helpers.formats.files import csv_text, shown
 _CATALOGUE = "data/raw/published/crossplatform/spec_cpu.csv"
 _SHORTEST_S, _LONGEST_S = 1e-9, 1e9
 _WORTH_TIMING = 4
+_NUMBER = r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)"
+_CLOCKS = (  # hours, minutes and seconds, as the shell's `time` and GNU's print them
+    r"(?:(\d+)h)?(\d+)m(?:(\d+\.?\d*)s)?",
+    r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)",
+)
 
 
 def answer(
     timed: Sequence[str],
     train: Path | None,
     priced: Sequence[str],
+    among: Sequence[str],
     currency: str | None,
     page: Path | None,
     as_json: bool,
@@ -39,7 +46,8 @@ def answer(
         check_target(page, [train] if train else [])
     sign, runtimes = currency_of(currency, priced), _read(train)
     times, prices = _times(timed, runtimes.machines), _prices(priced, runtimes.machines)
-    outlook = Outlook.of(runtimes, times, prices, shown(train) if train else None)
+    at_hand = _at_hand(among, runtimes.machines)
+    outlook = Outlook.of(runtimes, times, prices, at_hand, shown(train) if train else None)
 
     def draw() -> Figure:
         from breakeven.handouts.figures import of_outlook  # slow to import
@@ -50,20 +58,27 @@ def answer(
     deliver(said, _figures(outlook) if as_json else None, page, draw, _csv(outlook))
 
 
-def list_machines(train: Path | None) -> None:
+def list_machines(train: Path | None, among: Sequence[str]) -> None:
     runtimes = _read(train)
-    counts = [runtimes.count_programs(ran) for ran in runtimes.ran.T]
+    at_hand, counts = _at_hand(among, runtimes.machines), runtimes.programs_by_machine
     emit(csv_text(pd.DataFrame({"machine": runtimes.machines, "programs": counts})))
-    linked = runtimes.on(runtimes.linked_to(counts.index(max(counts))))
-    best = Forecaster.of(linked).best_machines(min(_WORTH_TIMING, len(linked.machines) - 1))
+    linked = runtimes.on(runtimes.linked_to(counts.argmax()))
+    choices = [at for at, name in enumerate(linked.machines) if name in at_hand]
+    count = min(_WORTH_TIMING, len(choices) or _WORTH_TIMING, len(linked.machines) - 1)
+    best = Forecaster.of(linked).best_machines(count, choices)
     names = ", ".join(linked.machines[at] for at in best)
-    advice = f"If you can choose, time these, which say the most of the rest: {names}."
+    which = "Of those" if choices else "--among names those that you could time. Of them all"
+    advice = f"{which}, these tell the most about the others: {names}."
     print(f"\n{fill(advice, 96, break_on_hyphens=False)}", file=sys.stderr)
 
 
 def _read(train: Path | None) -> Runtimes:
     path = train or shipped.root() / _CATALOGUE
     return Runtimes.of(profiled_runs.read_runs(path, times_only=True), shown(path))
+
+
+def _at_hand(among: Sequence[str], machines: Sequence[str]) -> list[str]:
+    return [machine_named(name, machines, f"--among {name:.120}") for name in among]
 
 
 def _times(timed: Sequence[str], machines: Sequence[str]) -> dict[str, list[float]]:
@@ -99,14 +114,18 @@ def _pair(text: str, option: str, example: str) -> tuple[str, str]:
 
 
 def _seconds(text: str, place: str) -> float:
-    found = re.fullmatch(r"\+?(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)\s*([^\W\d]*)", text[:60], re.I)
-    unit = found and unit_named(found[2] or "s")
-    if not (found and unit and _SHORTEST_S <= float(found[1]) * UNITS_S[unit] <= _LONGEST_S):
+    seconds = math.nan
+    if clock := next(filter(None, (re.fullmatch(form, text) for form in _CLOCKS)), None):
+        hours, minutes, rest = map(float, clock.groups("0"))
+        seconds = 3600 * hours + 60 * minutes + rest
+    elif len(text) < 60 and (found := re.fullmatch(rf"\+?{_NUMBER}\s*([^\W\d]*)", text, re.I)):
+        seconds = float(found[1]) * UNITS_S.get(unit_named(found[2] or "s") or "", math.nan)
+    if not _SHORTEST_S <= seconds <= _LONGEST_S:
         raise InputError(
-            f"{place}: {text!r:.60} is no time. Write seconds above zero, such as 12.5, or give a "
-            "unit, as in 250ms or 1.5h"
+            f"{place}: {text!r:.60} is no time from a nanosecond to 30 years. Write seconds, such "
+            "as 12.5, or else as in 250ms, 1.5h, 3m32s or 3:32"
         )
-    return float(found[1]) * UNITS_S[unit]
+    return seconds
 
 
 def _rows(outlook: Outlook) -> list[dict[str, Any]]:
@@ -144,6 +163,7 @@ def _figures(outlook: Outlook) -> dict[str, Any]:
         "method": "model" if trial.uses_model else "constant",
         "left_out": {"programs": trial.programs, **scores(trial.used)},
         "constant_left_out": scores(trial.constant),
+        "most_similar_error_factor": outlook.most_similar_factor,
         "time_next": outlook.time_next,
         "narrowing": outlook.narrowing,
         "unlike": outlook.forecast.is_unlike,

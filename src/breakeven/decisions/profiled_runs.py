@@ -132,6 +132,7 @@ def read_runs(path: Path, *, times_only: bool = False) -> pd.DataFrame:
     places, timed = _places(table)
     names = {name: table.labels(place) for name, place in places.items()}
     in_table, rows, suspects = from_table(table, mark), [], set(_suspects(table))
+    untimed = []
     for at, stated in enumerate(in_table):
         own = {name.lower(): value for name, value in stated.events.items()}
         labels = {name: column[at] for name, column in names.items()}
@@ -147,9 +148,14 @@ def read_runs(path: Path, *, times_only: bool = False) -> pd.DataFrame:
             )
         for profile in [_with(x, stated) for x in read(path.parent / file)] if file else [stated]:
             row = _totals(stated) | row_of(profile) | {name: own.get(name) for name in _OF_MACHINE}
+            if times_only and not (row["runtime_s"] or file):
+                untimed.append(table.lines[at])
+                continue
             if not row["runtime_s"]:
                 raise table.error(at, timed, "this run has no runtime. Give one.")
             rows.append({"size": "", "line": table.lines[at]} | labels | row | further[at])
+    if untimed:
+        _warn(f"{table.name}: these runs have no time, and are left out: line {listed(untimed)}.")
     _warn_of_unused(table, in_table)
     runs = table_of(rows)
     _warn_of_unlike_repeats(table.name, runs.assign(line=[row["line"] for row in rows]))
@@ -159,11 +165,20 @@ def read_runs(path: Path, *, times_only: bool = False) -> pd.DataFrame:
 def _places(table: Table) -> tuple[dict[str, int], int]:
     """The columns of the labels, by name, and the one that gives the time."""
     header = [name.lower() for name in table.header]
-    places = {"application": table.find("application")}
-    places["platform"] = table.find("machine" if "machine" in header else "platform")
+    places = {"application": _required(table, "application")}
+    places["platform"] = _required(table, "machine" if "machine" in header else "platform")
     places |= {"size": header.index("size")} if "size" in header else {}
     timed = next((x for x in ("profile", "elapsed_s") if x in header), "runtime_s")
-    return places, table.find(timed)
+    return places, _required(table, timed)
+
+
+def _required(table: Table, name: str) -> int:
+    if not matches(name, table.header):
+        raise InputError(
+            f"{table.header_place()}: no column {name!r} among {listed(map(repr, table.header))}. "
+            "Give each run a row, with columns named platform, application and runtime_s."
+        )
+    return table.find(name)
 
 
 def _warn_of_unlike_repeats(name: str, runs: pd.DataFrame) -> None:

@@ -19,56 +19,70 @@ def answer(outlook: Outlook, currency: str) -> Answer:
     """The last grid has all of the times."""
     priced = outlook.priced()
     grids = [_costs(priced, currency)] if priced else []
+    assumed = [
+        "The times are of the same work, built in the same way, on otherwise idle machines.",
+        "Your program is as much like the known ones as they are like each other.",
+    ]
+    if priced:
+        hourly = ", ".join(f"{name} {money(x, currency)}" for name, x in outlook.prices.items())
+        assumed.append(f"A run pays for its own seconds alone. An hour costs: {hourly}.")
+    if outlook.forecast.is_unlike:
+        recommendation = (
+            "Check your times before you choose: they are unlike any program in "
+            f"{outlook.table or 'the catalogue'}, so the scores below do not hold for them."
+        )
+    else:
+        recommendation = _cheapest(priced, currency) if priced else _fastest(outlook.rows)
     return Answer(
         "How fast will it be on the next machine?",
-        _cheapest(priced, currency) if priced else _fastest(outlook.rows),
-        [*_method(outlook), *_next(outlook), _scope(outlook)],
+        recommendation,
+        [*_next(outlook), *_method(outlook), _scope(outlook)],
         [],
         list(_cautions(outlook)),
         [*grids, _times(outlook.rows)],
-        [
-            "The times are of the same work, built in the same way, on otherwise idle machines.",
-            "Your program is as much like the known ones as they are like each other.",
-            *(["A run pays for its own seconds alone, at the price given."] if priced else []),
-        ],
-        ["Your program was not run on any machine that has a range."],
+        assumed,
+        ["Your program ran only on the machines that are marked as timed."],
     )
 
 
 def _fastest(rows: list[Row]) -> str:
     first = rows[0]
-    time = short_duration(first.times.value)
+    time, low, high = map(short_duration, first.times)
     if first.is_timed:
-        said = f"{first.machine} is the fastest of these {len(rows)} machines, at your {time}."
+        said = f"{first.machine} is the fastest of these {len(rows)} machines, with your {time}."
     else:
-        low, high = map(short_duration, first.times[1:])
         said = (
             f"{first.machine} should be the fastest of these {len(rows)} machines, at about {time} "
             f"(likely {low} to {high})."
         )
-    return said + _rivals({row.machine: row.times for row in rows}, "fast")
+    return said + _rivals([(row, row.times) for row in rows], "fast")
 
 
 def _cheapest(rows: list[Row], currency: str) -> str:
-    costs = {row.machine: row.costs for row in rows if row.costs}
-    first, is_alone = rows[0], len(rows) == 1
-    cost, low, high = (money(each, currency) for each in costs[first.machine])
+    ranked = [(row, row.costs) for row in rows if row.costs]
+    first, costs = ranked[0]
+    cost, low, high = (money(each, currency) for each in costs)
     verb = "is" if first.is_timed else "should be"
     likely = "" if first.is_timed else f" (likely {low} to {high})"
-    if is_alone:
+    if len(rows) == 1:
         return f"A run on {first.machine} {verb} {cost}{likely}. Price others too, to rank them."
     return (
         f"{first.machine} {verb} the cheapest of the {len(rows)} machines with a price, at {cost} "
-        f"a run{likely}.{_rivals(costs, 'cheap')}"
+        f"a run{likely}.{_rivals(ranked, 'cheap')}"
     )
 
 
-def _rivals(ranked: dict[str, Span], quality: str) -> str:
+def _rivals(ranked: list[tuple[Row, Span]], quality: str) -> str:
     """Those whose range overlaps that of the first."""
-    (_, first), *others = ranked.items()
-    if not (rivals := [name for name, span in others if span.low <= first.high]):
+    (_, first), *others = ranked
+    rivals = [
+        f"{row.machine} (timed)" if row.is_timed else row.machine
+        for row, span in others
+        if span.low <= first.high
+    ]
+    if not rivals:
         return " No other comes within range of that."
-    return f" These may be as {quality}, so time them before you choose: {listed(rivals, most=3)}."
+    return f" That is not certain, as these may be as {quality}: {listed(rivals, most=3)}."
 
 
 def _method(outlook: Outlook) -> Iterator[str]:
@@ -96,21 +110,26 @@ def _method(outlook: Outlook) -> Iterator[str]:
     )
     if trial.uses_model:
         yield (
-            f"Constant ratios on the same times were {percent(constant.factor() - 1)} off, and "
-            f"their ranges held {constant.coverage():.0%} at a factor of "
+            f"Constant ratios were {percent(outlook.most_similar_factor - 1)} off from the most "
+            f"similar of your machines, and {percent(constant.factor() - 1)} off from them all, "
+            f"with ranges that held {constant.coverage():.0%} at a factor of "
             f"{constant.range_factor():.2f}."
         )
 
 
 def _next(outlook: Outlook) -> Iterator[str]:
-    is_of_priced = sum(not row.is_timed for row in outlook.priced()) > 1
-    others = "the ranges of the others with a price" if is_of_priced else "the other ranges"
-    if outlook.time_next and outlook.narrowing >= _WORTH_SAYING:
+    is_of_priced = any(not row.is_timed for row in outlook.priced())
+    others = "the other ranges that have a price" if is_of_priced else "the other ranges"
+    if not outlook.time_next:
+        return
+    if np.isnan(outlook.narrowing):
+        yield f"Time {outlook.time_next} next, to settle it."
+    elif outlook.narrowing >= _WORTH_SAYING:
         yield (
             f"Time {outlook.time_next} next: that should narrow {others} most, by about "
-            f"{outlook.narrowing:.0%}."
+            f"{percent(outlook.narrowing)}."
         )
-    elif outlook.time_next:
+    else:
         yield f"Time {outlook.time_next} next, though it would hardly narrow {others}."
 
 
@@ -128,8 +147,7 @@ def _cautions(outlook: Outlook) -> Iterator[str]:
     table = outlook.table or "the catalogue"
     if outlook.forecast.is_unlike:
         yield (
-            f"These times are unlike any program in {table}: the machines differ more than they "
-            "did for any of them. The forecast is an extrapolation, and its ranges are wider. "
+            f"These times are unlike any program in {table}, so the forecast is an extrapolation. "
             "Check the names and the units, and that every run did the same work on as many cores."
         )
     shortest_s = float(np.exp(np.nanmin(runtimes.log_s)))
@@ -147,11 +165,11 @@ def _cautions(outlook: Outlook) -> Iterator[str]:
     if trial.programs < ENOUGH_PROGRAMS:
         yield f"With only {counted(trial.programs, 'program')} to check on, the ranges are rough."
     elif thin := [
-        machine
-        for machine, ran in zip(runtimes.machines, runtimes.ran.T, strict=True)
-        if runtimes.count_programs(ran) < ENOUGH_PROGRAMS
+        f"{machine} ({count})"
+        for machine, count in zip(runtimes.machines, runtimes.programs_by_machine, strict=True)
+        if count < ENOUGH_PROGRAMS
     ]:
-        yield f"Under {ENOUGH_PROGRAMS} programs ran on these, so trust them less: {listed(thin)}."
+        yield f"Few programs ran on these, so their ranges are wider, and rough: {listed(thin)}."
     if outlook.unlinked:
         yield (
             f"No job in {table} ties these to the machines that you timed, so they have no "

@@ -65,6 +65,12 @@ function guesses(known, which, timed, log_s) {
   return { byMachine, oddness };
 }
 
+function fromMostSimilar(known, which, timed, log_s, machine) {
+  const variances = timed.map((each) => entry(known.variances[which], each, machine, 1));
+  const at = variances.indexOf(Math.min(...variances));
+  return log_s[at] + entry(known.medians[which], timed[at], machine, -1);
+}
+
 function showsGain(constant, model) {
   const programs = [...new Set(model.map((miss) => miss.program))];
   const errors = (misses) => misses.map((miss) => miss.error);
@@ -77,7 +83,7 @@ function showsGain(constant, model) {
 
 // Each job that ran on all of the timed machines, forecast without its program.
 function trial(known, timed) {
-  const [misses, oddnesses] = [{ model: [], constant: [] }, []];
+  const [misses, oddnesses] = [{ model: [], constant: [], similar: [] }, []];
   known.log_s.forEach((truth, job) => {
     const given = timed.map((machine) => truth[machine]);
     if (given.includes(null)) return;
@@ -85,6 +91,8 @@ function trial(known, timed) {
     oddnesses.push(oddness);
     byMachine.forEach((said, machine) => {
       if (truth[machine] === null || timed.includes(machine)) return;
+      const similar = fromMostSimilar(known, known.folds[job], timed, given, machine);
+      misses.similar.push({ error: Math.abs(similar - truth[machine]) });
       for (const [method, { log_s, spread }] of Object.entries(said)) {
         const error = Math.abs(log_s - truth[machine]);
         misses[method].push({ error, spread, program: known.programs[job] });
@@ -129,19 +137,22 @@ function advise(known, inputs) {
     const factor = isTimed ? 1 : Math.exp(spreads * said[method].spread);
     const [seconds, low, high] = [time_s, time_s / factor, time_s * factor].map((x) => about(x, 3));
     const kind = isTimed ? "timed" : "forecast";
-    return { name: known.machines[machine], kind, time_s, seconds, low, high };
+    return { name: known.machines[machine], kind, time_s, factor, seconds, low, high };
   });
   rows.sort((a, b) => a.time_s - b.time_s);
 
   const off = (of, level) => 100 * Math.expm1(quantile(of.map((miss) => miss.error), level));
   const following = nextMachine(known, timed);
+  const slowest_s = rows[0].time_s * rows[0].factor;
+  const rivals = rows.filter((row) => row.time_s / row.factor <= slowest_s).length - 1;
   const values = {
     ...rows[0],
     fastest: rows[0].name,
     programs: new Set(misses.model.map((miss) => miss.program)).size,
     off: off(misses[method], 0.5),
     tail: off(misses[method], 0.9),
-    constant: off(misses.constant, 0.5),
+    similar: off(misses.similar, 0.5),
+    rivals,
     next: known.machines[following.machine],
     narrowing: 100 * following.narrowing,
   };
@@ -150,11 +161,9 @@ function advise(known, inputs) {
     [seconds, kind],
     [kind === "timed" ? "timed" : `${low} to ${high}`, kind],
   ]);
-  return advice(
-    rows[0].kind,
-    method === "model" ? ["scored", "beside", "next"] : ["constant", "scored", "next"],
-    timed.length > 1 && oddness > oddest ? ["unlike"] : [],
-    values,
-    [[["machine"], ["seconds"], ["likely"]], ...chart],
-  );
+  chart.unshift([["machine"], ["seconds"], ["likely"]]);
+  if (timed.length > 1 && oddness > oddest) return advice("check", [], ["unlike"], values, chart);
+  const details = rivals ? ["rivals", "next"] : ["next"];
+  details.push(...(method === "model" ? ["scored", "beside"] : ["constant", "scored"]));
+  return advice(rows[0].kind, details, [], values, chart);
 }

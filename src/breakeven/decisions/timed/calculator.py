@@ -33,18 +33,21 @@ class TimedForecast:
     phrases: ClassVar[dict[str, str]] = {
         "empty": "Enter your program's time on at least one machine.",
         "twice": "{twice} is chosen twice. Choose another machine, or empty one of its times.",
-        "timed": "{fastest} is the fastest of these machines, at the time that you gave.",
+        "timed": "{fastest} is the fastest of these machines, with your {seconds} seconds.",
         "forecast": """{fastest} should be the fastest, at about {seconds} seconds
             (likely {low} to {high}).""",
-        "constant": """These times give the model no gain, so the forecast is the known programs'
-            median ratio.""",
-        "scored": """Forecast from the same machines, {programs} left-out programs were typically
-            {off:about}% off, and one forecast in ten was over {tail:about}% off.""",
-        "beside": "Constant ratios on the same times were {constant:about}% off.",
+        "check": "Check your times before you choose.",
+        "rivals": "That is not certain, as {rivals:counted other} may be as fast.",
         "next": """Time {next} next: that should narrow the other ranges most, by about
             {narrowing:about}%.""",
-        "unlike": """These times are unlike any program in the catalogue, so this is an
-            extrapolation. Check them, and that every run did the same work on one core.""",
+        "constant": """These times give the model no gain, so the forecast is the known programs'
+            median ratio.""",
+        "scored": """{programs} known programs ran on all of your machines. Forecast in the same
+            way, each without its own runs, they were typically {off:about}% off, and one forecast
+            in ten was over {tail:about}% off.""",
+        "beside": "Scaling from the most similar of your machines was {similar:about}% off.",
+        "unlike": """They are unlike any program in the catalogue, so this is an extrapolation.
+            Every run must do the same work, on one core.""",
     }
 
     @classmethod
@@ -99,18 +102,24 @@ class TimedForecast:
         trial, following = forecast.trial, self._forecaster.next_machine(timed)
         order = np.argsort(forecast.best.seconds, kind="stable").tolist()
         values = dict(zip(("seconds", "low", "high"), _texts(forecast.best, order[0]), strict=True))
+        times, factors = forecast.best
+        rivals = int(np.sum(times / factors <= (times * factors)[order[0]])) - 1
         scores = {
             "fastest": self.machines[order[0]],
             "programs": trial.programs,
             "off": 100 * (trial.used.factor() - 1),
             "tail": 100 * (trial.used.factor(0.9) - 1),
-            "constant": 100 * (trial.constant.factor() - 1),
+            "similar": 100 * (self._forecaster.most_similar_factor(timed) - 1),
+            "rivals": rivals,
             "next": self.machines[following.machine],
             "narrowing": 100 * following.narrowing,
         }
+        verdict = "timed" if order[0] in timed else "forecast"
+        details = ["rivals", "next"] if rivals else ["next"]
+        details += ["scored", "beside"] if trial.uses_model else ["constant", "scored"]
         return Advice(
-            "timed" if order[0] in timed else "forecast",
-            ["scored", "beside", "next"] if trial.uses_model else ["constant", "scored", "next"],
+            "check" if forecast.is_unlike else verdict,
+            [] if forecast.is_unlike else details,
             ["unlike"] if forecast.is_unlike else [],
             values | scores,
             [

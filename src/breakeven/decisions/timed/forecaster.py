@@ -3,7 +3,7 @@
 The rule for a range: divide each left-out error by the spread that the model gave it, and pool
 them over programs and machines. Of n such scores, take the one of rank 0.9 (n + 1), rounded up.
 The range reaches that many spreads either way. The constant's range is made from its own errors in
-the same way. calculator.js does the same sums in a page.
+the same way. calculator.js does the same sums in a page, for a table where no machine ran few jobs.
 """
 
 import math
@@ -15,7 +15,7 @@ import numpy as np
 
 from breakeven.decisions.fallback import shows_gain
 from breakeven.decisions.forecast import COVERAGE
-from breakeven.decisions.timed.model import Guess, Model, fit, guesses
+from breakeven.decisions.timed.model import Guess, Model, fit, from_most_similar, guesses
 from breakeven.decisions.timed.runtimes import Runtimes
 
 ENOUGH_PROGRAMS = 10  # to say how the method does
@@ -83,7 +83,7 @@ class Forecast(NamedTuple):
 
 class Next(NamedTuple):
     machine: int
-    narrowing: float  # the share by which it should narrow the ranges on the rest
+    narrowing: float  # the share by which it should narrow the other ranges; NaN if there is none
 
 
 class TooFewProgramsError(ValueError):
@@ -110,9 +110,10 @@ class Forecaster:
         """`timed` are the places of distinct machines, and leave at least one other."""
         trial = self.trial(timed)
         said = guesses(self.models, np.array([_WHOLE]), np.array([timed]), np.log([seconds]))
+        doubt = self._doubt_of_few(trial.programs)
 
         def ranged(guess: Guess, misses: Misses) -> Ranged:
-            times, factor = np.exp(guess.log_s[0]), np.exp(misses.reach() * guess.spread[0])
+            times, factor = np.exp(guess.log_s[0]), np.exp(misses.reach() * guess.spread[0] * doubt)
             times[list(timed)], factor[list(timed)] = seconds, 1
             return Ranged(times, factor)
 
@@ -121,8 +122,23 @@ class Forecaster:
         is_unlike = trial.fewest_times > 1 and said.oddness[0] > trial.oddest
         return Forecast(best, constant, trial, bool(is_unlike))
 
-    def trial(self, timed: Sequence[int]) -> Trial:
-        """Forecast each known job from its times on those machines, without its program."""
+    def _doubt_of_few(self, scored_programs: int) -> Any:
+        """By machine, how much wider its range is because few programs ran on it. Pooled errors
+        hardly show that. It is the prediction interval of Student's t, over that of the trial."""
+        counts = self.runtimes.programs_by_machine
+        if counts.min() >= min(ENOUGH_PROGRAMS, scored_programs):
+            return 1
+        from scipy.special import stdtrit  # slow to import
+
+        def reach(count: Any) -> Any:
+            return stdtrit(np.maximum(count - 1, 1), (1 + COVERAGE) / 2) * np.sqrt(1 + 1 / count)
+
+        wider = np.maximum(1, reach(np.maximum(counts, 1)) / reach(scored_programs))
+        return np.where(counts < ENOUGH_PROGRAMS, wider, 1)
+
+    def _left_out(self, timed: Sequence[int]) -> tuple[Any, Any, Any, int]:
+        """The jobs to score, their times on the timed machines and on the others, and the fewest
+        of the former that any of them has."""
         # A machine that only the left-out program ran on is unknown to the model without it.
         truth = np.where(np.isnan(self.models.offsets[self.folds]), np.nan, self.runtimes.log_s)
         given = truth[:, list(timed)]
@@ -130,14 +146,24 @@ class Forecaster:
         counts = (~np.isnan(given)).sum(axis=1) * (~np.isnan(truth)).any(axis=1)
         if not counts.any():
             raise TooFewProgramsError
-        fewest = self._fewest_times(counts)
-        jobs = counts >= fewest
-        places = np.tile(timed, (jobs.sum(), 1))
-        said = guesses(self.models, self.folds[jobs], places, given[jobs])
-        scored = ~np.isnan(truth[jobs])
+        jobs = counts >= (fewest := self._fewest_times(counts))
+        return jobs, given[jobs], truth[jobs], fewest
+
+    def most_similar_factor(self, timed: Sequence[int]) -> float:
+        """The median error factor of the best simple rule, on the jobs of the trial."""
+        jobs, given, truth, _ = self._left_out(timed)
+        places = np.tile(timed, (len(given), 1))
+        said = from_most_similar(self.models, self.folds[jobs], places, given)
+        return float(np.exp(np.nanmedian(np.abs(said - truth))))
+
+    def trial(self, timed: Sequence[int]) -> Trial:
+        """Forecast each known job from its times on those machines, without its program."""
+        jobs, given, truth, fewest = self._left_out(timed)
+        said = guesses(self.models, self.folds[jobs], np.tile(timed, (len(given), 1)), given)
+        scored = ~np.isnan(truth)
         programs = np.broadcast_to(self.runtimes.programs[jobs, None], scored.shape)[scored]
         model, constant = (
-            Misses(np.abs(guess.log_s - truth[jobs])[scored], guess.spread[scored], programs)
+            Misses(np.abs(guess.log_s - truth)[scored], guess.spread[scored], programs)
             for guess in (said.model, said.constant)
         )
         # One time shows nothing of a program's character, so there is only the constant.
@@ -153,27 +179,32 @@ class Forecaster:
             if self.runtimes.count_programs(counts >= fewest) >= enough
         )
 
-    def next_machine(self, timed: Sequence[int], among: Sequence[int] = ()) -> Next:
-        """The machine whose time would leave the least spread, summed over the others.
+    def next_machine(
+        self, timed: Sequence[int], choices: Sequence[int] = (), targets: Sequence[int] = ()
+    ) -> Next:
+        """Of the `choices`, the machine whose time would leave the least spread, summed over the
+        `targets`. Each is all machines by default, and must hold one that is untimed."""
+        every = range(len(self.runtimes.machines))
+        choices, targets = (
+            [x for x in its or every if x not in timed] for its in (choices, targets)
+        )
+        after = self._spreads([[*timed, at] for at in choices])
+        after[range(len(choices)), choices] = 0
+        left = after[:, targets].sum(axis=1)
+        best = choices[left.argmin()]
+        if not (timed and (others := [at for at in targets if at != best])):
+            return Next(best, math.nan)
+        return Next(best, float(1 - left.min() / self._spreads([timed])[0, others].sum()))
 
-        `among` limits both the choice and the others. At least two must be untimed.
-        """
-        untimed = [at for at in among or range(len(self.runtimes.machines)) if at not in timed]
-        after = self._spreads([[*timed, at] for at in untimed])[:, untimed]
-        np.fill_diagonal(after, 0)
-        best = int(after.sum(axis=1).argmin())
-        if not timed:
-            return Next(untimed[best], math.nan)
-        before = np.delete(self._spreads([timed])[0, untimed], best)
-        return Next(untimed[best], float(1 - after[best].sum() / before.sum()))
-
-    def best_machines(self, count: int, among: Sequence[int] = ()) -> list[int]:
-        """Which to time, if any will do. They are added one by one; then each in turn is given up
-        for the best replacement, twice over, since a good first choice may be a poor fourth."""
+    def best_machines(
+        self, count: int, choices: Sequence[int] = (), targets: Sequence[int] = ()
+    ) -> list[int]:
+        """Which to time, from none. They are added one by one; then each in turn is given up for
+        the best replacement, twice over, since a good first choice may be a poor fourth."""
         chosen: list[int] = []
         for _ in range(3 * count):
             chosen = chosen[1:] if len(chosen) == count else chosen
-            chosen.append(self.next_machine(chosen, among).machine)
+            chosen.append(self.next_machine(chosen, choices, targets).machine)
         return sorted(chosen)
 
     def _spreads(self, sets: Sequence[Sequence[int]]) -> Any:

@@ -155,6 +155,15 @@ def guesses(models: Model, which: Any, timed: Any, log_s: Any) -> Guesses:
     )
 
 
+def from_most_similar(models: Model, which: Any, timed: Any, log_s: Any) -> Any:
+    """The best simple rule, for cases as in `guesses`: each machine's log time by the constant
+    ratio from that one timed machine whose ratio to it varies least."""
+    lacking = np.isnan(log_s)[..., None]
+    nearest = np.where(lacking, np.inf, models.variances[which[:, None], timed]).argmin(axis=1)
+    by_ratio = log_s[..., None] + models.medians[which[:, None], timed]
+    return np.take_along_axis(by_ratio, nearest[:, None], axis=1)[:, 0]
+
+
 def _bordered(among: Any, given: Any) -> Any:
     """The kriging system. A time that a case lacks gets a row of the identity."""
     count = given.shape[1]

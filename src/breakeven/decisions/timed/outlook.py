@@ -29,12 +29,13 @@ class Row(NamedTuple):
 class Outlook:
     rows: list[Row]  # those with a price first, from the cheapest; then from the fastest
     forecast: Forecast
+    most_similar_factor: float
     runtimes: Runtimes
     table: str | None  # the name of the user's own, or None for the catalogue
     repeats: Mapping[str, Sequence[float]]
+    prices: Mapping[str, float]
     unlinked: list[str]  # machines that nothing ties to the timed ones
-    # Of the untimed machines with a price, if there are two. None where only one is untimed.
-    time_next: str | None
+    time_next: str | None  # None where all that the user could time are timed
     narrowing: float
 
     @classmethod
@@ -43,8 +44,10 @@ class Outlook:
         known: Runtimes,
         repeats: Mapping[str, Sequence[float]],
         prices: Mapping[str, float],
+        among: Sequence[str],
         table: str | None,
     ) -> "Outlook":
+        """`among` are the machines that the user could time. Without any, those with a price."""
         name = table or "The catalogue"
         runtimes = _linked(known, list(repeats), name)
         machines, forecaster = runtimes.machines, Forecaster.of(runtimes)
@@ -66,14 +69,23 @@ class Outlook:
             )
             rows.append(Row(machine, times, costs, machine in repeats))
         rows.sort(key=lambda row: (row.costs.value if row.costs else math.inf, row.times.value))
-        time_next, narrowing = None, math.nan
-        open_to_choice = [machines.index(x) for x in prices if x in machines and x not in repeats]
-        if len(machines) - len(timed) > 1:
-            among = open_to_choice if len(open_to_choice) > 1 else []
-            place, narrowing = forecaster.next_machine(timed, among)
-            time_next = machines[place]
-        unlinked = [machine for machine in known.machines if machine not in machines]
-        return cls(rows, forecast, runtimes, table, repeats, unlinked, time_next, narrowing)
+        at_hand, priced = (
+            [machines.index(x) for x in names if x in machines and x not in repeats]
+            for names in (among, prices)
+        )
+        following = forecaster.next_machine(timed, at_hand or priced, priced)
+        return cls(
+            rows=rows,
+            forecast=forecast,
+            most_similar_factor=forecaster.most_similar_factor(timed),
+            runtimes=runtimes,
+            table=table,
+            repeats=repeats,
+            prices=prices,
+            unlinked=[machine for machine in known.machines if machine not in machines],
+            time_next=None if among and not at_hand else machines[following.machine],
+            narrowing=following.narrowing,
+        )
 
     def priced(self) -> list[Row]:
         return [row for row in self.rows if row.costs]

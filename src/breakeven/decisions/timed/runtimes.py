@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,8 +54,8 @@ class Runtimes:
             )
         if len(alone):
             warnings.warn(
-                f"{name}: {is_alone.sum():,} jobs ran on one machine only, and are left out. They "
-                f"are of {listed(alone)}.",
+                f"{name}: runs of these programs have none on another machine with the same size, "
+                f"cores and threads, and are left out: {listed(alone)}.",
                 stacklevel=1,
             )
         return cls(machines, programs, np.log(seconds[machines].to_numpy()))
@@ -65,6 +66,10 @@ class Runtimes:
 
     def count_programs(self, jobs: Any = slice(None)) -> int:
         return len(np.unique(self.programs[jobs]))
+
+    @cached_property
+    def programs_by_machine(self) -> Any:
+        return np.array([self.count_programs(jobs) for jobs in self.ran.T])
 
     def on(self, machines: Sequence[int]) -> "Runtimes":
         """Those machines alone, with the jobs that ran on two of them or more."""
