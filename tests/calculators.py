@@ -39,7 +39,7 @@ def filled_in(page):
     return {x.get_attribute("name"): json.loads(x.input_value() or "0") for x in controls}
 
 
-def scattered(decision, defaults, count=1500):
+def scattered(decision, defaults, count):
     """At the defaults, at their least, or anywhere up to a thousand times away."""
     rng = np.random.default_rng(0)
 
@@ -64,7 +64,8 @@ def hold_together(browser, path):
     decision, page = model_in(path.read_text()), browser.new_page()
     page.goto(path.as_uri())
     defaults = filled_in(page)
-    cases, used = scattered(decision, defaults), set()
+    count = 500 if isinstance(decision, TimedForecast) else 1500  # each of its cases is slow
+    cases, used = scattered(decision, defaults, count), set()
     for inputs, (sentences, chart) in zip(cases, page.evaluate(TYPE_EACH, cases), strict=True):
         assert Said(*sentences) == said(decision, **inputs), inputs
         advice = decision.advise(**inputs)

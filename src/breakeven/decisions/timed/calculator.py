@@ -42,7 +42,7 @@ class TimedForecast:
             {narrowing:about}%.""",
         "constant": """These times give the model no gain, so the forecast is the known programs'
             median ratio.""",
-        "scored": """{programs} known programs ran on all of your machines. Forecast in the same
+        "scored": """Your machines have {programs} known programs in common. Forecast in the same
             way, each without its own runs, they were typically {off:about}% off, and one forecast
             in ten was over {tail:about}% off.""",
         "beside": "Scaling from the most similar of your machines was {similar:about}% off.",
