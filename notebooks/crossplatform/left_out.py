@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from breakeven.decisions import forecast as from_counters
-from breakeven.decisions.timed.forecaster import Forecaster
+from breakeven.decisions.timed.forecaster import WHOLE, Forecaster
 from breakeven.decisions.timed.model import Model, fit, from_most_similar, guesses
 from breakeven.decisions.timed.runtimes import Runtimes
 
@@ -85,8 +85,8 @@ def scores(runtimes: Runtimes, blind: Blind, choice: Choice) -> pd.DataFrame:
         said = {
             OURS: np.log(forecast.best.seconds),
             MEAN: np.log(forecast.constant.seconds),
-            SIMILAR: from_most_similar(models, np.array([-1]), places, log_s[places])[0],
-            ONE: log_s[timed[0]] + models.medians[-1, timed[0]],
+            SIMILAR: from_most_similar(models, np.array([WHOLE]), places, log_s[places])[0],
+            ONE: log_s[timed[0]] + models.medians[WHOLE, timed[0]],
         }
         columns = {name: np.exp(np.abs(its - log_s))[others] for name, its in said.items()}
         columns[f"range of {OURS}"] = forecast.best.factor[others]
@@ -109,7 +109,7 @@ def with_counters(
         if (source := next((x for x in timed if x in features), None)) is None:
             continue
         forecaster, seen = blind[program], runtimes.programs != program
-        whole, places = np.full(len(log_s), -1), np.tile(timed, (len(log_s), 1))
+        whole, places = np.full(len(log_s), WHOLE), np.tile(timed, (len(log_s), 1))
         said = guesses(forecaster.models, whole, places, log_s[:, timed]).model.log_s[:, target]
         misses, its = log_s[:, target] - said, features[source]
         corrector = from_counters.Forecaster(its[seen], misses[seen], runtimes.programs[seen])

@@ -5,13 +5,17 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from helpers.errors import InputError, WireError, told
+from helpers.formats.files import csv_text
 from helpers.system.processes import die_with_starter
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TokenFile = Annotated[Path | None, Option(help="Holds the shared token; or set BREAKEVEN_TOKEN.")]
 Ca = Annotated[Path | None, Option(help="Certificate to trust, as PEM; or set BREAKEVEN_CA.")]
@@ -62,6 +66,11 @@ def plainly(*options: str) -> Iterator[None]:
         except (InputError, WireError, OSError) as error:
             print(f"error: {told(error, options)}", file=sys.stderr)
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+
+
+def rounded_csv(table: "pd.DataFrame", digits: int) -> str:
+    """With each float to so many significant digits."""
+    return csv_text(table.map(lambda x: float(f"{x:.{digits}g}") if isinstance(x, float) else x))
 
 
 def emit(text: str) -> None:

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from breakeven.commands.common import emit
-from breakeven.decisions import profiled_runs
+from breakeven.commands.common import emit, rounded_csv
+from breakeven.decisions import further_columns, profiled_runs
 from breakeven.decisions.forecast import Forecaster, error_factor, leave_each_out
-from breakeven.decisions.profiled_runs import further_columns, held
+from breakeven.decisions.profiled_runs import held
 from helpers.errors import InputError, listed, suggest
-from helpers.formats.files import csv_text
 
 _POOR_COVERAGE = 0.75  # of the range, which aims at 0.9
 
@@ -31,7 +30,7 @@ def answer(
     before, after = profiled_runs.enough_pairs(table, source, target, str(train))
     mine = mine.assign(cores=cores or mine.cores, numa_cores=before.numa_cores.median())
     asked, known = profiled_runs.with_rates(mine), profiled_runs.with_rates(before)
-    shared = _shared_features(profile, asked, train, known, further_columns(before))
+    shared = _shared_features(profile, asked, train, known, further_columns.names_in(before))
     ratio = after.runtime_s / before.runtime_s
     model = Forecaster(known[shared], np.log(ratio), before.application)
     scored = leave_each_out(known[shared], ratio, before.application)
@@ -68,9 +67,7 @@ def answer(
                 "evidence": "modelled",
             }
         )
-    emit(
-        csv_text(pd.DataFrame(rows).map(lambda x: float(f"{x:.6g}") if isinstance(x, float) else x))
-    )
+    emit(rounded_csv(pd.DataFrame(rows), digits=6))
 
 
 def _shared_features(
@@ -91,8 +88,7 @@ def _shared_features(
             fix = f"Add counters to {train}"
         raise InputError(
             f"{profile}: shares too few features with {train} ({', '.join(shared)}); a forecast "
-            f"needs three. {fix}. "
-            "docs/profiles.md says what each is made from."
+            f"needs three. {fix}. docs/profiles.md says what each is made from."
         )
     lacking = {
         f"{profile} does not give them for every run": held(known),

@@ -5,13 +5,12 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from textwrap import fill
 from typing import Any
 
 import pandas as pd
 
 from breakeven.commands.answers import currency_of, deliver, pair_in, price_in
-from breakeven.commands.common import emit
+from breakeven.commands.common import emit, rounded_csv
 from breakeven.compendium import shipped
 from breakeven.data.timings.vocabulary import UNITS_S, unit_named
 from breakeven.decisions import profiled_runs
@@ -19,6 +18,7 @@ from breakeven.decisions.timed import answer as words
 from breakeven.decisions.timed.forecaster import Forecaster, Misses
 from breakeven.decisions.timed.outlook import Outlook
 from breakeven.decisions.timed.runtimes import Runtimes, machine_named
+from breakeven.handouts import terminal
 from breakeven.handouts.page import Figure, check_target
 from helpers.errors import InputError
 from helpers.formats.files import csv_text, shown
@@ -69,7 +69,7 @@ def list_machines(train: Path | None, among: Sequence[str]) -> None:
     names = ", ".join(linked.machines[at] for at in best)
     which = "Of those" if choices else "--among names those that you could time. Of them all"
     advice = f"{which}, these tell the most about the others: {names}."
-    print(f"\n{fill(advice, 96, break_on_hyphens=False)}", file=sys.stderr)
+    print(f"\n{terminal.wrapped(advice)}", file=sys.stderr)
 
 
 def _read(train: Path | None) -> Runtimes:
@@ -145,7 +145,7 @@ def _csv(outlook: Outlook) -> str:
     table = pd.concat([table, pd.DataFrame({"machine": outlook.unlinked}, dtype=str)])
     if not outlook.priced():
         table = table[["machine", "seconds", "low_s", "high_s"]]
-    return csv_text(table.map(lambda x: float(f"{x:.5g}") if isinstance(x, float) else x))
+    return rounded_csv(table, digits=5)
 
 
 def _figures(outlook: Outlook) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """A table of profiled runs on several platforms, its features, and the runs that pair up.
 
 A row has `platform`, the KEY, `runtime_s`, `peak_ghz`, `numa_cores` and the quantities of
-counters/events.yaml. What was not counted is NaN. A user's further columns of numbers come after
-those, each with a prefix so that no name can clash.
+counters/events.yaml. What was not counted is NaN. A user's `further_columns` come after those.
 """
 
 import re
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from breakeven.decisions import further_columns
 from helpers.counters import Profile, quantities, read
 from helpers.counters.reading import (
     LABEL_COLUMNS,
@@ -23,7 +23,7 @@ from helpers.counters.reading import (
     profiles_or_table,
 )
 from helpers.errors import InputError, listed
-from helpers.formats.numerals import decimal_mark, is_missing, read_numbers
+from helpers.formats.numerals import decimal_mark, is_missing
 from helpers.formats.tables import Table, fold, matches, read_table
 
 KEY = ["application", "size", "cores", "threads"]
@@ -32,8 +32,7 @@ _HAS = 0.9  # a platform has a feature if this share of its runs do
 REPEATS_AGREE = 1.25  # the slowest repeat over the fastest, beyond which they may be other work
 _OF_MACHINE = ("peak_ghz", "numa_cores")
 _DESCRIBING = {*LABEL_COLUMNS, *OWN_COLUMNS, *_OF_MACHINE, "suspect"}
-_BOOKKEEPING = {"date", "id", "job", "repeat", "run", "seed", "source"}  # never a feature
-_FURTHER = "column:"
+_NO_FEATURE = _DESCRIBING | {"date", "id", "job", "repeat", "run", "seed", "source"}
 
 
 def row_of(profile: Profile) -> dict[str, Any]:
@@ -52,42 +51,14 @@ def _totals(profile: Profile) -> dict[str, float]:
 
 def table_of(rows: Any) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
-    further = [_FURTHER + name for name in further_columns(frame)]
+    further = [further_columns.PREFIX + name for name in further_columns.names_in(frame)]
     numbers = ["runtime_s", *_OF_MACHINE, *quantities.names(), *further]
     frame = frame.reindex(columns=["platform", *KEY, *numbers])
     return frame.astype(dict.fromkeys(numbers, float))
 
 
-def further_columns(runs: pd.DataFrame) -> list[str]:
-    """The names of a user's columns that are features as they stand."""
-    return [x.removeprefix(_FURTHER) for x in map(str, runs.columns) if x.startswith(_FURTHER)]
-
-
 def _mark_of(table: Table) -> str:
     return decimal_mark(table, [at for at in range(len(table.header)) if holds_numbers(table, at)])
-
-
-def _split_off_further(table: Table, mark: str) -> tuple[Table, list[dict[str, float]]]:
-    """The table without its columns of numbers that are no event we know, and those by row."""
-    names = [fold(name) for name in table.header]
-    further = [
-        at
-        for at, name in enumerate(names)
-        if name and name not in _DESCRIBING | _BOOKKEEPING and not quantities.knows(name)
-        if holds_numbers(table, at) and not all(map(is_missing, table.column(at)))
-    ]
-    for at in further:
-        if names.count(names[at]) > 1:
-            raise InputError(
-                f"{table.header_place()}: two columns are named {names[at]!r}. Remove one."
-            )
-    rest = [at for at in range(len(names)) if at not in further]
-    values = read_numbers(table, further, mark)
-    for row, column in np.argwhere(np.abs(values) >= 1e30):
-        raise table.error(row, further[column], "the number is out of range. Correct it.")
-    keys = [_FURTHER + names[at] for at in further]
-    by_row = [dict(zip(keys, row, strict=True)) for row in values.tolist()]
-    return table.part(range(len(table.rows)), rest), by_row
 
 
 def read_profile(path: Path) -> pd.DataFrame:
@@ -96,7 +67,7 @@ def read_profile(path: Path) -> pd.DataFrame:
     if not isinstance(found, Table):
         return table_of(map(row_of, found))
     mark = _mark_of(found)
-    found, further = _split_off_further(found, mark)
+    found, further = further_columns.split_off(found, mark, _NO_FEATURE)
     profiles = from_table(found, mark)
     _warn_of_unused(found, profiles)
     runs = table_of(row_of(each) | more for each, more in zip(profiles, further, strict=True))
@@ -128,7 +99,7 @@ def read_runs(path: Path, *, times_only: bool = False) -> pd.DataFrame:
     if times_only:
         kept = [at for at, name in enumerate(table.header) if name.lower() in _DESCRIBING]
         table = table.part(range(len(table.rows)), kept)
-    table, further = _split_off_further(table, mark)
+    table, further = further_columns.split_off(table, mark, _NO_FEATURE)
     places, timed = _places(table)
     names = {name: table.labels(place) for name, place in places.items()}
     in_table, rows, suspects = from_table(table, mark), [], set(_suspects(table))
@@ -242,7 +213,7 @@ def _warn_of_unused(table: Table, profiles: list[Profile]) -> None:
     unused = [
         repr(name)
         for at, name in enumerate(table.header)
-        if name and name.lower() not in _DESCRIBING | _BOOKKEEPING
+        if name and name.lower() not in _NO_FEATURE
         if not any(each.uses(name) for each in derived)
         if not all(map(is_missing, table.column(at)))
     ]
@@ -329,8 +300,8 @@ def with_rates(runs: pd.DataFrame) -> pd.DataFrame:
         "busy_share": runs.cpu_s / runs.runtime_s / runs.cores,
     }
     features = ratios(runs).assign(**rates).replace(np.inf, np.nan)
-    for name in further_columns(runs):  # one may have the name of a feature, and then rules over it
-        features[name] = runs[_FURTHER + name].fillna(features.get(name, np.nan))
+    for name in further_columns.names_in(runs):  # one named as a feature rules over that
+        features[name] = runs[further_columns.PREFIX + name].fillna(features.get(name, np.nan))
     return features
 
 

@@ -9,12 +9,12 @@ _WIDTH = 96
 
 def text_of(answer: Answer, caution: str = "Caution") -> str:
     paragraphs = [answer.recommendation, " ".join(answer.details), " ".join(answer.cost)]
-    blocks = [_wrapped(text) for text in paragraphs if text] + list(map(_table, answer.grids))
-    blocks += [_wrapped(f"{caution}: {text}") for text in answer.cautions]
+    blocks = [wrapped(text) for text in paragraphs if text] + list(map(_table, answer.grids))
+    blocks += [wrapped(f"{caution}: {text}") for text in answer.cautions]
     return "\n\n".join(blocks) + "\n"
 
 
-def _wrapped(text: str) -> str:
+def wrapped(text: str) -> str:
     return fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
@@ -29,4 +29,4 @@ def _table(grid: Grid) -> str:
         )
         return "  ".join(padded).rstrip()
 
-    return "\n".join([_wrapped(grid.caption), *map(line, lines)])
+    return "\n".join([wrapped(grid.caption), *map(line, lines)])

@@ -91,7 +91,7 @@ def holds_numbers(table: Table, column: int) -> bool:
 def from_table(table: Table, mark: str | None = None) -> list[Profile]:
     """Each column of numbers is an event, summed over ranks. `mark` is the decimal one."""
     columns = [column for column in range(len(table.header)) if holds_numbers(table, column)]
-    _refuse_repeats(table, columns)
+    refuse_repeats(table, [table.header[column] for column in columns])
     profiles = []
     for row, values in enumerate(read_numbers(table, columns, mark)):
         profile = Profile()
@@ -111,9 +111,9 @@ def from_table(table: Table, mark: str | None = None) -> list[Profile]:
     return profiles
 
 
-def _refuse_repeats(table: Table, columns: list[int]) -> None:
+def refuse_repeats(table: Table, names: list[str]) -> None:
     seen = set()
-    for name in filter(None, (table.header[column] for column in columns)):
+    for name in filter(None, names):
         if name in seen:
             raise InputError(f"{table.header_place()}: two columns are named {name!r}. Remove one.")
         seen.add(name)

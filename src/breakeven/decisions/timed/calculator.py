@@ -114,19 +114,14 @@ class TimedForecast:
             "next": self.machines[following.machine],
             "narrowing": 100 * following.narrowing,
         }
+        chart = [[Cell("machine"), Cell("seconds"), Cell("likely")]]
+        chart += [self._row(forecast.best, at, is_timed=at in timed) for at in order]
+        if forecast.is_unlike:
+            return Advice("check", [], ["unlike"], {}, chart)
         verdict = "timed" if order[0] in timed else "forecast"
         details = ["rivals", "next"] if rivals else ["next"]
         details += ["scored", "beside"] if trial.uses_model else ["constant", "scored"]
-        return Advice(
-            "check" if forecast.is_unlike else verdict,
-            [] if forecast.is_unlike else details,
-            ["unlike"] if forecast.is_unlike else [],
-            values | scores,
-            [
-                [Cell("machine"), Cell("seconds"), Cell("likely")],
-                *(self._row(forecast.best, at, at in timed) for at in order),
-            ],
-        )
+        return Advice(verdict, details, [], values | scores, chart)
 
     def _row(self, forecast: Ranged, at: int, is_timed: bool) -> list[Cell]:
         seconds, low, high = _texts(forecast, at)

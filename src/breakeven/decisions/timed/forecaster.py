@@ -20,7 +20,7 @@ from breakeven.decisions.timed.runtimes import Runtimes
 
 ENOUGH_PROGRAMS = 10  # to say how the method does
 _MOST_FOLDS, _FOLDS_BEYOND = 60, 10  # more programs than the first are left out in groups
-_WHOLE = -1  # the place of the model that saw every program
+WHOLE = -1  # the place of the model that saw every program
 
 
 class Misses(NamedTuple):
@@ -109,7 +109,7 @@ class Forecaster:
     def forecast(self, timed: Sequence[int], seconds: Sequence[float]) -> Forecast:
         """`timed` are the places of distinct machines, and leave at least one other."""
         trial = self.trial(timed)
-        said = guesses(self.models, np.array([_WHOLE]), np.array([timed]), np.log([seconds]))
+        said = guesses(self.models, np.array([WHOLE]), np.array([timed]), np.log([seconds]))
         doubt = self._doubt_of_few(trial.programs)
 
         def ranged(guess: Guess, misses: Misses) -> Ranged:
@@ -210,6 +210,6 @@ class Forecaster:
     def _spreads(self, sets: Sequence[Sequence[int]]) -> Any:
         """For each set of timed machines. They do not depend on the times, but for oddness."""
         timed = np.array(sets)
-        which, times = np.full(len(timed), _WHOLE), self.models.offsets[_WHOLE][timed]
+        which, times = np.full(len(timed), WHOLE), self.models.offsets[WHOLE][timed]
         said = guesses(self.models, which, timed, times)
         return said.model.spread / said.oddness[:, None]

@@ -59,15 +59,10 @@ class Outlook:
                 f"{name}: too few programs ran both on {listed(repeats)} and on another machine "
                 "to check a forecast. Add some, or time another machine."
             ) from None
-        rows = []
-        for machine, seconds, factor in zip(
-            machines, *np.array(forecast.best).tolist(), strict=True
-        ):
-            times = Span(seconds, seconds / factor, seconds * factor)
-            costs = (
-                Span(*(x * prices[machine] / 3600 for x in times)) if machine in prices else None
-            )
-            rows.append(Row(machine, times, costs, machine in repeats))
+        rows = [
+            _row(machine, seconds, factor, prices.get(machine), machine in repeats)
+            for machine, seconds, factor in zip(machines, *forecast.best, strict=True)
+        ]
         rows.sort(key=lambda row: (row.costs.value if row.costs else math.inf, row.times.value))
         at_hand, priced = (
             [machines.index(x) for x in names if x in machines and x not in repeats]
@@ -89,6 +84,12 @@ class Outlook:
 
     def priced(self) -> list[Row]:
         return [row for row in self.rows if row.costs]
+
+
+def _row(machine: str, seconds: float, factor: float, price: float | None, is_timed: bool) -> Row:
+    times = Span(float(seconds), float(seconds / factor), float(seconds * factor))
+    costs = None if price is None else Span(*(each * price / 3600 for each in times))
+    return Row(machine, times, costs, is_timed)
 
 
 def _linked(known: Runtimes, timed: list[str], name: str) -> Runtimes:

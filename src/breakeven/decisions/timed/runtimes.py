@@ -31,7 +31,7 @@ class Runtimes:
     def of(cls, runs: pd.DataFrame, name: str = "The table") -> "Runtimes":
         """From a run a row, as `profiled_runs` reads them. Repeats become their median."""
         machines = list(runs.platform.unique())
-        # A machine that always ran on the same cores, such as a whole node, is named with them.
+        # If each machine kept to one count of cores, as whole nodes do, the counts need not match.
         is_fixed = runs.groupby("platform")[["cores", "threads"]].nunique().max() <= 1
         key = [column for column in KEY if not is_fixed.get(column, False)]
         for count, most, what in (
@@ -76,6 +76,10 @@ class Runtimes:
         log_s = self.log_s[:, machines]
         jobs = (~np.isnan(log_s)).sum(axis=1) > 1
         return Runtimes([self.machines[at] for at in machines], self.programs[jobs], log_s[jobs])
+
+    def complete(self) -> "Runtimes":
+        """On the machines that ran every job."""
+        return self.on(np.flatnonzero(self.ran.all(axis=0)).tolist())
 
     def of_jobs(self, jobs: Any) -> "Runtimes":
         return Runtimes(self.machines, self.programs[jobs], self.log_s[jobs])
