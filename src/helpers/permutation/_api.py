@@ -1,9 +1,10 @@
 """The permutation test itself: checks, the choice of backend, and p-values from counts."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from helpers.errors import InputError, listed, suggest
+from helpers.permutation._backends import choose
+from helpers.permutation._covariates import adjusted, column_names
 from helpers.permutation._job import Job, Tally
 from helpers.permutation._samples import Samples, arrange
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import Survey, survey
-from helpers.system.machine import gpu_name, usable_cores
+from helpers.system.machine import usable_cores
 from helpers.system.stages import Stages
 
 MAX_RESAMPLES = 10**9
@@ -54,7 +57,7 @@ class PermutationResult:
 def permutation_test(
     X: Any,
     groups: Any = None,
-    statistic: str = "mean_diff",
+    statistic: str | None = None,
     alternative: str = "two-sided",
     n_resamples: int = 9999,
     seed: int | None = 0,
@@ -62,6 +65,7 @@ def permutation_test(
     *,
     blocks: Any = None,
     paired: bool = False,
+    covariates: Any = None,
     batch_size: int | None = None,
     threads: int | None = None,
     progress: bool = False,
@@ -74,26 +78,42 @@ def permutation_test(
         two labels minus the earlier: in an ordered Categorical's order, or else in sorted order.
         None tests against zero by flipping signs.
     statistic: "mean_diff", pooled "t" or "welch". Use a t where columns differ in scale, or the
-        noisiest column rules the family-wise p-values.
+        noisiest column rules the family-wise p-values. The default is "mean_diff", and with
+        covariates "t", which is then the only one.
     alternative: "two-sided" compares absolute values; "greater" and "less" are the tails.
     n_resamples: p = (1 + count) / (n_resamples + 1), or exact if this covers every relabelling.
     seed: fixes the relabellings for every backend, batch size and thread count.
-    backend: "cpu", "numpy" or "jax"; "auto" is "jax" where it has a GPU, and otherwise "cpu".
+    backend: "cpu", "numpy" or "jax"; "auto" is "jax" for a large job where it has a GPU, and
+        otherwise "cpu", for which it compiles nothing if the job is small.
     blocks: labels are exchanged within a block only. Signs are flipped a whole block at a time.
     paired: test the differences within pairs, which `blocks` names or else row order gives.
+    covariates: samples by covariates, or the names of a DataFrame's columns. Numbers enter the
+        model as they are; text, booleans and Categoricals as categories. The statistic is then the
+        group's t in that linear model, and the p-values are approximate.
     progress: show a bar, if stderr is a terminal.
     """
+    if statistic is None:
+        statistic = "mean_diff" if covariates is None else "t"
     _check_choices(statistic=statistic, alternative=alternative, backend=backend)
+    if covariates is not None and statistic != "t":
+        raise InputError(
+            f"The statistic {statistic!r} cannot be adjusted for covariates. Use 't', which is "
+            "the group's t in the linear model."
+        )
     n_resamples = _whole("n_resamples", n_resamples, 1, MAX_RESAMPLES)
     seed = None if seed is None else _whole("seed", seed, 0, 2**128)
     batch = None if batch_size is None else _whole("batch_size", batch_size, 1, MAX_RESAMPLES)
     threads = usable_cores() if threads is None else _whole("threads", threads, 1, 4096)
-    samples, stages = arrange(X, groups, blocks, paired), _stages or Stages(recording=False)
+    stages = _stages or Stages(recording=False)
+    samples = arrange(X, groups, blocks, paired, no_features=column_names(covariates, X))
+    if covariates is not None:
+        samples = adjusted(samples, covariates, X)
     _check_sizes(samples, statistic)
     stream = Stream.of(samples.edges, samples.marks(), n_resamples, seed)
     if stream.exact and stream.length == 1:
         raise InputError("No block holds both groups, so no label can move. Check the blocks.")
-    backend, tally = _backend(backend)
+    backend, tally, compiled = choose(backend, samples, stream, statistic)
+    samples, stream = replace(samples, compiled=compiled), replace(stream, compiled=compiled)
 
     bar = tqdm(
         total=samples.p * stream.length,
@@ -101,7 +121,7 @@ def permutation_test(
         disable=None if progress else True,
         leave=False,
     )
-    with bar, ThreadPoolExecutor(threads) as pool:
+    with bar, _threads(threads) as pool:
         with stages("survey"):
             parts = _surveyed(samples, statistic, alternative, pool)
         jobs = [
@@ -133,6 +153,19 @@ def permutation_test(
     return PermutationResult(
         samples.features, observed, raw, familywise, fdr, stream.length, stream.exact, backend
     )
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[Executor]:
+    """All compiled code runs in these, so the caller's thread is free to see Ctrl-C. It does not
+    then wait for them, since one may be in the middle of compiling."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
 
 
 class _Part(NamedTuple):
@@ -185,18 +218,6 @@ def _benjamini_hochberg(pvalues: NDArray[np.float64]) -> NDArray[np.float64]:
     shares = np.arange(len(pvalues), 0, -1) / max(1, len(pvalues))
     adjusted[order] = np.minimum.accumulate(pvalues[order] / shares)
     return adjusted
-
-
-def _backend(name: str) -> tuple[str, Callable[[Job, int, int], Tally]]:
-    if name == "auto":
-        name = "jax" if gpu_name() else "cpu"
-    if name == "jax":
-        from helpers.permutation._jax import tally
-    elif name == "numpy":
-        from helpers.permutation._dense import tally
-    else:
-        from helpers.permutation._cpu import tally
-    return name, tally
 
 
 def _check_choices(**chosen: str) -> None:

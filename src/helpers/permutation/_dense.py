@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from helpers.permutation._bits import unpacked
 from helpers.permutation._job import Job, Tally
 from helpers.permutation._survey import Columns, Score
 
@@ -40,22 +41,26 @@ def limits_of(columns: Columns, dtype: Any) -> Any:
     return np.array([columns.threshold, columns.weight, penalty], dtype)
 
 
-def tally(job: Job, first: int, count: int) -> Tally:
-    samples, score = job.samples, job.score
-    room = _BLOCK_BYTES // np.dtype(samples.dtype).itemsize // (2 if score.welch else 1)
+def tally(job: Job, first: int, count: int, precision: Any = None) -> Tally:
+    """In the samples' own precision, unless another is given."""
+    samples, score, dtype = job.samples, job.score, precision or job.samples.dtype
+    room = _BLOCK_BYTES // np.dtype(dtype).itemsize // (2 if score.welch else 1)
     batch = min(count, job.batch or max(1, min(8192, room // samples.n)))
     width = max(1, min(2048, room // max(samples.n, batch)))
     counts, maxima = np.zeros(samples.p, np.int64), np.full(count, -np.inf)
     with threadpool_limits(job.threads, "blas"), np.errstate(invalid="ignore"):
         for start in range(0, count, batch):
             with job.stages("relabel"):
-                w = job.stream.rows(first + start, min(batch, count - start)).astype(samples.dtype)
+                bits, divisors = job.relabellings(first + start, min(batch, count - start))
+                w = unpacked(bits, samples.n).astype(dtype)
                 if score.signs:
                     w -= 0.5
+                if divisors is not None:
+                    w /= divisors.astype(dtype)[:, None]
             for panel in samples.panels(width):
                 with job.stages("transfer"):
                     columns = job.columns.part(panel)
-                    z = standardised(np, samples.panel(panel), columns)
+                    z = standardised(np, samples.panel(panel).astype(dtype, copy=False), columns)
                 with job.stages("kernel"):
                     reached, largest = _tile(w, z, columns, score)
                 counts[panel] += reached

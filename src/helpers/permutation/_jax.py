@@ -76,11 +76,13 @@ def _product(w: Any, z: Any, split: bool) -> Any:
 
 @partial(jax.jit, static_argnames=("score", "split"))
 def _step(
-    bits: Any, used: Any, z: Any, limits: Any, counts: Any, maxima: Any, score: Score, split: bool
+    drawn: Any, used: Any, z: Any, limits: Any, counts: Any, maxima: Any, score: Score, split: bool
 ) -> tuple[Any, Any]:
+    bits, divisors = drawn
     w = jnp.unpackbits(bits, axis=1, count=len(z), bitorder="little").astype(z.dtype)
     product = partial(_product, w - 0.5 if score.signs else w, split=split)
-    reached, largest = reduced(jnp, product(z), score.welch and product(z * z), score, limits)
+    sums = product(z) if divisors is None else product(z) / divisors[:, None]
+    reached, largest = reduced(jnp, sums, score.welch and product(z * z), score, limits)
     reached &= jnp.arange(len(w))[:, None] < used
     return counts + reached.sum(axis=0, dtype=jnp.int32), jnp.maximum(maxima, largest)
 
@@ -90,7 +92,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
     batch, width = plan(samples.n, samples.p, count, dtype.itemsize, _free_bytes(), job.batch)
     starts, split = range(0, count, batch), _splits(samples.n, dtype)
     wait = jax.block_until_ready if job.stages.recording else lambda value: value
-    bits: list[Any] = []
+    drawn: list[Any] = []
     counts: list[Any] = []
     with jax.enable_x64(dtype == np.float64):
         maxima = [jax.device_put(np.full(batch, -np.inf, dtype))] * len(starts)
@@ -101,13 +103,11 @@ def tally(job: Job, first: int, count: int) -> Tally:
             reached = jax.device_put(np.zeros(width, np.int32))
             for i, start in enumerate(starts):
                 used = min(batch, count - start)
-                if i == len(bits):
+                if i == len(drawn):
                     with job.stages("relabel"):
-                        drawn = job.stream.bits(first + start, used).view(np.uint8)
-                        padded = np.pad(drawn, ((0, batch - used), (0, 0)))
-                        bits.append(wait(jax.device_put(padded)))
+                        drawn.append(wait(_drawn(job, first + start, used, batch)))
                 with job.stages("kernel"):
-                    step = _step(bits[i], used, z, limits, reached, maxima[i], job.score, split)
+                    step = _step(drawn[i], used, z, limits, reached, maxima[i], job.score, split)
                     reached, maxima[i] = wait(step)
             counts.append(reached)
             job.done(count * (panel.stop - panel.start))
@@ -116,6 +116,14 @@ def tally(job: Job, first: int, count: int) -> Tally:
             np.concatenate([*whole, last[-samples.p % width :]]).astype(np.int64),
             np.concatenate(jax.device_get(maxima))[:count].astype(np.float64),
         )
+
+
+def _drawn(job: Job, first: int, used: int, batch: int) -> tuple[Any, Any]:
+    """A batch's bits and any divisors on the device, padded so that one compilation serves all."""
+    bits, divisors = job.relabellings(first, used)
+    if divisors is not None:
+        divisors = np.pad(divisors, (0, batch - used), "edge").astype(job.samples.dtype)
+    return jax.device_put((np.pad(bits.view(np.uint8), ((0, batch - used), (0, 0))), divisors))
 
 
 def _upload(job: Job, panel: slice, width: int) -> tuple[Any, Any]:
@@ -127,10 +135,28 @@ def _upload(job: Job, panel: slice, width: int) -> tuple[Any, Any]:
     padding, wide = (width - (panel.stop - panel.start), 0), slice(panel.stop - width, panel.stop)
     columns = Columns._make(np.pad(values, padding) for values in job.columns.part(panel))
     height = max(-(-samples.n // min(job.threads, 16)), _BAND_BYTES // (width * dtype.itemsize))
+    residuals = _residuals(job, wide) if samples.adjustment else None
 
     def send(top: int) -> Any:
+        rows = slice(top, top + height)
         with jax.enable_x64(dtype == np.float64):  # the setting belongs to a thread
-            return jax.device_put(samples.band(slice(top, top + height), wide))
+            return jax.device_put(
+                samples.band(rows, wide) if residuals is None else residuals[rows]
+            )
 
     bands = list(job.pool.map(send, range(0, samples.n, height)))
     return _standardised(bands, columns), jax.device_put(limits_of(columns, dtype))
+
+
+def _residuals(job: Job, columns: slice) -> Any:
+    """A column's residuals need all of its rows, so here the threads take strips of columns."""
+    samples, width = job.samples, columns.stop - columns.start
+    out = np.empty((samples.n, width), samples.dtype)
+    step = max(16, _BAND_BYTES // (samples.n * out.itemsize))
+
+    def fill(left: int) -> None:
+        start = columns.start + left
+        out[:, left : left + step] = samples.panel(slice(start, min(start + step, columns.stop)))
+
+    list(job.pool.map(fill, range(0, width, step)))
+    return out

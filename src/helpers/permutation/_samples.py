@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from helpers.errors import InputError, listed, suggest
 from helpers.formats.identifiers import named_as_ids
 from helpers.formats.npy import open_npy
+from helpers.permutation._adjustment import Adjustment
+from helpers.permutation._loops import Loops, loops
 
 MAX_SAMPLES = 1_000_000  # the cpu kernel's int32 sums overflow at about twice this
 
@@ -31,6 +34,12 @@ class Samples:
     marked: NDArray[np.bool_] | None  # the smaller group; None in a test of signs
     sign: int  # -1 where the marked group has the earlier label
     wide: Rows | None = None  # where given, only these columns of X are seen, in float64
+    adjustment: Adjustment | None = None  # where given, the columns are seen as residuals
+    compiled: bool = True
+
+    @property
+    def loops(self) -> Loops:
+        return loops(self.compiled)
 
     @property
     def n(self) -> int:
@@ -45,6 +54,11 @@ class Samples:
         """The precision of the arithmetic: that of the input."""
         narrow = self.matrix.dtype.kind == "f" and self.matrix.dtype.itemsize <= 4
         return np.float32 if narrow and self.wide is None else np.float64
+
+    @property
+    def input_eps(self) -> float:
+        """How finely the caller's values were rounded."""
+        return float(np.finfo(self.matrix.dtype if self.matrix.dtype.kind == "f" else float).eps)
 
     def in_float64(self, columns: Rows) -> "Samples":
         return replace(self, features=self.features[columns], wide=columns)
@@ -63,19 +77,36 @@ class Samples:
         return [slice(start, min(start + width, self.p)) for start in range(0, self.p, width)]
 
     def panel(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """Those columns, written to the left of `out` or to a new array."""
+        """Those columns as they are tested, written to the left of `out` or to a new array."""
+        out = self.unadjusted(columns, out)
+        self.adjust(out)
+        return out
+
+    def adjust(self, x: NDArray[Any]) -> NDArray[np.float64] | float:
+        """Take any covariates out of a panel, and give each column's largest size before that."""
+        if self.adjustment is None:
+            return 0.0
+        return self.loops.residualise(x, self.adjustment.basis, self.input_eps, self.minus is None)
+
+    def unadjusted(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
         part = self.stored(columns)
         if out is None:
             out = np.empty((self.n, part.shape[1]), self.dtype)
         used = out[:, : part.shape[1]]
-        used[:] = part if self.order is None else part[self.order]
+        if self.matrix.dtype == self.dtype and self.matrix.flags.c_contiguous:
+            source = np.asarray(self.matrix).view()
+            source.flags.writeable = False  # as a memory map is, so that one compilation serves
+            rows = np.arange(self.n) if self.order is None else self.order
+            self.loops.copy_columns(source, rows, columns.start, part.shape[1], out)
+        else:
+            used[:] = part if self.order is None else part[self.order]
         if self.minus is not None:
             with np.errstate(invalid="ignore", over="ignore"):  # such columns are reported later
                 used -= part[self.minus]
         return out
 
     def band(self, rows: slice, columns: slice) -> NDArray[Any]:
-        """Those rows of those columns. It may be a view of the user's array: do not change it."""
+        """Those rows of those columns, unadjusted. It may be the user's array: do not change it."""
         part = self.stored(columns)
         band = np.asarray(part[rows if self.order is None else self.order[rows]], self.dtype)
         if self.minus is None:
@@ -84,10 +115,13 @@ class Samples:
             return (band - part[self.minus[rows]]).astype(self.dtype, copy=False)
 
 
-def arrange(data: Any, groups: Any, blocks: Any, paired: bool) -> Samples:
+def arrange(
+    data: Any, groups: Any, blocks: Any, paired: bool, no_features: Sequence[Any] = ()
+) -> Samples:
+    """`no_features` names further columns of a DataFrame that are not to be tested."""
     if isinstance(data, pd.Series):
         data = data.to_frame()
-    named = [labels for labels in (groups, blocks) if isinstance(labels, str)]
+    named = [*no_features, *(labels for labels in (groups, blocks) if isinstance(labels, str))]
     groups, blocks = _labels(groups, "groups", data), _labels(blocks, "blocks", data)
     blocks = None if blocks is None else np.asarray(blocks)
     matrix, features = _matrix(data.drop(columns=named) if named else data)
@@ -153,6 +187,18 @@ def _warn_of_ids(matrix: NDArray[Any], features: pd.Index) -> None:
         )
 
 
+def aligned(values: Any, name: str, data: Any) -> Any:
+    """A Series or DataFrame in the order of X's index, if X has one."""
+    if not isinstance(data, pd.DataFrame) or values.index.equals(data.index):
+        return values
+    if not (values.index.is_unique and data.index.isin(values.index).all()):
+        raise InputError(
+            f"{name} and X have different indexes. Give them the same one, or pass "
+            f"{name}.to_numpy() to match by position."
+        )
+    return values.loc[data.index]
+
+
 def _labels(labels: Any, name: str, data: Any) -> Any:
     """An array, or a Categorical where the labels have an order of their own."""
     if labels is None:
@@ -165,13 +211,8 @@ def _labels(labels: Any, name: str, data: Any) -> Any:
             fix = suggest(labels, map(str, data.columns))
             raise InputError(f"{name}: X has no column {labels!r}. {fix}")
         labels = data[labels]
-    elif frame and isinstance(labels, pd.Series) and not labels.index.equals(data.index):
-        if not (labels.index.is_unique and data.index.isin(labels.index).all()):
-            raise InputError(
-                f"{name} and X have different indexes. Give them the same one, or pass "
-                f"{name}.to_numpy() to match by position."
-            )
-        labels = labels.loc[data.index]
+    elif isinstance(labels, pd.Series):
+        labels = aligned(labels, name, data)
     # As objects, so that a NaN among strings stays missing and does not become the label "nan".
     values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
     if values.ndim != 1:

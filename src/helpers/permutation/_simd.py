@@ -6,7 +6,7 @@ __pycache__ after making one.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -55,6 +55,11 @@ def _splat(context: Any, builder: Any, value: Any, kind: Any, like: Vector) -> A
     return builder.shuffle_vector(one, empty, ir.VectorType(ir.IntType(32), like.lanes)(None))
 
 
+def _picked(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
+    """Those lanes of `a` followed by `b`."""
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
+
+
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """`lanes` elements of a contiguous array, from its flat position `at`."""
@@ -78,11 +83,27 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to fetch the cache line with that flat position, and do not wait for it."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        address = _address(context, builder, array, args[0], args[1], ir.IntType(8))
+        to_read, keep_close, as_data = map(ir.IntType(32), (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[to_read.type] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, to_read, keep_close, as_data])
+
+    return types.void(array, types.intp), build
+
+
+@intrinsic
 def cast(_: Any, vector: Any, to: Any) -> Any:
     """Convert each lane. Booleans and unsigned integers widen with zeros."""
     source, kind = vector.dtype, Vector(to.dtype, vector.lanes)
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        if source == to.dtype:
+            return args[0]
         wider = getattr(source, "bitwidth", 1) < to.dtype.bitwidth
         if isinstance(source, types.Float) == isinstance(to.dtype, types.Float):
             grow, shrink = (
@@ -119,21 +140,31 @@ def signs(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def any_set(_: Any, vector: Any) -> Any:
-    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return _call(builder, "vector.reduce.or", args[0].type.element, *args)
+def any_negative(_: Any, a: Any, b: Any) -> Any:
+    """Whether any 32-bit lane of either vector has its sign bit set."""
 
-    return vector.dtype(vector), build
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(32), a.lanes)
+        either = builder.or_(*(builder.bitcast(each, integers) for each in args))
+        while either.type.count > 8:  # folded by hand, or LLVM compares every lane first
+            half = either.type.count // 2
+            low, high = (_picked(builder, either, either, range(i, i + half)) for i in (0, half))
+            either = builder.or_(low, high)
+        negative = builder.icmp_signed("<", either, either.type(None))
+        return _call(builder, "vector.reduce.or", ir.IntType(1), negative)
+
+    return types.boolean(a, b), build
 
 
 @intrinsic
 def keep(_: Any, vector: Any, bits: Any) -> Any:
-    """Zero the lanes whose bit is not set."""
+    """Zero the lanes whose bit is not set. There may be up to 32."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        packed = builder.trunc(args[1], ir.IntType(vector.lanes))
-        mask = builder.bitcast(packed, ir.VectorType(ir.IntType(1), vector.lanes))
-        return builder.select(mask, args[0], args[0].type(None))
+        everywhere = _splat(context, builder, args[1], bits, Vector(types.uint32, vector.lanes))
+        own = everywhere.type([1 << lane for lane in range(vector.lanes)])
+        is_set = builder.icmp_unsigned("==", builder.and_(everywhere, own), own)
+        return builder.select(is_set, args[0], args[0].type(None))
 
     return vector(vector, bits), build
 
@@ -147,6 +178,39 @@ def total(_: Any, vector: Any) -> Any:
         return _call(builder, "vector.reduce.fadd", element, element(0), *args, flags=("reassoc",))
 
     return vector.dtype(vector), build
+
+
+@intrinsic
+def largest(_: Any, vector: Any) -> Any:
+    """Of a vector of floats, none of which is NaN."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return _call(builder, "vector.reduce.fmax", args[0].type.element, *args, flags=("nnan",))
+
+    return vector.dtype(vector), build
+
+
+@intrinsic
+def interleave(_: Any, a: Any, b: Any) -> Any:
+    """a0, b0, a1, b1 and so on, as two vectors."""
+    pair, order = types.UniTuple(a, 2), [i + k * a.lanes for i in range(a.lanes) for k in (0, 1)]
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        halves = [_picked(builder, *args, half) for half in (order[: a.lanes], order[a.lanes :])]
+        return context.make_tuple(builder, pair, halves)
+
+    return pair(a, b), build
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, as one instruction where the CPU has it. `b` and `c` may be scalars."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        terms = [_splat(context, builder, *each, a) for each in zip(args, (a, b, c), strict=True)]
+        return _call(builder, "fmuladd", args[0].type, *terms)
+
+    return a(a, b, c), build
 
 
 def _unary(name: str) -> Any:
@@ -186,13 +250,20 @@ def _comparison(sign: str) -> Any:
 
 
 absolute, nearest, sqrt = _unary("fabs"), _unary("rint"), _unary("sqrt")
-larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+larger = _binary(
+    lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b),
+    lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b),
+)
 
 _B = ir.IRBuilder
+overload(operator.neg)(lambda a: (lambda a: a * -1) if isinstance(a, Vector) else None)
 _operator(operator.add, _binary(_B.fadd, _B.add))
 _operator(operator.sub, _binary(_B.fsub, _B.sub))
 _operator(operator.mul, _binary(_B.fmul, _B.mul))
 _operator(operator.truediv, _binary(_B.fdiv))
+_operator(operator.lshift, _binary(_B.shl, _B.shl))
+_operator(operator.rshift, _binary(_B.lshr, _B.lshr))  # zeros come in from the left
+_operator(operator.and_, _binary(_B.and_, _B.and_))
 _operator(operator.or_, _binary(_B.or_, _B.or_))
 _operator(operator.xor, _binary(_B.xor, _B.xor))
 _operator(operator.ge, _comparison(">="))

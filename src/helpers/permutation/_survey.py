@@ -4,20 +4,20 @@ Every backend works on the same score. With z a column centred and scaled to len
 sum of z over the marked samples (for signs: z is not centred, and S is half the signed sum).
 The mean difference is S times the column's length, and the pooled t is one rising function of S
 for all columns, so both are decided by S alone. Welch's t also needs Q, the sum of z squared.
+With covariates the columns are residuals, and S is divided by one number for each relabelling.
 """
 
 from concurrent.futures import Executor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.permutation._compiling import compiled
 from helpers.permutation._samples import Samples
 
 Floats = NDArray[np.float64]
 
-_PANEL_BYTES = 2**22
+_PANEL_BYTES, _PANEL_COLUMNS = 2**22, 2048  # at most
 _INPUT_TOLERANCE_CAP = 5e-5  # of S, whose standard deviation is 1/2 for equal groups
 # A step between two of a column's values is too fine for the arithmetic if ties that wide could
 # move a p-value by about this much.
@@ -66,7 +66,7 @@ class _Moments(NamedTuple):
 
     unit: Floats
     peak: Floats  # the largest size of a value
-    fraction: Floats  # the largest fractional part, not scaled
+    fraction: Floats  # the largest distance from a whole number, not scaled
     pivot: Floats
     mean0: Floats  # less the pivot
     mean1: Floats
@@ -86,6 +86,8 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     finite, whole = np.isfinite(peak + mean0 + mean1), fraction == 0
     if samples.minus is not None:
         whole &= samples.matrix.dtype.kind != "f"  # a whole difference may still be rounded
+    if samples.adjustment:
+        whole[:] = False
 
     with np.errstate(all="ignore"):
         if signs:
@@ -114,6 +116,9 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
             peak = np.minimum(peak, 4 * moments.fine_size + 2.0**-29 * peak)
         observed = samples.sign * difference / (unit if statistic == "mean_diff" else error)
         tolerance = _tolerance(samples, n1, s, q, np.where(whole, 0, peak / length))
+        if samples.adjustment:
+            observed = samples.sign * samples.adjustment.t(s)
+            tolerance += np.abs(s) * samples.adjustment.rounding()
 
         welch = _welch(n0, n1) if statistic == "welch" and n0 and n0 != n1 else None
         if welch:  # with equal groups, Welch's t is the pooled t
@@ -146,9 +151,8 @@ def _tolerance(samples: Samples, summed: int, s: Floats, q: Floats, peak: Floats
     Three roundings can split a tie: of the inputs (0.1 + 0.2 against 0.3), of the backend's sum,
     and of the survey's own.
     """
-    n, stored = samples.n, samples.matrix.dtype
-    input_eps = float(np.finfo(stored if stored.kind == "f" else float).eps)
-    inputs = np.minimum(input_eps * np.sqrt(n) * peak, _INPUT_TOLERANCE_CAP)
+    n = samples.n
+    inputs = np.minimum(samples.input_eps * np.sqrt(n) * peak, _INPUT_TOLERANCE_CAP)
     sums, own = _rounding(samples, summed)
     share = np.minimum(1, 2 * np.sqrt(np.maximum(q, summed / n)))  # a small group sums less
     return share * (inputs + sums * np.maximum(1, np.abs(s))) + own
@@ -172,16 +176,21 @@ def _moments(samples: Samples, marked: NDArray[np.bool_], pool: Executor) -> _Mo
     finest = min(1 / 8, sum(_rounding(samples, int(marked.sum()))) / _HARMLESS)
 
     def of_panel(columns: slice) -> Floats:
-        x = samples.panel(columns)
-        out = _Moments(*_panel_moments(x, marked, kind.maxexp - 8))
+        x = samples.unadjusted(columns)
+        peaks_before = samples.adjust(x)
         with np.errstate(all="ignore"):
-            spread = _spread(out, samples)
-            _count_fine_steps(x, (finest * spread / out.unit).astype(x.dtype), 4 * kind.eps, out)
-        if samples.minus is not None:  # differences carry the rounding of what was subtracted
-            out.peak[:] += out.unit * np.abs(samples.stored(columns).astype(float)).max(axis=0)
+            out = _Moments(*samples.loops.moments(x, marked, kind.maxexp - 8))
+            fine = (finest * _spread(out, samples) / out.unit).astype(x.dtype)
+            out.fine_share[:], sizes = samples.loops.fine_steps(x, fine, 4 * kind.eps)
+            out.fine_size[:] = sizes * out.unit
+            # Residuals and differences carry the rounding of the values that they came from.
+            out.peak[:] += out.unit * peaks_before
+            if samples.minus is not None:
+                out.peak[:] += out.unit * np.abs(samples.stored(columns).astype(float)).max(axis=0)
         return np.array(out)
 
-    width = max(16, _PANEL_BYTES // (samples.n * np.dtype(samples.dtype).itemsize))
+    fitting = _PANEL_BYTES // (samples.n * np.dtype(samples.dtype).itemsize)
+    width = 16 * max(1, min(fitting, _PANEL_COLUMNS) // 16)
     return _Moments(*np.hstack(list(pool.map(of_panel, samples.panels(width)))))
 
 
@@ -193,60 +202,3 @@ def _spread(moments: _Moments, samples: Samples) -> Floats:
         share = samples.marked.mean()
         between = share * (1 - share) * (moments.mean1 - moments.mean0) ** 2
     return np.sqrt((moments.squares0 + moments.squares1) / samples.n + between)
-
-
-@compiled
-def _count_fine_steps(x: NDArray[Any], finest: NDArray[Any], noise: Any, out: _Moments) -> None:
-    """Each row is set against one some way off, since sorted neighbours are always close."""
-    n, width = x.shape
-    steps, fine = np.zeros(width, np.int32), np.zeros(width, np.int32)
-    for i in range(n):
-        row, other = x[i], x[(i + n // 7 + 1) % n]
-        for j in range(width):
-            step = abs(row[j] - other[j])
-            real = step > noise * abs(row[j])  # not 0.1 + 0.2 against 0.3
-            steps[j] += real
-            fine[j] += real & (step < finest[j])
-    for j in range(width):
-        out.fine_share[j] = fine[j] / max(steps[j], 1)
-        if out.fine_share[j] > 0.05:
-            for i in range(n):
-                step = abs(x[i, j] - x[(i + n // 7 + 1) % n, j])
-                if 0 < step < finest[j] and x[i, j] != np.floor(x[i, j]):
-                    out.fine_size[j] += abs(x[i, j]) * out.unit[j] / fine[j]
-
-
-@compiled
-def _panel_moments(x: NDArray[Any], marked: NDArray[np.bool_], largest_exponent: int) -> Floats:
-    """Each group is summed about its own first value, so that no common offset can cancel."""
-    n, width = x.shape
-    out = np.zeros((10, width))
-    peak, fraction = np.zeros(width, x.dtype), np.zeros(width, x.dtype)
-    for i in range(n):
-        for j in range(width):
-            peak[j] = max(peak[j], abs(x[i, j]))
-            fraction[j] = max(fraction[j], abs(x[i, j] - np.floor(x[i, j])))
-    unit = np.ones(width)
-    for j in range(width):
-        if 0 < peak[j] < np.inf:  # so that squares neither overflow nor vanish
-            exponent = min(max(np.floor(np.log2(peak[j])), -largest_exponent), largest_exponent)
-            unit[j] = 2.0 ** -float(exponent)
-        out[0, j], out[1, j], out[2, j] = unit[j], peak[j] * unit[j], fraction[j]
-        out[3, j] = x[0, j] * unit[j]
-    for group in range(2):
-        pivot, sums, squares, size = np.zeros(width), np.zeros(width), np.zeros(width), 0
-        for i in range(n):
-            if marked[i] != group:
-                continue
-            if size == 0:
-                for j in range(width):
-                    pivot[j] = x[i, j] * unit[j]
-            size += 1
-            for j in range(width):
-                deviation = x[i, j] * unit[j] - pivot[j]
-                sums[j] += deviation
-                squares[j] += deviation * deviation
-        for j in range(width if size else 0):
-            out[4 + group, j] = (pivot[j] - out[3, j]) + sums[j] / size
-            out[6 + group, j] = max(squares[j] - sums[j] ** 2 / size, 0.0)
-    return out

@@ -1,0 +1,130 @@
+"""The compiled loops again in plain NumPy, for a job that is over before Numba has started.
+
+Each does what its namesake's docstring says, and gives the same bits: sums run in the same order.
+Only `project` may differ in its last digits, which the tolerance for ties covers.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from helpers.permutation._adjustment import is_explained
+from helpers.permutation._bits import STEP, U, binary_odds, mix, ones, unpacked, within
+
+Array = NDArray[Any]
+
+
+def draw(out: Array, first: int, key: np.uint64, edges: Array, marks: Array) -> None:
+    state = mix(key + _numbers(out, first) * STEP)
+    for start, stop, marked in _blocks(edges, marks):
+        odds, digits = binary_odds(marked, stop - start)
+        surplus = np.full(len(out), -marked)
+        for word in range(start // 64, (stop + 63) // 64):
+            coins = np.zeros_like(state)
+            for digit in range(digits):
+                state += STEP
+                coins = coins | mix(state) if odds >> digit & 1 else coins & mix(state)
+            coins &= within(word, start, stop)
+            out[:, word] |= coins
+            surplus += ones(coins).astype(np.int64)
+        unwanted, left, rows = surplus > 0, np.abs(surplus), np.flatnonzero(surplus)
+        while len(rows):
+            state[rows] += STEP
+            sample = start + ((mix(state[rows]) >> U(11)) * 2.0**-53 * (stop - start)).astype(int)
+            bit = U(1) << (sample & 63).astype(U)
+            hit = (out[rows, sample >> 6] & bit != 0) == unwanted[rows]
+            out[rows, sample >> 6] ^= bit * hit
+            left[rows] -= hit
+            rows = rows[left[rows] > 0]
+
+
+def flip(out: Array, first: int, key: np.uint64, edges: Array, exact: bool) -> None:
+    state = mix(key + _numbers(out, first) * STEP)
+    coins = np.empty((len(out), -(-(len(edges) - 1) // 64)), U)
+    for word in range(coins.shape[1]):
+        state += STEP
+        coins[:, word] = _numbers(out, first) if exact else mix(state)
+    kept = np.repeat(unpacked(coins, len(edges) - 1), np.diff(edges), axis=1)
+    packed = np.packbits(kept, axis=1, bitorder="little")
+    out.view(np.uint8)[:, : packed.shape[1]] = packed
+
+
+def enumerate_subsets(out: Array, first: int, edges: Array, marks: Array) -> None:
+    number = first + np.arange(len(out))
+    for start, stop, marked in _blocks(edges, marks):
+        subsets, left = (
+            np.full(len(out), math.comb(stop - start, marked)),
+            np.full(len(out), marked),
+        )
+        number, rank = np.divmod(number, subsets)
+        for sample in range(start, stop):
+            with_sample = subsets * left // (stop - sample)
+            taken = rank < with_sample
+            out[:, sample >> 6] |= taken.astype(U) << U(sample & 63)
+            subsets = np.where(taken, with_sample, subsets - with_sample)
+            rank, left = np.where(taken, rank, rank - with_sample), left - taken
+
+
+def copy_columns(matrix: Array, rows: Array, start: int, width: int, out: Array) -> None:
+    out[:, :width] = matrix[rows, start : start + width]
+
+
+def moments(x: Array, marked: Array, largest_exponent: int) -> Array:
+    out, peak = np.zeros((10, x.shape[1])), _largest(x).astype(float)
+    exponent = np.clip(np.frexp(peak)[1] - 1, -largest_exponent, largest_exponent)
+    unit = np.where((peak > 0) & (peak < np.inf), np.ldexp(1.0, -exponent), 1.0)
+    out[:4] = unit, peak * unit, _largest(x - np.rint(x)), x[0] * unit
+    for group in range(2):
+        if len(scaled := x[marked == group] * unit):
+            deviations = scaled - scaled[0]
+            sums, squares = _summed(deviations), _summed(deviations * deviations)
+            out[4 + group] = (scaled[0] - out[3]) + sums / len(scaled)
+            out[6 + group] = np.maximum(squares - sums**2 / len(scaled), 0)
+    return out
+
+
+def fine_steps(x: Array, finest: Array, noise: Any) -> tuple[Array, Array]:
+    steps = np.abs(x - np.roll(x, -(len(x) // 7 + 1), axis=0))
+    real = steps > noise * np.abs(x)
+    fine = (real & (steps < finest)).sum(axis=0)
+    share, size = fine / np.maximum(real.sum(axis=0), 1), np.zeros(x.shape[1])
+    for j in np.flatnonzero(share > 0.05):
+        counted = (steps[:, j] > 0) & (steps[:, j] < finest[j]) & (x[:, j] != np.floor(x[:, j]))
+        size[j] = _summed(np.where(counted, np.abs(x[:, j]).astype(float) / fine[j], 0))
+    return share, size
+
+
+def residualise(x: Array, basis: Array, input_eps: float, has_intercept: bool) -> Array:
+    with np.errstate(all="ignore"):  # such columns are reported later
+        pivot = x[0].astype(float) if has_intercept else np.zeros(x.shape[1])
+        rows = x - pivot
+        span, fits = _largest(rows), [_summed(term[:, None] * rows) for term in basis]
+        for term, fit in zip(basis, fits, strict=True):
+            rows -= term[:, None] * fit
+        x[:] = rows
+        x[:, np.isfinite(fits[0]) & is_explained(_largest(rows), span, pivot, input_eps)] = 0
+        return span + np.abs(pivot)
+
+
+def project(bits: Array, basis: Array) -> Array:
+    return unpacked(bits, basis.shape[1]) @ basis.T
+
+
+def _numbers(out: Array, first: int) -> Array:
+    return np.arange(first, first + len(out), dtype=U)
+
+
+def _blocks(edges: Array, marks: Array) -> Iterator[tuple[int, int, int]]:
+    return zip(edges[:-1].tolist(), edges[1:].tolist(), marks.tolist(), strict=True)
+
+
+def _largest(x: Array) -> Array:
+    return np.fmax.reduce(np.abs(x), axis=0, initial=0)
+
+
+def _summed(x: Array) -> Array:
+    """Row after row, which `sum` does not promise."""
+    return np.cumsum(x, axis=0)[-1]
