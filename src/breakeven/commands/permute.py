@@ -1,6 +1,10 @@
 """`breakeven permute`."""
 
+import os
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -26,8 +30,11 @@ def permute(
     resamples: Annotated[int, Option(help="Exact if this covers every relabelling.")] = 9999,
     seed: int = 0,
     statistic: Annotated[
-        Literal["mean_diff", "t", "welch"], Option(help="Use a t where features differ in scale.")
-    ] = "mean_diff",
+        Literal["mean_diff", "t", "welch"] | None,
+        Option(
+            help="Use a t where features differ in scale.  [default: mean_diff; with --adjust, t]"
+        ),
+    ] = None,
     alternative: Literal["two-sided", "greater", "less"] = "two-sided",
     block: Annotated[
         str | None, Option(help="Column within whose values labels are exchanged.")
@@ -49,22 +56,43 @@ def permute(
         Path | None,
         Option(
             metavar="SHEET",
-            help="A table of samples, joined by id, whose columns --group and --block then name; "
-            "or a CLS file.",
+            help="A table of samples, joined by id, whose columns --group, --block and --adjust "
+            "then name; or a CLS file.",
         ),
     ] = None,
     compare: Annotated[
         tuple[str, str] | None,
         Option(metavar="A B", help="Test B minus A, and leave out the other groups."),
     ] = None,
+    adjust: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="A covariate, such as age or sex; may be repeated. Numbers are taken for amounts, "
+            "and text for categories. For .npy, a file with one value a line.",
+        ),
+    ] = None,
+    adjust_categories: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="A covariate whose numbers are codes, such as batch 1, 2, 3."
+        ),
+    ] = None,
 ) -> None:
     """Permutation test of every feature. Writes CSV to stdout, and says on stderr what it did."""
     from breakeven.data.designs import Request, read_design
     from helpers.formats.files import csv_text
 
-    with plainly("--decimal", "--sheet"):
+    with plainly("--decimal", "--sheet"), _ending_at_once():
         if paired and one_sample:
             raise InputError("--paired needs --group. For differences, give --one-sample alone.")
+        adjusted = bool(adjust or adjust_categories)
+        statistic = statistic or ("t" if adjusted else "mean_diff")
+        if adjusted and statistic != "t":
+            raise InputError(
+                f"--statistic {statistic} cannot be adjusted for covariates. Leave it out: the "
+                "statistic is then the group's t in the linear model."
+            )
         request = Request(
             group=group,
             block=block,
@@ -76,6 +104,8 @@ def permute(
             features_in_rows=features_in_rows,
             sheet=sheet,
             decimal=decimal,
+            adjust=adjust or [],
+            adjust_categories=adjust_categories or [],
         )
         design = read_design(file, request)
         print(*design.told(statistic), sep="\n", file=sys.stderr)
@@ -94,12 +124,26 @@ def permute(
                 backend=backend,
                 blocks=design.blocks,
                 paired=paired,
+                covariates=design.covariates,
                 threads=threads,
                 progress=True,
             )
         except InputError as error:
-            raise InputError(f"{file}: {_in_options(str(error))}") from None
+            source = samples if samples and group and "covariate" in str(error) else file
+            raise InputError(f"{source}: {_in_options(str(error))}") from None
         emit(csv_text(result.to_frame().reset_index()))
+
+
+@contextmanager
+def _ending_at_once() -> Iterator[None]:
+    """On Ctrl-C, Python would wait for any thread that is compiling. No file is open to lose."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if threading.active_count() > 1:
+            sys.stderr.flush()
+            os._exit(130)
+        raise
 
 
 def _in_options(message: str) -> str:

@@ -1,9 +1,11 @@
 """Numba's compiler, with a cache wherever there is room for one."""
 
 import warnings
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from numba import njit
@@ -18,7 +20,15 @@ def compiled(function: Callable[..., Any]) -> Any:
         return njit(nogil=True)(function)
     with suppress(AttributeError):  # Numba has no public way to survive a failed write
         dispatcher._cache.save_overload = _tolerant(dispatcher._cache.save_overload)
+    with suppress(AttributeError):  # nor to notice that a function which this one calls has changed
+        index = dispatcher._cache._cache_file
+        index._source_stamp = index._source_stamp, _package_digest()
     return dispatcher
+
+
+@cache
+def _package_digest() -> int:
+    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def _tolerant(save: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,8 @@
 """The `cpu` backend: threads take panels of columns and run the table kernel on them."""
 
-from queue import Empty, SimpleQueue
+from collections import deque
+from functools import partial
+from itertools import pairwise
 from threading import Event
 from typing import Any
 
@@ -22,6 +24,7 @@ from helpers.permutation._tables import (
     new_tile,
     sum_subsets,
 )
+from helpers.system.stages import Stages
 
 _BATCH = 5120  # relabellings that share each set of tables; their sums take 640 KiB
 _PANEL_BYTES = 2**21
@@ -34,37 +37,48 @@ def tally(job: Job, first: int, count: int) -> Tally:
     samples, n = job.samples, job.samples.n
     with job.stages("relabel"):
         test = _test(job, first, count)
-    tiles = -(-samples.p // LANES)
-    fitting = _PANEL_BYTES // (n * LANES * np.dtype(samples.dtype).itemsize)
-    brief = _PANEL_WORK // (n * LANES * count)
-    width = LANES * max(1, min(fitting, brief, tiles // (16 * job.threads), 16))
     batch = min(count, job.batch or -(-count // -(-count // _BATCH)))
     columns = Columns._make(np.pad(values, (0, -samples.p % LANES)) for values in job.columns)
     columns.length[samples.p :], columns.threshold[samples.p :] = 1, np.inf
-    counts, stop = np.zeros(tiles * LANES, np.int64), Event()
-    waiting: SimpleQueue[slice] = SimpleQueue()
-    for start in range(0, samples.p, width):
-        waiting.put(slice(start, start + width))
+    counts, stop = np.zeros(len(columns.length), np.int64), Event()
+    panels = _panels(job, count)
+    width, waiting = panels[0].stop, deque(panels)
 
-    def work() -> NDArray[np.float64]:
+    def work(steps: Stages) -> NDArray[np.float64]:
         tile, maxima = new_tile(n, batch, samples.dtype), np.full(count, -np.inf)
         x = aligned_zeros((n, width), samples.dtype)
+        run = partial(_tally_in_steps, steps) if job.stages.recording else _tally_panel
         while not stop.is_set():
             try:
-                panel = waiting.get_nowait()
-            except Empty:
+                panel = waiting.popleft()
+            except IndexError:
                 break
-            samples.panel(panel, x)
-            _tally_panel(x, columns.part(panel), test, job.score.welch, tile, counts[panel], maxima)
+            with steps("copy"):
+                samples.panel(panel, x)
+            run(x, columns.part(panel), test, job.score.welch, tile, counts[panel], maxima)
             job.done(count * (min(panel.stop, samples.p) - panel.start))
         return maxima
 
+    each_threads = [Stages() for _ in range(min(job.threads, len(panels)))]
     with job.stages("kernel"):
-        workers = [job.pool.submit(work) for _ in range(min(job.threads, waiting.qsize()))]
         try:
-            return counts[: samples.p], np.max([worker.result() for worker in workers], axis=0)
+            maxima = np.max(list(job.pool.map(work, each_threads)), axis=0)
         finally:
             stop.set()  # so that Ctrl-C does not wait for the remaining panels
+    for steps in each_threads:  # these are parts of "kernel"
+        for step, seconds in steps.seconds.items():
+            job.stages.seconds[step] += seconds / len(each_threads)
+    return counts[: samples.p], maxima
+
+
+def _panels(job: Job, count: int) -> list[slice]:
+    """Runs of whole tiles. They narrow towards the end, so that the threads finish together."""
+    n, tiles = job.samples.n, -(-job.samples.p // LANES)
+    fitting = _PANEL_BYTES // (n * LANES * np.dtype(job.samples.dtype).itemsize)
+    widest, edges = min(fitting, _PANEL_WORK // (n * LANES * count), 16), [0]
+    while left := tiles - edges[-1]:
+        edges.append(edges[-1] + max(1, min(widest, left // (4 * job.threads))))
+    return [slice(LANES * start, LANES * stop) for start, stop in pairwise(edges)]
 
 
 def _test(job: Job, first: int, count: int) -> Test:
@@ -73,7 +87,7 @@ def _test(job: Job, first: int, count: int) -> Test:
     chances = stream.chances()
     padded = np.empty(0) if chances is None else np.pad(chances, (0, LANES))
     return Test(
-        bits,
+        bits.view(np.uint32),
         job.pool.submit(by_sweep, bits).result(),
         divisors=np.ones(count) if divisors is None else divisors,
         chances=padded.astype(job.samples.dtype),
@@ -102,3 +116,28 @@ def _tally_panel(
                 screen(tile, columns, j, test, first, count, counts, maxima)
             else:
                 screen_welch(tile, columns, j, test, welch, first, count, counts, maxima)
+
+
+def _tally_in_steps(
+    steps: Stages,
+    x: Array,
+    columns: Columns,
+    test: Test,
+    welch: Any,
+    tile: Tile,
+    counts: Array,
+    maxima: Array,
+) -> None:
+    """`_tally_panel` for a profile: Python calls each step, which takes a little longer."""
+    for j in range(0, len(counts), HALF if welch else LANES):
+        with steps("quantise"):
+            quantise(x, columns, j, welch is not None, test.chances, tile)
+        for first in range(0, len(maxima), len(tile.sums)):
+            count = min(len(tile.sums), len(maxima) - first)
+            with steps("sums"):
+                sum_subsets(test.words, first, count, tile)
+            with steps("screen"):
+                if welch is None:
+                    screen(tile, columns, j, test, first, count, counts, maxima)
+                else:
+                    screen_welch(tile, columns, j, test, welch, first, count, counts, maxima)

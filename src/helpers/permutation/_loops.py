@@ -10,8 +10,7 @@ class Loops(NamedTuple):
     flip: Callable[..., None]
     enumerate_subsets: Callable[..., None]
     copy_columns: Callable[..., None]
-    moments: Callable[..., Any]
-    fine_steps: Callable[..., Any]
+    moments: Callable[..., None]
     residualise: Callable[..., Any]
     project: Callable[..., Any]
 
@@ -31,7 +30,6 @@ def loops(compiled: bool) -> Loops:
         _draws.enumerate_subsets,
         _panels.copy_columns,
         _panels.moments,
-        _panels.fine_steps,
         _residuals.residualise,
         _residuals.project,
     )

@@ -4,15 +4,19 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled
+from helpers.permutation._moments import Limits, Moments, spread, step_rows
 from helpers.permutation._simd import load, prefetch, store
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
 
 _AHEAD = 8  # rows; they lie too far apart for the CPU to foresee
+
+_spread, _step_rows = map(njit(inline="always"), (spread, step_rows))
 
 
 @compiled
@@ -29,72 +33,71 @@ def copy_columns(matrix: Array, rows: NDArray[np.intp], start: int, width: int, 
 
 
 @compiled
-def extremes(x: Array) -> tuple[Array, Array]:
-    """Each column's largest size, and its largest distance from a whole number. NaN is skipped."""
-    peak, fraction = np.zeros(x.shape[1], x.dtype), np.zeros(x.shape[1], x.dtype)
-    for i in range(len(x)):
-        row = x[i]
-        for j in range(len(row)):
-            peak[j] = np.fmax(peak[j], abs(row[j]))
-            fraction[j] = np.fmax(fraction[j], abs(row[j] - np.rint(row[j])))
-    return peak, fraction
+def moments(x: Array, marked: NDArray[np.bool_], limits: Limits, found: Moments) -> None:
+    """Fill `found`, which holds zeros."""
+    _scale(x, limits.exponent, found)
+    _sum_group(x, marked, np.bool_(False), found, found.mean0, found.squares0)
+    _sum_group(x, marked, np.bool_(True), found, found.mean1, found.squares1)
+    finest, count = np.empty(x.shape[1], x.dtype), marked.sum()
+    for j in range(len(finest)):
+        finest[j] = limits.finest * _spread(found, j, len(x), count) / found.unit[j]
+    _count_fine_steps(x, finest, limits.noise, found)
 
 
 @compiled
-def moments(x: Array, marked: NDArray[np.bool_], largest_exponent: int) -> Floats:
-    """The rows of the survey's `_Moments`, but for the last two.
-
-    Each group is summed about its own first value, so that no common offset can cancel.
-    """
+def _scale(x: Array, largest_exponent: int, found: Moments) -> None:
     n, width = x.shape
-    out, unit = np.zeros((10, width)), np.ones(width)
-    peak, fraction = extremes(x)
-    for j in range(width):
-        if 0 < peak[j] < np.inf:  # so that squares neither overflow nor vanish
-            exponent = math.frexp(np.float64(peak[j]))[1] - 1
-            unit[j] = math.ldexp(1.0, -min(max(exponent, -largest_exponent), largest_exponent))
-        out[0, j], out[1, j], out[2, j] = unit[j], peak[j] * unit[j], fraction[j]
-        out[3, j] = x[0, j] * unit[j]
-    for group in range(2):
-        pivot, sums, squares, size = np.zeros(width), np.zeros(width), np.zeros(width), 0
-        for i in range(n):
-            if marked[i] != group:
-                continue
-            if size == 0:
-                for j in range(width):
-                    pivot[j] = x[i, j] * unit[j]
-            size += 1
-            for j in range(width):
-                deviation = x[i, j] * unit[j] - pivot[j]
-                sums[j] += deviation
-                squares[j] += deviation * deviation
-        for j in range(width if size else 0):
-            out[4 + group, j] = (pivot[j] - out[3, j]) + sums[j] / size
-            out[6 + group, j] = max(squares[j] - sums[j] ** 2 / size, 0.0)
-    return out
-
-
-@compiled
-def fine_steps(x: Array, finest: Array, noise: Any) -> tuple[Floats, Floats]:
-    """The share of each column's steps that are below `finest`, and the values' size at those.
-
-    Each row is set against one some way off, since sorted neighbours are always close.
-    """
-    n, width = x.shape
-    steps, fine = np.zeros(width, np.int32), np.zeros(width, np.int32)
+    peak, fraction = np.zeros(width, x.dtype), np.zeros(width, x.dtype)
     for i in range(n):
-        row, other = x[i], x[(i + n // 7 + 1) % n]
+        for j in range(width):
+            peak[j] = np.fmax(peak[j], abs(x[i, j]))
+            fraction[j] = np.fmax(fraction[j], abs(x[i, j] - np.rint(x[i, j])))
+    for j in range(width):
+        exponent = math.frexp(np.float64(peak[j]))[1] - 1 if 0 < peak[j] < np.inf else 0
+        unit = math.ldexp(1.0, -min(max(exponent, -largest_exponent), largest_exponent))
+        found.unit[j], found.peak[j], found.fraction[j] = unit, peak[j] * unit, fraction[j]
+        found.pivot[j] = x[0, j] * unit
+
+
+@compiled
+def _sum_group(
+    x: Array, marked: NDArray[np.bool_], group: Any, found: Moments, mean: Floats, about: Floats
+) -> None:
+    """A group is summed about its own first value, so that no common offset can cancel."""
+    (n, width), unit = x.shape, found.unit
+    pivot, sums, squares, size = np.zeros(width), np.zeros(width), np.zeros(width), 0
+    for i in range(n):
+        if marked[i] != group:
+            continue
+        if size == 0:
+            for j in range(width):
+                pivot[j] = x[i, j] * unit[j]
+        size += 1
+        for j in range(width):
+            deviation = x[i, j] * unit[j] - pivot[j]
+            sums[j] += deviation
+            squares[j] += deviation * deviation
+    for j in range(width if size else 0):
+        mean[j] = (pivot[j] - found.pivot[j]) + sums[j] / size
+        about[j] = max(squares[j] - sums[j] ** 2 / size, 0.0)
+
+
+@compiled
+def _count_fine_steps(x: Array, finest: Array, noise: Any, found: Moments) -> None:
+    n, width = x.shape
+    every, apart = _step_rows(n)
+    steps, fine = np.zeros(width, np.int32), np.zeros(width, np.int32)
+    for i in range(0, n, every):
+        row, other = x[i], x[(i + apart) % n]
         for j in range(width):
             step = abs(row[j] - other[j])
-            real = step > noise * abs(row[j])  # not 0.1 + 0.2 against 0.3
+            real = step > noise * abs(row[j])
             steps[j] += real
             fine[j] += real & (step < finest[j])
-    share, size = np.zeros(width), np.zeros(width)
     for j in range(width):
-        share[j] = fine[j] / max(steps[j], 1)
-        if share[j] > 0.05:
-            for i in range(n):
-                step = abs(x[i, j] - x[(i + n // 7 + 1) % n, j])
+        found.fine_share[j] = fine[j] / max(steps[j], 1)
+        if found.fine_share[j] > 0.05:
+            for i in range(0, n, every):
+                step = abs(x[i, j] - x[(i + apart) % n, j])
                 if 0 < step < finest[j] and x[i, j] != np.floor(x[i, j]):
-                    size[j] += np.float64(abs(x[i, j])) / fine[j]
-    return share, size
+                    found.fine_size[j] += abs(x[i, j]) * found.unit[j] / fine[j]

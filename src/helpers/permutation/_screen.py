@@ -41,7 +41,7 @@ Array = NDArray[Any]
 class Test(NamedTuple):
     """What is the same for every column."""
 
-    bits: Array
+    bits: Array  # 32 to a word, since a vector is masked straight from memory by that many
     words: Array  # the same, by sweep
     divisors: Array  # a relabelling's score is its S over this; 1 without covariates
     chances: Array  # empty where only the worst case bounds the remainders
@@ -73,7 +73,7 @@ def screen(
             r, uncounted = tile.queues[lane, k] >> 1, tile.queues[lane, k] & 1
             if k + 1 < queued[lane]:
                 following = (first + (tile.queues[lane, k + 1] >> 1)) * test.bits.shape[1]
-                for word in range(0, test.bits.shape[1], 8):
+                for word in range(0, test.bits.shape[1], 16):
                     prefetch(test.bits, following + word)
             score = exact_sum(tile, lane, r, test.bits, first + r) - null_sum
             score = (abs(score) if test.two_sided else score) / (length * divisors[r])

@@ -1,8 +1,7 @@
 """Fixed-width vectors for Numba, lowered to plain LLVM vector code.
 
 No instruction set is named, so LLVM splits a vector into AVX-512, AVX2, SSE or NEON registers as
-the CPU allows. Nothing here checks bounds. Numba's cache does not see edits to this file: delete
-__pycache__ after making one.
+the CPU allows. Nothing here checks bounds.
 """
 
 import operator

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from helpers.permutation._moments import Limits, Moments
 from helpers.permutation._samples import Samples
 
 Floats = NDArray[np.float64]
@@ -59,21 +60,6 @@ class Survey(NamedTuple):
     # Columns in which a few huge values leave too few digits for the rest. In float32 they are
     # left out, to be tested in float64.
     blurred: NDArray[np.bool_]
-
-
-class _Moments(NamedTuple):
-    """For each column, in multiples of 1 / unit. Group 1 is the marked one."""
-
-    unit: Floats
-    peak: Floats  # the largest size of a value
-    fraction: Floats  # the largest distance from a whole number, not scaled
-    pivot: Floats
-    mean0: Floats  # less the pivot
-    mean1: Floats
-    squares0: Floats  # about the group's mean
-    squares1: Floats
-    fine_share: Floats  # of the steps between pairs of its values
-    fine_size: Floats  # of the values at such steps, counting only those that were rounded
 
 
 def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -> Survey:
@@ -171,34 +157,23 @@ def _welch(n0: int, n1: int) -> tuple[float, float, float]:
     return a0, a1 - a0, k - a0 / n0 - a1 / n1
 
 
-def _moments(samples: Samples, marked: NDArray[np.bool_], pool: Executor) -> _Moments:
+def _moments(samples: Samples, marked: NDArray[np.bool_], pool: Executor) -> Moments:
     kind = np.finfo(samples.dtype)
     finest = min(1 / 8, sum(_rounding(samples, int(marked.sum()))) / _HARMLESS)
+    limits = Limits(kind.maxexp - 8, float(finest), 4 * kind.eps)
+    found, sources = np.zeros((len(Moments._fields), samples.p)), np.zeros(samples.p)
 
-    def of_panel(columns: slice) -> Floats:
+    def of_panel(columns: slice) -> None:
         x = samples.unadjusted(columns)
-        peaks_before = samples.adjust(x)
-        with np.errstate(all="ignore"):
-            out = _Moments(*samples.loops.moments(x, marked, kind.maxexp - 8))
-            fine = (finest * _spread(out, samples) / out.unit).astype(x.dtype)
-            out.fine_share[:], sizes = samples.loops.fine_steps(x, fine, 4 * kind.eps)
-            out.fine_size[:] = sizes * out.unit
-            # Residuals and differences carry the rounding of the values that they came from.
-            out.peak[:] += out.unit * peaks_before
-            if samples.minus is not None:
-                out.peak[:] += out.unit * np.abs(samples.stored(columns).astype(float)).max(axis=0)
-        return np.array(out)
+        sources[columns] = samples.adjust(x)
+        if samples.minus is not None:
+            sources[columns] += np.abs(samples.stored(columns).astype(float)).max(axis=0)
+        samples.loops.moments(x, marked, limits, Moments(*found[:, columns]))
 
     fitting = _PANEL_BYTES // (samples.n * np.dtype(samples.dtype).itemsize)
-    width = 16 * max(1, min(fitting, _PANEL_COLUMNS) // 16)
-    return _Moments(*np.hstack(list(pool.map(of_panel, samples.panels(width)))))
-
-
-def _spread(moments: _Moments, samples: Samples) -> Floats:
-    """The root mean square of what is summed: about the mean, or for signs about zero."""
-    if samples.marked is None:
-        between = (moments.pivot + moments.mean1) ** 2
-    else:
-        share = samples.marked.mean()
-        between = share * (1 - share) * (moments.mean1 - moments.mean0) ** 2
-    return np.sqrt((moments.squares0 + moments.squares1) / samples.n + between)
+    list(pool.map(of_panel, samples.panels(16 * max(1, min(fitting, _PANEL_COLUMNS) // 16))))
+    moments = Moments(*found)
+    with np.errstate(over="ignore"):
+        # Residuals and differences carry the rounding of the values that they came from.
+        moments.peak[:] += moments.unit * sources
+    return moments

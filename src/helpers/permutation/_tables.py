@@ -152,12 +152,11 @@ def exact_sum(tile: Tile, lane: int, r: int, bits: Array, row: int) -> float:
     if tile.lengths[lane] >= 0:
         for k in range(tile.lengths[lane]):
             i = tile.listed[lane, k]
-            remainder += tile.remainders[lane, i] * (np.int64(bits[row, i >> 6]) >> (i & 63) & 1)
+            remainder += tile.remainders[lane, i] * (bits[row, i >> 5] >> (i & 31) & 1)
     else:
         running = keep(load(tile.remainders, 0, 32), 0)
         for word in range(bits.shape[1]):
-            at, chosen = lane * stride + 64 * word, np.int64(bits[row, word])
-            low = keep(load(tile.remainders, at, 32), chosen)
-            running = running + (low + keep(load(tile.remainders, at + 32, 32), chosen >> 32))
+            some = load(tile.remainders, lane * stride + 32 * word, 32)
+            running = running + keep(some, bits[row, word])
         remainder = total(running)
     return (tile.sums[r, lane] + tile.base[lane] + remainder) / tile.scale[lane]

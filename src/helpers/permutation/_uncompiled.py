@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import is_explained
 from helpers.permutation._bits import STEP, U, binary_odds, mix, ones, unpacked, within
+from helpers.permutation._moments import Limits, Moments, spread, step_rows
 
 Array = NDArray[Any]
 
@@ -72,29 +73,36 @@ def copy_columns(matrix: Array, rows: Array, start: int, width: int, out: Array)
     out[:, :width] = matrix[rows, start : start + width]
 
 
-def moments(x: Array, marked: Array, largest_exponent: int) -> Array:
-    out, peak = np.zeros((10, x.shape[1])), _largest(x).astype(float)
-    exponent = np.clip(np.frexp(peak)[1] - 1, -largest_exponent, largest_exponent)
-    unit = np.where((peak > 0) & (peak < np.inf), np.ldexp(1.0, -exponent), 1.0)
-    out[:4] = unit, peak * unit, _largest(x - np.rint(x)), x[0] * unit
-    for group in range(2):
-        if len(scaled := x[marked == group] * unit):
-            deviations = scaled - scaled[0]
-            sums, squares = _summed(deviations), _summed(deviations * deviations)
-            out[4 + group] = (scaled[0] - out[3]) + sums / len(scaled)
-            out[6 + group] = np.maximum(squares - sums**2 / len(scaled), 0)
-    return out
+def moments(x: Array, marked: Array, limits: Limits, found: Moments) -> None:
+    with np.errstate(all="ignore"):  # such columns are reported later
+        peak = _largest(x).astype(float)
+        exponent = np.where((peak > 0) & (peak < np.inf), np.frexp(peak)[1] - 1, 0)
+        found.unit[:] = unit = np.ldexp(1.0, -exponent.clip(-limits.exponent, limits.exponent))
+        found.peak[:], found.fraction[:] = peak * unit, _largest(x - np.rint(x))
+        found.pivot[:] = x[0] * unit
+        _sum_group(x[~marked] * unit, found, found.mean0, found.squares0)
+        _sum_group(x[marked] * unit, found, found.mean1, found.squares1)
+        finest = limits.finest * spread(found, slice(None), len(x), int(marked.sum())) / unit
+        _count_fine_steps(x, finest.astype(x.dtype), limits.noise, found)
 
 
-def fine_steps(x: Array, finest: Array, noise: Any) -> tuple[Array, Array]:
-    steps = np.abs(x - np.roll(x, -(len(x) // 7 + 1), axis=0))
+def _sum_group(scaled: Array, found: Moments, mean: Array, about: Array) -> None:
+    if len(scaled):
+        deviations = scaled - scaled[0]
+        sums, squares = _summed(deviations), _summed(deviations * deviations)
+        mean[:] = (scaled[0] - found.pivot) + sums / len(scaled)
+        about[:] = np.maximum(squares - sums**2 / len(scaled), 0)
+
+
+def _count_fine_steps(x: Array, finest: Array, noise: Any, found: Moments) -> None:
+    every, apart = step_rows(len(x))
+    x, steps = x[::every], np.abs(x - np.roll(x, -apart, axis=0))[::every]
     real = steps > noise * np.abs(x)
     fine = (real & (steps < finest)).sum(axis=0)
-    share, size = fine / np.maximum(real.sum(axis=0), 1), np.zeros(x.shape[1])
-    for j in np.flatnonzero(share > 0.05):
-        counted = (steps[:, j] > 0) & (steps[:, j] < finest[j]) & (x[:, j] != np.floor(x[:, j]))
-        size[j] = _summed(np.where(counted, np.abs(x[:, j]).astype(float) / fine[j], 0))
-    return share, size
+    found.fine_share[:] = fine / np.maximum(real.sum(axis=0), 1)
+    counted = (steps > 0) & (steps < finest) & (x != np.floor(x)) & (found.fine_share > 0.05)
+    if counted.any():
+        found.fine_size[:] = _summed(np.where(counted, np.abs(x) * found.unit / fine, 0))
 
 
 def residualise(x: Array, basis: Array, input_eps: float, has_intercept: bool) -> Array:

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 
 from breakeven.data.designs import _sheets
 from breakeven.data.designs._classes import read_cls
+from breakeven.data.designs._covariates import described, read_covariate
 from breakeven.data.designs._labels import Labels, two_groups
 from breakeven.data.designs._layouts import Layout, SamplesInColumns, SamplesInRows
 from helpers.errors import InputError, listed
@@ -35,9 +37,15 @@ class Request:
     features_in_rows: bool = False
     sheet: str | None = None
     decimal: str | None = None
+    adjust: Sequence[str] = ()
+    adjust_categories: Sequence[str] = ()
+
+    def covariate_names(self) -> list[str]:
+        return list(dict.fromkeys([*self.adjust, *self.adjust_categories]))
 
     def label_names(self) -> list[str]:
-        return [name for name in (self.group, self.block) if name is not None]
+        names = (self.group, self.block, *self.covariate_names())
+        return [name for name in names if name is not None]
 
 
 @dataclass
@@ -48,6 +56,7 @@ class Design:
     labels_from: str = ""
     exchanged: str = ""  # a sentence on the pairs or blocks, if there are any
     left_out: list[tuple[str, str]] = field(default_factory=list)  # why, and what
+    covariates: pd.DataFrame | None = None
 
     def leave_out(self, names_by_reason: dict[str, list[str]]) -> None:
         for reason, names in names_by_reason.items():
@@ -66,6 +75,8 @@ class Design:
             yield f"Testing {features} in {n:,} samples: {statistic} of {second} minus {first}."
         if self.labels_from:
             yield f"Labels are from {self.labels_from}."
+        if self.covariates is not None:
+            yield f"Adjusting for {described(self.covariates)}. The p-values are approximate."
         if self.exchanged:
             yield self.exchanged
         for reason, names in self.left_out:
@@ -79,6 +90,7 @@ class _Labelled:
     samples: Sequence[int]
     group: Labels | None
     block: Labels | None
+    covariates: dict[str, Labels]
     sheet_rows: Sequence[int] = ()  # each one's row in a sample sheet, if there is one
 
 
@@ -88,8 +100,8 @@ def read_design(path: Path, request: Request) -> Design:
     design = Design(labels_from=f"{request.samples}, in the samples' order" if classes else "")
     if path.suffix.lower() == ".npy":
         X = _matrix(path, request, has_classes=classes is not None)
-        group, block = (Labels.of_file(x) if x else None for x in (request.group, request.block))
-        labelled = _in_order(path, len(X), classes or group, block, request.features_in_rows)
+        labelled = _labelled(range(len(X)), Labels.of_file, request, classes)
+        _check_counts(path, labelled, request.features_in_rows)
         kept = _choose(design, labelled, request)
         design.X = X if len(kept) == len(X) else X[kept]
         return design
@@ -112,9 +124,9 @@ def read_design(path: Path, request: Request) -> Design:
     if by_sheet:
         labelled = _by_sheet(design, layout, table, request)
     else:
-        group, block = _columns(layout.traits, request)
-        in_columns = isinstance(layout, SamplesInColumns)
-        labelled = _in_order(path, layout.count, classes or group, block, in_columns)
+        of_column = partial(Labels.of_column, layout.traits)
+        labelled = _labelled(range(layout.count), of_column, request, classes)
+        _check_counts(path, labelled, isinstance(layout, SamplesInColumns))
     design.X = layout.values(_choose(design, labelled, request), request.decimal)
     design.leave_out(layout.left_out)
     if tallies := list(design.X.columns.intersection(READ_TALLIES)):
@@ -129,7 +141,12 @@ def read_design(path: Path, request: Request) -> Design:
 def _drop_copies_of_labels(design: Design, request: Request) -> None:
     """The data may hold the sheet's labels too, coded as numbers. A gene that only shares its name
     with them, as with a mutation's status, has more values than they do."""
-    for name, labels in ((request.group, design.groups), (request.block, design.blocks)):
+    covariates = [] if design.covariates is None else design.covariates.items()
+    for name, labels in (
+        (request.group, design.groups),
+        (request.block, design.blocks),
+        *covariates,
+    ):
         if name is None or labels is None:
             continue
         for column in reversed(matches(name, design.X.columns.tolist())):
@@ -145,6 +162,8 @@ def _check(request: Request, has_classes: bool) -> None:
         raise InputError("Give either --group COLUMN or --one-sample.")
     if request.compare and request.one_sample:
         raise InputError("--compare chooses two groups. Give --group in place of --one-sample.")
+    if request.covariate_names() and request.one_sample:
+        raise InputError("--adjust needs two groups. Give --group in place of --one-sample.")
 
 
 def _matrix(path: Path, request: Request, has_classes: bool) -> Any:
@@ -156,20 +175,30 @@ def _matrix(path: Path, request: Request, has_classes: bool) -> Any:
     return X.T if request.features_in_rows else X
 
 
-def _columns(table: Table, request: Request, rows: list[int] | None = None) -> list[Labels | None]:
-    names = (request.group, request.block)
-    return [None if name is None else Labels.of_column(table, name, rows) for name in names]
-
-
-def _in_order(
-    path: Path, count: int, group: Labels | None, block: Labels | None, in_columns: bool
+def _labelled(
+    samples: Sequence[int],
+    read: Callable[[str], Labels],
+    request: Request,
+    classes: Labels | None = None,
 ) -> _Labelled:
+    """`read` gives the labels that an option names."""
+    group, block = (None if x is None else read(x) for x in (request.group, request.block))
+    covariates = {name: read(name) for name in request.covariate_names()}
+    for name, labels in covariates.items():
+        if group and labels.where == group.where:
+            raise InputError(f"{group.where}: it holds the groups. Do not adjust for {name!r}.")
+    return _Labelled(samples, classes or group, block, covariates)
+
+
+def _check_counts(path: Path, labelled: _Labelled, in_columns: bool) -> None:
+    """Labels that are matched by position must be as many as the samples."""
+    count = len(labelled.samples)
     hint = "Leave out any column that is no sample with --ignore."
     if not in_columns:
         hint = "If the samples are columns, add --features-in-rows."
     elif path.suffix.lower() == ".npy":
         hint = "If the samples are rows, leave out --features-in-rows."
-    for labels in filter(None, (group, block)):
+    for labels in filter(None, (labelled.group, labelled.block, *labelled.covariates.values())):
         if len(labels.texts) != count:
             if len(labels.texts) == count + 1 and labels.texts.count(labels.texts[0]) == 1:
                 hint = f"If {labels.texts[0]!r} is a heading, remove it. {hint}"
@@ -178,7 +207,6 @@ def _in_order(
                 f"{len(labels.texts)} labels, but {shown(path)} has {count} samples. Give one for "
                 f"each. {hint}",
             )
-    return _Labelled(range(count), group, block)
 
 
 def _by_sheet(design: Design, layout: Layout, table: Table, request: Request) -> _Labelled:
@@ -190,12 +218,13 @@ def _by_sheet(design: Design, layout: Layout, table: Table, request: Request) ->
     join = _sheets.join(layout, table, sheet, request.label_names())
     design.labels_from = f"{sheet.name}, matched by its ids in {join.on!r}"
     design.leave_out(join.left_out)
-    group, block = _columns(sheet, request, join.rows)
-    return _Labelled(join.samples, group, block, join.rows)
+    labelled = _labelled(join.samples, partial(Labels.of_column, sheet, rows=join.rows), request)
+    labelled.sheet_rows = join.rows
+    return labelled
 
 
 def _choose(design: Design, labelled: _Labelled, request: Request) -> list[int]:
-    """Give the design its groups and blocks, and return the samples that take part."""
+    """Give the design its groups, blocks and covariates, and return the samples that take part."""
     kept = list(range(len(labelled.samples)))
     if labelled.group:
         groups = two_groups(labelled.group, request.compare)
@@ -210,6 +239,14 @@ def _choose(design: Design, labelled: _Labelled, request: Request) -> list[int]:
         if labelled.sheet_rows:
             _check_one_order([labelled.sheet_rows[each] for each in kept], design.groups, request)
         design.exchanged = "The samples are paired by order: the first of each group, and so on."
+    if labelled.covariates:
+        coded = request.adjust_categories
+        design.covariates = pd.DataFrame(
+            {
+                name: read_covariate(name, labels, kept, name in coded, request.decimal)
+                for name, labels in labelled.covariates.items()
+            }
+        )
     return [labelled.samples[each] for each in kept]
 
 

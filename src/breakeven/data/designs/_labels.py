@@ -24,6 +24,7 @@ class Labels:
     where: str  # all of them stand
     place: Callable[[int], str]  # where a sample's label stands
     if_blank: str = "Fill it in or remove the sample."
+    separator: str = ""  # of their table, which hints at its decimal mark
 
     @classmethod
     def of_column(cls, table: Table, name: str, rows: Sequence[int] | None = None) -> "Labels":
@@ -33,7 +34,7 @@ class Labels:
         texts = [unicodedata.normalize("NFC", cells[row]) for row in order]  # case may matter
         fix = "Fill it in, or give --ignore that column." if table.flipped else cls.if_blank
         where = f"{table.name}, {table.across} {table.header[column]!r}"
-        return cls(texts, where, lambda sample: table.place(order[sample], column), fix)
+        return cls(texts, where, lambda at: table.place(order[at], column), fix, table.separator)
 
     @classmethod
     def of_file(cls, name: str) -> "Labels":
@@ -71,7 +72,7 @@ def two_groups(labels: Labels, compare: tuple[str, str] | None) -> Groups:
     """The two that `compare` names, or else the only two, in sorted order."""
     if compare is None:
         labels.of(range(len(labels.texts)))
-    key = _key_for([text for text in labels.texts if not is_blank(text)])
+    key = key_for([text for text in labels.texts if not is_blank(text)])
     keys = [None if is_blank(text) else key(text) for text in labels.texts]
     spelling = dict(zip(reversed(keys), reversed(labels.texts), strict=True))  # the first one's
     spelling.pop(None, None)
@@ -87,7 +88,7 @@ def two_groups(labels: Labels, compare: tuple[str, str] | None) -> Groups:
     return Groups(samples, pd.Categorical(names, order, ordered=True), left_out)
 
 
-def _key_for(texts: list[str]) -> Callable[[str], Any]:
+def key_for(texts: list[str]) -> Callable[[str], Any]:
     """Numbers where all are, so that 2 sorts before 10 and 1.0 is 1."""
     return _as_number if all(isinstance(_as_number(text), float) for text in set(texts)) else str
 
