@@ -5,7 +5,7 @@ protocols:
     permutation:
       map: {repeats: 5}
       batches: {batches: [64, 256, 1024, 4096]}
-      benchmark: {repeats: 5}
+      benchmark: {repeats: 10}
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
       links: {repeats: 5}

@@ -9,6 +9,9 @@ from playwright.sync_api import sync_playwright
 
 from breakeven.harness.servers import Servers
 
+# A host may pin OpenBLAS's kernel because another would crash there. No test needs the speed.
+os.environ["BREAKEVEN_KEEP_BLAS"] = "1"
+
 
 @pytest.fixture(autouse=True)
 def own_settings(monkeypatch, tmp_path):

@@ -144,12 +144,37 @@ def _marks(job: Problem, studys_stream: bool, batch: int = 256) -> Iterator[Arra
         yield marks
 
 
+class BareProduct:
+    """One tile of the baseline's product, into memory that is ready: BLAS's own pace."""
+
+    def __init__(self, job: Problem) -> None:
+        count = min(job.resamples, 2**25 // len(job.X), 8192)
+        (rows,) = relabellings(job.groups, count, job.seed, count)
+        self._w, self._x = rows.astype(np.float32), job.X[:, :2048].copy()
+        self._sums = np.ones((count, self._x.shape[1]), np.float32)
+        self.flop = 2 * self._w.size * self._x.shape[1]
+
+    def __call__(self, _: Stages | None) -> Array:
+        return np.matmul(self._w, self._x, out=self._sums)
+
+    def check(self, sums: Array) -> str:
+        last, spread = self._w[-1].astype(float) @ self._x, np.sqrt(len(self._x)) / 2
+        return (
+            "pass_gpu_tolerance" if np.allclose(sums[-1], last, 0, TOLERANCE * spread) else "fail"
+        )
+
+
 def race(
-    job: Problem, paths: Mapping[str, Path], repeats: int, **options: Any
+    job: Problem,
+    paths: Mapping[str, Path],
+    repeats: int,
+    checks: Mapping[str, Callable[[Any], str]] = {},
+    **options: Any,
 ) -> Iterator[dict[str, Any]]:
     """Time the paths in turn, and check each timed result. One path's failure spares the others.
 
-    A path whose name starts with "study" is checked on the study's stream.
+    A path whose name starts with "study" is checked on the study's stream. One that does another
+    job has its own check in `checks`.
     """
     oracle = cache(partial(Oracle, job))  # made after the first call, so that it warms nothing
 
@@ -171,6 +196,6 @@ def race(
         if isinstance(result, Exception):
             yield row | {"check": "fail", "status": status_of(result), "detail": repr(result)}
             continue
-        check = oracle(name.startswith("study")).check(result)
+        check = (checks.get(name) or oracle(name.startswith("study")).check)(result)
         row |= {f"{stage}_s": spent for stage, spent in stages.items()}
         yield row | {"check": check, "status": "ok" if check.startswith("pass") else "wrong_answer"}

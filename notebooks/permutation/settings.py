@@ -80,6 +80,22 @@ class Peers(OneShape):
     packages = ("mne", "nilearn")
 
 
+class Covariates(Settings):
+    takes = ("seed",)
+    target = "peers"
+    packages = ("nilearn",)
+
+    n: Annotated[list[Annotated[Count, Field(ge=20, le=10**4)]], *Listed]
+    p: Count
+    resamples: Annotated[Count, Field(ge=19, le=10**5)]  # with fewer, no p-value reaches 5%
+    studies: Annotated[Count, Field(ge=20)]
+    agreement: Shape
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        each_s = sum(0.01 + 12 * n * self.p * self.resamples / _DENSE_PER_CORE_S for n in self.n)
+        return 3 * self.studies * each_s + 30, 2**30 + 64 * self.resamples * (max(self.n) + self.p)
+
+
 class Permutation(Study):
     order = 2
     experiments = {
@@ -89,4 +105,5 @@ class Permutation(Study):
         "benchmark": SeveralShapes,
         "growth": Growth,
         "peers": Peers,
+        "covariates": Covariates,
     }

@@ -34,7 +34,7 @@ class Child:
     """It starts on the first call and stays, so imports are paid once. A failure replaces it."""
 
     def __init__(
-        self, cpus: Sequence[int], env: Mapping[str, str] = {}, folder: Path | None = None
+        self, cpus: Sequence[int], env: Mapping[str, str | None] = {}, folder: Path | None = None
     ) -> None:
         self._cpus, self._env, self._folder = cpus, env, folder
         self._process: Any = None

@@ -1,6 +1,7 @@
 """A sweep that survives: limits for each cell, checkpoints, and a retry of failed cells."""
 
 import json
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,6 +23,7 @@ from helpers.formats.files import write_text
 from helpers.system import machine
 
 _latest: dict[str, "Experiment"] = {}  # by name
+_BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 class Harness(Strict):
@@ -185,6 +187,16 @@ class Experiment:
     def run(self, function: Callable[..., Any], **arguments: Any) -> Any:
         """Call `function` in the measuring process. Nothing is recorded, and a failure raises."""
         return self._child.call(partial(function, **arguments), 600, machine.free_bytes())
+
+    def let_blas_choose(self) -> None:
+        """Let OpenBLAS pick its own kernel, in the measuring process alone.
+
+        Some hosts pin an older one, which slows a baseline and so flatters what is set against it.
+        Where they must, BREAKEVEN_KEEP_BLAS=1 leaves their choice alone.
+        """
+        if os.environ.get("BREAKEVEN_KEEP_BLAS", "") in ("", "0"):
+            self._child.close()
+            self._child = Child(self.cpus, dict.fromkeys(_BLAS_OVERRIDES), self._root)
 
     def set_aside_cores(self) -> list[int]:
         """Half of the cores, and any GPU, for servers. The measuring process keeps the rest.

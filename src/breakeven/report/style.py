@@ -32,6 +32,11 @@ _NAMED = {
     "jax": BLUE,
     "study, numpy": RED,
     "study, jax": PURPLE,
+    "cpu, two covariates": SKY,
+    # Ways to adjust for covariates.
+    "ours": GREEN,
+    "Freedman-Lane": BLUE,
+    "t table": GREY,
     # Placements.
     "local": ORANGE,
     "remote": BLUE,
@@ -63,6 +68,10 @@ _NAMED = {
     "copying": SKY,
     "product": GREEN,
     "other": GREY,
+    "table look-ups": GREEN,
+    "counting": BLUE,
+    "rounding": PURPLE,
+    "real labels": RED,
 }
 _LOSS_TO_GAIN = LinearSegmentedColormap.from_list("gain", [RED, "#ffffff", BLUE])
 

@@ -38,7 +38,7 @@ def choose(name: str, samples: Samples, stream: Stream, statistic: str) -> Backe
     if name == "jax":
         from helpers.permutation._jax import tally
     elif name == "numpy":
-        from helpers.permutation._dense import tally  # type: ignore[assignment]
+        from helpers.permutation._dense import tally
     else:
         from helpers.permutation._cpu import tally
     return Backend(name, tally)

@@ -8,13 +8,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+import numba
+
+njit: Any = numba.njit  # its type hints lack some of the options
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """`function` as machine code that releases the GIL. With no cache it is slow to start."""
     try:
-        dispatcher: Any = njit(cache=True, nogil=True)(function)
+        dispatcher: Any = njit(cache=True, nogil=True, no_cfunc_wrapper=True)(function)
     except RuntimeError:  # neither the installation nor the home folder can be written
         _say_uncached()
         return njit(nogil=True)(function)
@@ -24,6 +26,17 @@ def compiled(function: Callable[..., Any]) -> Any:
         index = dispatcher._cache._cache_file
         index._source_stamp = index._source_stamp, _package_digest()
     return dispatcher
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """For a function that only compiled code calls. Its way in from Python would take longer to
+    compile than it does itself."""
+    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """For one that must become part of its caller's loop."""
+    return njit(inline="always")(function)
 
 
 @cache

@@ -73,7 +73,8 @@ def adjusted(samples: Samples, covariates: Any, data: Any) -> Samples:
     n, paired = samples.n, samples.marked is None
     basis = np.empty((0, n)) if paired else np.full((1, n), n**-0.5)
     labels = np.full(n, 0.5) if samples.marked is None else samples.marked.astype(float)
-    variation, used, redundant = np.sum(_residuals(labels, basis) ** 2), [], []
+    variation = np.sum(_residuals(labels, basis) ** 2)
+    used, redundant = list[str](), list[str]()
     for covariate in checked:
         terms = _in_order(covariate.by_term(), samples)
         new = _new_directions(terms, basis)

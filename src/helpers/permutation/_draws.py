@@ -1,16 +1,16 @@
 """Compiled loops that fill rows of bits with relabellings, from number `first` onwards."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from helpers.permutation._bits import STEP, U, binary_odds, mix, ones, within
-from helpers.permutation._compiling import compiled
+from helpers.permutation._compiling import compiled, inlined
 
 Bits = NDArray[np.uint64]
 Counts = NDArray[np.int64]
 
-_mix, _within, _ones, _binary_odds = map(njit(inline="always"), (mix, within, ones, binary_odds))
+_mix, _within, _ones = inlined(mix), inlined(within), inlined(ones)
+_binary_odds = inlined(binary_odds)
 
 
 @compiled

@@ -11,7 +11,7 @@ class Loops(NamedTuple):
     enumerate_subsets: Callable[..., None]
     copy_columns: Callable[..., None]
     moments: Callable[..., None]
-    residualise: Callable[..., Any]
+    residualise: Callable[..., None]
     project: Callable[..., Any]
 
 

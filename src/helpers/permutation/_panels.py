@@ -4,10 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from helpers.permutation._compiling import compiled
+from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._moments import Limits, Moments, spread, step_rows
 from helpers.permutation._simd import load, prefetch, store
 
@@ -16,7 +15,7 @@ Floats = NDArray[np.float64]
 
 _AHEAD = 8  # rows; they lie too far apart for the CPU to foresee
 
-_spread, _step_rows = map(njit(inline="always"), (spread, step_rows))
+_spread, _step_rows = inlined(spread), inlined(step_rows)
 
 
 @compiled
@@ -44,7 +43,7 @@ def moments(x: Array, marked: NDArray[np.bool_], limits: Limits, found: Moments)
     _count_fine_steps(x, finest, limits.noise, found)
 
 
-@compiled
+@inner
 def _scale(x: Array, largest_exponent: int, found: Moments) -> None:
     n, width = x.shape
     peak, fraction = np.zeros(width, x.dtype), np.zeros(width, x.dtype)
@@ -59,7 +58,7 @@ def _scale(x: Array, largest_exponent: int, found: Moments) -> None:
         found.pivot[j] = x[0, j] * unit
 
 
-@compiled
+@inner
 def _sum_group(
     x: Array, marked: NDArray[np.bool_], group: Any, found: Moments, mean: Floats, about: Floats
 ) -> None:
@@ -82,7 +81,7 @@ def _sum_group(
         about[j] = max(squares[j] - sums[j] ** 2 / size, 0.0)
 
 
-@compiled
+@inner
 def _count_fine_steps(x: Array, finest: Array, noise: Any, found: Moments) -> None:
     n, width = x.shape
     every, apart = _step_rows(n)

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from helpers.permutation._compiling import compiled
+from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._simd import (
     absolute,
     as_bits,
@@ -36,8 +35,10 @@ def quantise(x: Array, columns: Columns, j: int, squares: bool, chances: Array, 
     n = len(x)
     tile.scale[:], tile.total[:], tile.base[:] = 0, 0, 0
     for start in range(0, n, SWEEP):
-        _measure(x, columns, j, False, start, tile, 0)
-        _measure(x, columns, j if squares else j + HALF, squares, start, tile, HALF)
+        for half in range(0, LANES, HALF):
+            _measure(
+                x, columns, j if squares else j + half, squares and half > 0, start, tile, half
+            )
     for lane in range(LANES):
         width = tile.scale[lane]
         scale = (LARGEST - SWEEP) / width if width > 1e-290 else 1.0
@@ -45,14 +46,14 @@ def quantise(x: Array, columns: Columns, j: int, squares: bool, chances: Array, 
             scale = 2.0 ** np.floor(np.log2(scale))  # counts then leave no remainder
         tile.scale[lane] = scale
     for start in range(0, n, SWEEP):
-        _round(x, columns, j, False, start, tile, 0)
-        _round(x, columns, j if squares else j + HALF, squares, start, tile, HALF)
+        for half in range(0, LANES, HALF):
+            _round(x, columns, j if squares else j + half, squares and half > 0, start, tile, half)
         _transpose(tile.rows, min(SWEEP, n - start), tile.remainders, start)
     for lane in range(LANES):
         _bound(tile, lane, n, chances)
 
 
-@njit(inline="always")
+@inlined
 def _y(x: Array, i: int, j: int, unit: Any, shift: Any, squared: bool, precision: Any) -> Any:
     """Row i of 16 columns from j. Those that are left out may hold NaN, and give zero."""
     y = cast(load(x, i * x.shape[1] + j, HALF), precision) * cast(unit, precision)
@@ -60,7 +61,7 @@ def _y(x: Array, i: int, j: int, unit: Any, shift: Any, squared: bool, precision
     return y * y if squared else y
 
 
-@compiled
+@inner
 def _measure(
     x: Array, columns: Columns, j: int, squared: bool, start: int, tile: Tile, half: int
 ) -> None:
@@ -72,7 +73,7 @@ def _measure(
     store(tile.scale, half, larger(cast(width, np.float64), load(tile.scale, half, HALF)))
 
 
-@compiled
+@inner
 def _round(
     x: Array, columns: Columns, j: int, squared: bool, start: int, tile: Tile, half: int
 ) -> None:
@@ -92,7 +93,7 @@ def _round(
     store(tile.total, half, summed)
 
 
-@compiled
+@inner
 def _transpose(rows: Array, count: int, remainders: Array, start: int) -> None:
     """Copy a sweep's remainders to their lanes, four rows of four lanes at a time."""
     rows[count:] = 0
@@ -110,13 +111,13 @@ def _transpose(rows: Array, count: int, remainders: Array, start: int) -> None:
             store(remainders, to + 3 * stride, fourth)
 
 
-@njit(inline="always")
+@inlined
 def _pack(words: Array, row: int, values: Any, half: int) -> None:
     """A negative low half borrows from the high one, and gives it back once the sum is lifted."""
     store(words, row * HALF, load(words, row * HALF, HALF) + (values << 16) if half else values)
 
 
-@compiled
+@inner
 def _bound(tile: Tile, lane: int, n: int, chances: Array) -> None:
     """Bound the remainders' sum: by the worst case and, for random draws, by Hoeffding."""
     remainders = tile.remainders[lane]

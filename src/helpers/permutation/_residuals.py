@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import is_explained
-from helpers.permutation._compiling import compiled
+from helpers.permutation._compiling import compiled, inner
 from helpers.permutation._simd import keep, load, total
 
 Floats = NDArray[np.float64]
 
-_is_explained = compiled(is_explained)
+_is_explained = inner(is_explained)
 
 
 @compiled
-def residualise(x: NDArray[Any], basis: Floats, input_eps: float, has_intercept: bool) -> Floats:
-    """Replace each column by its residuals, and give its largest size before that.
+def residualise(x: NDArray[Any], basis: Floats, input_eps: float, has_intercept: bool) -> None:
+    """Replace each column by its residuals.
 
     With an intercept, the first row is subtracted beforehand, so that no common offset can cancel.
     """
@@ -47,8 +47,6 @@ def residualise(x: NDArray[Any], basis: Floats, input_eps: float, has_intercept:
         if np.isfinite(fits[0, j]) and _is_explained(left[j], span[j], pivot[j], input_eps):
             for i in range(n):
                 x[i, j] = 0
-        span[j] += abs(pivot[j])
-    return span
 
 
 @compiled

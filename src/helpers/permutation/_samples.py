@@ -78,15 +78,13 @@ class Samples:
 
     def panel(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """Those columns as they are tested, written to the left of `out` or to a new array."""
-        out = self.unadjusted(columns, out)
-        self.adjust(out)
-        return out
+        return self.adjust(self.unadjusted(columns, out))
 
-    def adjust(self, x: NDArray[Any]) -> NDArray[np.float64] | float:
-        """Take any covariates out of a panel, and give each column's largest size before that."""
-        if self.adjustment is None:
-            return 0.0
-        return self.loops.residualise(x, self.adjustment.basis, self.input_eps, self.minus is None)
+    def adjust(self, x: NDArray[Any]) -> NDArray[Any]:
+        """Take any covariates out of a panel, in place."""
+        if self.adjustment:
+            self.loops.residualise(x, self.adjustment.basis, self.input_eps, self.minus is None)
+        return x
 
     def unadjusted(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
         part = self.stored(columns)

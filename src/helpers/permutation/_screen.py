@@ -8,10 +8,9 @@ exact and judged again.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from helpers.permutation._compiling import compiled
+from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._simd import (
     absolute,
     any_negative,
@@ -82,7 +81,7 @@ def screen(
         counts[j + lane] += reached[lane]
 
 
-@compiled
+@inner
 def _count_roughly(
     tile: Tile, divisors: Array, best: Array, two_sided: bool, reached: Array
 ) -> Array:
@@ -106,7 +105,7 @@ def _count_roughly(
     return suspects[:listed]
 
 
-@compiled
+@inner
 def _queue(
     tile: Tile,
     suspects: Array,
@@ -134,7 +133,7 @@ def _queue(
             lanes &= lanes - 1
 
 
-@njit(inline="always")
+@inlined
 def _read(sums: Array, r: int, gauges: Array, divisor: float, two_sided: bool) -> tuple[Any, Any]:
     """Each lane's distance from its centre, and how far that falls short of its threshold."""
     distance = cast(load(sums, r * LANES, LANES), np.float32) - load(gauges, _CENTRE, LANES)
@@ -143,13 +142,13 @@ def _read(sums: Array, r: int, gauges: Array, divisor: float, two_sided: bool) -
     return distance, multiply_add(load(gauges, _REACH, LANES), divisor, -distance)
 
 
-@njit(inline="always")
+@inlined
 def _null_sum(tile: Tile, lane: int, columns: Columns, j: int, test: Test) -> float:
     """The sum of y at which the score is zero."""
     return test.marked * columns.rest[j + lane] if test.marked else tile.total[lane] / 2
 
 
-@compiled
+@inner
 def _set_gauges(tile: Tile, columns: Columns, j: int, test: Test) -> None:
     """Put each lane's threshold in the units of its rounded sums."""
     gauges, highest = tile.gauges, len(tile.lifts) * LARGEST

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from helpers.permutation._compiling import compiled
+from helpers.permutation._compiling import compiled, inlined
 from helpers.permutation._screen import SLACK, Test
 from helpers.permutation._simd import (
     absolute,
@@ -24,7 +23,7 @@ from helpers.permutation._tables import HALF, LANES, Tile, exact_sum
 Array = NDArray[Any]
 
 
-@njit(inline="always")
+@inlined
 def _linear(tile: Tile, lane: int, centre: float, factor: float) -> tuple[float, float, float]:
     """(sum of y - centre) * factor is (sums - offset) * slope, give or take the band."""
     offset = centre * tile.scale[lane] - tile.base[lane] - (tile.least[lane] + tile.most[lane]) / 2

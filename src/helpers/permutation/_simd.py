@@ -54,9 +54,9 @@ def _splat(context: Any, builder: Any, value: Any, kind: Any, like: Vector) -> A
     return builder.shuffle_vector(one, empty, ir.VectorType(ir.IntType(32), like.lanes)(None))
 
 
-def _picked(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
-    """Those lanes of `a` followed by `b`."""
-    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
+def _picked(builder: Any, two: Sequence[Any], lanes: Sequence[int]) -> Any:
+    """Those lanes of two vectors laid end to end."""
+    return builder.shuffle_vector(*two, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
 
 
 @intrinsic(prefer_literal=True)
@@ -147,7 +147,7 @@ def any_negative(_: Any, a: Any, b: Any) -> Any:
         either = builder.or_(*(builder.bitcast(each, integers) for each in args))
         while either.type.count > 8:  # folded by hand, or LLVM compares every lane first
             half = either.type.count // 2
-            low, high = (_picked(builder, either, either, range(i, i + half)) for i in (0, half))
+            low, high = (_picked(builder, [either] * 2, range(i, i + half)) for i in (0, half))
             either = builder.or_(low, high)
         negative = builder.icmp_signed("<", either, either.type(None))
         return _call(builder, "vector.reduce.or", ir.IntType(1), negative)
@@ -195,7 +195,7 @@ def interleave(_: Any, a: Any, b: Any) -> Any:
     pair, order = types.UniTuple(a, 2), [i + k * a.lanes for i in range(a.lanes) for k in (0, 1)]
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        halves = [_picked(builder, *args, half) for half in (order[: a.lanes], order[a.lanes :])]
+        halves = [_picked(builder, args, half) for half in (order[: a.lanes], order[a.lanes :])]
         return context.make_tuple(builder, pair, halves)
 
     return pair(a, b), build

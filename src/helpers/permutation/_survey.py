@@ -72,8 +72,6 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     finite, whole = np.isfinite(peak + mean0 + mean1), fraction == 0
     if samples.minus is not None:
         whole &= samples.matrix.dtype.kind != "f"  # a whole difference may still be rounded
-    if samples.adjustment:
-        whole[:] = False
 
     with np.errstate(all="ignore"):
         if signs:
@@ -161,19 +159,30 @@ def _moments(samples: Samples, marked: NDArray[np.bool_], pool: Executor) -> Mom
     kind = np.finfo(samples.dtype)
     finest = min(1 / 8, sum(_rounding(samples, int(marked.sum()))) / _HARMLESS)
     limits = Limits(kind.maxexp - 8, float(finest), 4 * kind.eps)
-    found, sources = np.zeros((len(Moments._fields), samples.p)), np.zeros(samples.p)
+    given, adjusted = np.zeros((2, len(Moments._fields), samples.p))
 
     def of_panel(columns: slice) -> None:
-        x = samples.unadjusted(columns)
-        sources[columns] = samples.adjust(x)
-        if samples.minus is not None:
-            sources[columns] += np.abs(samples.stored(columns).astype(float)).max(axis=0)
-        samples.loops.moments(x, marked, limits, Moments(*found[:, columns]))
+        x, found = samples.unadjusted(columns), Moments(*given[:, columns])
+        samples.loops.moments(x, marked, limits, found)
+        if samples.minus is not None:  # differences carry the rounding of what was subtracted
+            found.peak[:] += found.unit * np.abs(samples.stored(columns).astype(float)).max(axis=0)
+        if samples.adjustment:
+            samples.loops.moments(samples.adjust(x), marked, limits, Moments(*adjusted[:, columns]))
 
     fitting = _PANEL_BYTES // (samples.n * np.dtype(samples.dtype).itemsize)
     list(pool.map(of_panel, samples.panels(16 * max(1, min(fitting, _PANEL_COLUMNS) // 16))))
-    moments = Moments(*found)
-    with np.errstate(over="ignore"):
-        # Residuals and differences carry the rounding of the values that they came from.
-        moments.peak[:] += moments.unit * sources
-    return moments
+    if samples.adjustment:
+        return _as_rounded_as(Moments(*given), Moments(*adjusted))
+    return Moments(*given)
+
+
+def _as_rounded_as(given: Moments, residuals: Moments) -> Moments:
+    """Residuals carry the rounding of the values that they came from, and add their own."""
+    with np.errstate(all="ignore"):
+        rescaled = residuals.unit / given.unit
+        return residuals._replace(
+            peak=residuals.peak + given.peak * rescaled,
+            fraction=np.ones(len(rescaled)),
+            fine_share=given.fine_share,
+            fine_size=given.fine_size * rescaled,
+        )

@@ -15,10 +15,9 @@ The sums are exact sums of rounded values. What the rounding left over is kept, 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from helpers.permutation._compiling import compiled
+from helpers.permutation._compiling import compiled, inlined
 from helpers.permutation._simd import keep, load, store, total
 
 LANES = 32
@@ -115,7 +114,7 @@ def sum_subsets(words: Array, first: int, count: int, tile: Tile) -> None:
             _sweep(tile.tables, chosen, tile.sums, TABLES, False)
 
 
-@njit(inline="always")
+@inlined
 def _tabulate(tile: Tile, sweep: int, used: int) -> None:
     """Each row doubles its table: the entries with it are those without it, plus the row."""
     tables, rounded = tile.tables, tile.rounded
@@ -128,7 +127,7 @@ def _tabulate(tile: Tile, sweep: int, used: int) -> None:
                 store(tables, entry + (HALF << bit), load(tables, entry, HALF) + row)
 
 
-@njit(inline="always")
+@inlined
 def _sweep(tables: Array, words: Array, sums: Array, used: int, to_earlier: bool) -> None:
     """The inner loop. Shifting one word costs less than loading ten indexes."""
     for r in range(len(words)):
@@ -145,7 +144,7 @@ def _sweep(tables: Array, words: Array, sums: Array, used: int, to_earlier: bool
         store(sums, at + HALF, high)
 
 
-@njit(inline="always")
+@inlined
 def exact_sum(tile: Tile, lane: int, r: int, bits: Array, row: int) -> float:
     """The sum of y over relabelling `bits[row]`, whose rounded sum is `tile.sums[r]`."""
     remainder, stride = 0.0, tile.remainders.shape[1]

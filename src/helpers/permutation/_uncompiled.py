@@ -105,7 +105,7 @@ def _count_fine_steps(x: Array, finest: Array, noise: Any, found: Moments) -> No
         found.fine_size[:] = _summed(np.where(counted, np.abs(x) * found.unit / fine, 0))
 
 
-def residualise(x: Array, basis: Array, input_eps: float, has_intercept: bool) -> Array:
+def residualise(x: Array, basis: Array, input_eps: float, has_intercept: bool) -> None:
     with np.errstate(all="ignore"):  # such columns are reported later
         pivot = x[0].astype(float) if has_intercept else np.zeros(x.shape[1])
         rows = x - pivot
@@ -114,7 +114,6 @@ def residualise(x: Array, basis: Array, input_eps: float, has_intercept: bool) -
             rows -= term[:, None] * fit
         x[:] = rows
         x[:, np.isfinite(fits[0]) & is_explained(_largest(rows), span, pivot, input_eps)] = 0
-        return span + np.abs(pivot)
 
 
 def project(bits: Array, basis: Array) -> Array:

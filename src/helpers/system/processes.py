@@ -34,13 +34,22 @@ runpy.run_module(module, run_name="__main__")
 
 
 def start(
-    module: str, *arguments: str, cpus: Sequence[int], env: Mapping[str, str] = {}, **popen: Any
+    module: str,
+    *arguments: str,
+    cpus: Sequence[int],
+    env: Mapping[str, str | None] = {},
+    **popen: Any,
 ) -> "subprocess.Popen[Any]":
-    """`python -m module` in a fresh interpreter, with every library held to `cpus`."""
+    """`python -m module` in a fresh interpreter, with every library held to `cpus`.
+
+    `env` adds to our own variables, and None there takes one away.
+    """
     threads = dict.fromkeys(_THREAD_VARIABLES, str(len(cpus)))
     command = [sys.executable, "-P", "-c", _LAUNCH, ",".join(map(str, cpus)), module, *arguments]
     ours = {"BREAKEVEN_PARENT": str(os.getpid())}
-    return subprocess.Popen(command, env={**os.environ, **threads, **ours, **env}, **popen)
+    wanted = {**os.environ, **threads, **ours, **env}
+    kept = {name: value for name, value in wanted.items() if value is not None}
+    return subprocess.Popen(command, env=kept, **popen)
 
 
 def import_path() -> list[str]:
