@@ -28,15 +28,18 @@ class Study(NamedTuple):
     covariates: Array
 
 
-def confounded(n: int, p: int, noise: str, rng: Random, largest_t: float = 0) -> Study:
-    """Two halves, of which one is older by two standard deviations: a correlation of 0.7.
+def confounded(
+    n: int, p: int, noise: str, rng: Random, correlation: float = 0.7, largest_t: float = 0
+) -> Study:
+    """Two halves, of which one is older, so that age and group have that correlation.
 
     Every feature depends on age and sex. The group's own effect rises from feature to feature, up
     to one whose t is about `largest_t`.
     """
-    groups = np.arange(n) % 2
-    age, sex = rng.standard_normal(n) + 2 * groups, rng.permutation(np.arange(n) // 2 % 2)
-    effects = np.linspace(0, largest_t, p) * np.sqrt(8 / n)
+    groups, left = np.arange(n) % 2, np.sqrt(1 - correlation**2)
+    older_by = 2 * correlation / left  # standard deviations
+    age, sex = rng.normal(older_by * groups), rng.permutation(np.arange(n) // 2 % 2)
+    effects = np.linspace(0, largest_t, p) * 2 / np.sqrt(n) / left
     X = NOISES[noise](rng, (n, p)) + (age + sex / 2)[:, None] + np.outer(groups, effects)
     return Study(X, groups, np.column_stack([age, sex]))
 

@@ -1,5 +1,6 @@
 """What the permutation experiments share: the data, the study's own way, and the check."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -164,6 +165,16 @@ class BareProduct:
         )
 
 
+def wait_until_idle() -> None:
+    """After a product, OpenBLAS's threads spin for a tenth of a second, on the cores that the next
+    contender needs. So this waits until the process uses none, or for a second at most."""
+    for _ in range(50):
+        used_s = time.process_time()
+        time.sleep(0.02)
+        if time.process_time() - used_s < 0.005:
+            return
+
+
 def race(
     job: Problem,
     paths: Mapping[str, Path],
@@ -189,9 +200,8 @@ def race(
         return call
 
     contenders = {name: guarded(path) for name, path in paths.items()}
-    for name, repeat, seconds, (result, stages) in interleaved(
-        contenders, repeats, settle_s=0.03, **options
-    ):
+    wait_until_idle()
+    for name, repeat, seconds, (result, stages) in interleaved(contenders, repeats, **options):
         row = {"path": name, "repeat": repeat, "seconds": seconds}
         if isinstance(result, Exception):
             yield row | {"check": "fail", "status": status_of(result), "detail": repr(result)}
@@ -199,3 +209,4 @@ def race(
         check = (checks.get(name) or oracle(name.startswith("study")).check)(result)
         row |= {f"{stage}_s": spent for stage, spent in stages.items()}
         yield row | {"check": check, "status": "ok" if check.startswith("pass") else "wrong_answer"}
+        wait_until_idle()

@@ -86,6 +86,7 @@ class Covariates(Settings):
     packages = ("nilearn",)
 
     n: Annotated[list[Annotated[Count, Field(ge=20, le=10**4)]], *Listed]
+    correlations: Annotated[list[Annotated[float, Field(ge=0, le=0.9)]], *Listed]
     p: Count
     resamples: Annotated[Count, Field(ge=19, le=10**5)]  # with fewer, no p-value reaches 5%
     studies: Annotated[Count, Field(ge=20)]
@@ -93,7 +94,8 @@ class Covariates(Settings):
 
     def cost(self, threads: int) -> tuple[float, float]:
         each_s = sum(0.01 + 12 * n * self.p * self.resamples / _DENSE_PER_CORE_S for n in self.n)
-        return 3 * self.studies * each_s + 30, 2**30 + 64 * self.resamples * (max(self.n) + self.p)
+        seconds = 3 * len(self.correlations) * self.studies * each_s + 30
+        return seconds, 2**30 + 64 * self.resamples * (max(self.n) + self.p)
 
 
 class Permutation(Study):

@@ -8,7 +8,13 @@ smoke:
   benchmark: {shapes: [{n: 64, p: 1024, resamples: 256}], repeats: 2}
   growth: {shape: {n: 64, p: 256, resamples: 256}, repeats: 1}
   peers: {shape: {n: 64, p: 256, resamples: 256}, repeats: 2}
-  covariates: {n: [20], p: 10, resamples: 99, studies: 20, agreement: {n: 40, p: 5, resamples: 99}}
+  covariates:
+    n: [20]
+    correlations: [0.7]
+    p: 10
+    resamples: 99
+    studies: 20
+    agreement: {n: 40, p: 5, resamples: 99}
 
 quick:
   map: {n: [100, 1000], p: [400, 1600, 6400], resamples: [200, 800, 3200], repeats: 3}
@@ -24,6 +30,7 @@ quick:
   peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
   covariates:
     n: [20, 50, 200]
+    correlations: [0.7, 0.3]
     p: 100
     resamples: 499
     studies: 2000
@@ -52,6 +59,7 @@ full:
   peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 5}
   covariates:
     n: [20, 50, 200]
+    correlations: [0.7, 0.3]
     p: 100
     resamples: 499
     studies: 10000

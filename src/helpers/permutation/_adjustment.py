@@ -7,6 +7,7 @@ divided by one number that all columns share.
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _NOTHING_LEFT = 1e-10  # of a relabelling's squared length
+_CONFOUNDED = 0.15  # as by one covariate whose correlation with the group is 0.4
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Adjustment:
     basis: Floats  # an orthonormal row for each term of the model, but for the group
     marked: int  # how many ones a relabelling has; 0 for pairs, where it is made of halves, + or -
     observed: float  # the length of the true labels' residuals
+    explained: float  # the share of the true labels' variation that the covariates account for
 
     def t(self, s: Floats) -> Floats:
         """From the true labels' sums."""
@@ -41,6 +44,17 @@ class Adjustment:
     def rounding(self) -> float:
         """The relative error of a divisor near 1, which grows as the covariates near the groups."""
         return 2.0**-49 * self.basis.size**0.5 * self._squared_length / self.observed**2
+
+    def has_outlier(self, largest_z: Floats) -> NDArray[np.bool_]:
+        """Whether a column's largest residual is one that under 1% of normal columns would have."""
+        terms, n = self.basis.shape
+        deviate_squared = -(n - terms) * np.log1p(-np.minimum(largest_z**2, 1))
+        return deviate_squared > NormalDist().inv_cdf(0.005 / n) ** 2
+
+    def is_too_liberal(self, has_outlier: NDArray[np.bool_]) -> bool:
+        """The true labels' residuals then have long tails that no relabelling's have, and an
+        outlier which meets one of those scores higher than the relabellings foresee."""
+        return self.explained > _CONFOUNDED and has_outlier.sum() > 1 + 0.03 * len(has_outlier)
 
     @property
     def _squared_length(self) -> float:

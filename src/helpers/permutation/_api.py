@@ -149,6 +149,15 @@ def permutation_test(
         "hold values so huge that the rest are lost in rounding, and their p-values may be high",
         "If those are codes for missing values, remove them.",
     )
+    outlying = parts[0].found.has_outlier
+    if samples.adjustment and samples.adjustment.is_too_liberal(outlying):
+        _warn(
+            samples.features[outlying],
+            "have outliers",
+            f"With covariates that explain {samples.adjustment.explained:.0%} of which group a "
+            "sample is in, such features make p-values too small: false family-wise calls may be "
+            "twice as common as stated. Take logs or ranks of the features first.",
+        )
     raw, familywise, fdr = pvalues
     return PermutationResult(
         samples.features, observed, raw, familywise, fdr, stream.length, stream.exact, backend

@@ -85,12 +85,11 @@ def adjusted(samples: Samples, covariates: Any, data: Any) -> Samples:
             raise _determined(covariate, used, terms, labels, paired)
 
     left = float(np.sum(_residuals(labels, basis) ** 2))
-    _warn(redundant, 1 - left / variation, paired)
+    marked, explained = 0 if paired else int(labels.sum()), float(1 - left / variation)
+    _warn(redundant, explained, paired)
     if not used:
         return samples
-    return replace(
-        samples, adjustment=Adjustment(basis, 0 if paired else int(labels.sum()), left**0.5)
-    )
+    return replace(samples, adjustment=Adjustment(basis, marked, left**0.5, explained))
 
 
 def _table(covariates: Any, data: Any, n: int) -> pd.DataFrame:

@@ -60,6 +60,7 @@ class Survey(NamedTuple):
     # Columns in which a few huge values leave too few digits for the rest. In float32 they are
     # left out, to be tested in float64.
     blurred: NDArray[np.bool_]
+    has_outlier: NDArray[np.bool_]  # among its residuals; looked for only with covariates
 
 
 def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -> Survey:
@@ -67,7 +68,8 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     marked = np.ones(n, bool) if samples.marked is None else samples.marked
     n1 = int(marked.sum())
     n0 = n - n1
-    moments = _moments(samples, marked, pool)
+    given, residuals = _moments(samples, marked, pool)
+    moments = _as_rounded_as(given, residuals) if samples.adjustment else given
     unit, peak, fraction, pivot, mean0, mean1, squares0, squares1 = moments[:8]
     finite, whole = np.isfinite(peak + mean0 + mean1), fraction == 0
     if samples.minus is not None:
@@ -100,7 +102,9 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
             peak = np.minimum(peak, 4 * moments.fine_size + 2.0**-29 * peak)
         observed = samples.sign * difference / (unit if statistic == "mean_diff" else error)
         tolerance = _tolerance(samples, n1, s, q, np.where(whole, 0, peak / length))
+        has_outlier = np.zeros(samples.p, bool)
         if samples.adjustment:
+            has_outlier = live & samples.adjustment.has_outlier(residuals.peak / length)
             observed = samples.sign * samples.adjustment.t(s)
             tolerance += np.abs(s) * samples.adjustment.rounding()
 
@@ -126,7 +130,7 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     columns = Columns(unit, shift, rest, length, threshold, weight, whole)
     observed = np.where(finite, alive(observed, 0) + 0.0, np.nan)  # adding zero mends -0.0
     score = Score(alternative == "two-sided", signs, welch)
-    return Survey(observed, finite, columns, score, heaviest, blurred)
+    return Survey(observed, finite, columns, score, heaviest, blurred, has_outlier)
 
 
 def _tolerance(samples: Samples, summed: int, s: Floats, q: Floats, peak: Floats) -> Floats:
@@ -155,7 +159,10 @@ def _welch(n0: int, n1: int) -> tuple[float, float, float]:
     return a0, a1 - a0, k - a0 / n0 - a1 / n1
 
 
-def _moments(samples: Samples, marked: NDArray[np.bool_], pool: Executor) -> Moments:
+def _moments(
+    samples: Samples, marked: NDArray[np.bool_], pool: Executor
+) -> tuple[Moments, Moments]:
+    """Of the values as given; and of their residuals, which are zeros without covariates."""
     kind = np.finfo(samples.dtype)
     finest = min(1 / 8, sum(_rounding(samples, int(marked.sum()))) / _HARMLESS)
     limits = Limits(kind.maxexp - 8, float(finest), 4 * kind.eps)
@@ -171,9 +178,7 @@ def _moments(samples: Samples, marked: NDArray[np.bool_], pool: Executor) -> Mom
 
     fitting = _PANEL_BYTES // (samples.n * np.dtype(samples.dtype).itemsize)
     list(pool.map(of_panel, samples.panels(16 * max(1, min(fitting, _PANEL_COLUMNS) // 16))))
-    if samples.adjustment:
-        return _as_rounded_as(Moments(*given), Moments(*adjusted))
-    return Moments(*given)
+    return Moments(*given), Moments(*adjusted)
 
 
 def _as_rounded_as(given: Moments, residuals: Moments) -> Moments:
