@@ -172,7 +172,7 @@ def test_a_covariate_that_nearly_determines_the_group_gets_a_warning():
 def test_outliers_with_a_strong_confounder_get_a_warning(recwarn, noise, correlation, warned):
     X, groups, Z = adjusted.confounded(100, 200, noise, RNG(0), correlation)
     permutation_test(X, groups, covariates=Z, n_resamples=9)
-    assert ["Take logs or ranks" in str(each.message) for each in recwarn] == [True] * warned
+    assert ["p-values too small" in str(each.message) for each in recwarn] == [True] * warned
 
 
 _, GROUPS, Z = trial()

@@ -156,7 +156,8 @@ def permutation_test(
             "have outliers",
             f"With covariates that explain {samples.adjustment.explained:.0%} of which group a "
             "sample is in, such features make p-values too small: false family-wise calls may be "
-            "twice as common as stated. Take logs or ranks of the features first.",
+            "twice as common as stated. If they are counts, take logs first. Otherwise check the "
+            "calls by Freedman and Lane's method, as in nilearn's permuted_ols.",
         )
     raw, familywise, fdr = pvalues
     return PermutationResult(
