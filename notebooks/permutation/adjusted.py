@@ -44,6 +44,22 @@ def confounded(
     return Study(X, groups, np.column_stack([age, sex]))
 
 
+def in_batches(n: int, p: int, noise: str, rng: Random) -> tuple[Study, Array]:
+    """A study whose one covariate is its batch, and each sample's batch.
+
+    There are two batches, and four fifths of each is of one group. For the noise "unequal", there
+    are three: one for each group alone, and a fifth of the samples in a mixed one, where the normal
+    noise is 1.3 times as large.
+    """
+    groups, is_among_last = np.arange(n) % 2, np.arange(n) >= 0.8 * n
+    if noise == "unequal":
+        batch = np.where(is_among_last, 2, groups)
+        X = rng.standard_normal((n, p)) * np.where(is_among_last, 1.3, 1)[:, None]
+    else:
+        batch, X = groups ^ is_among_last, NOISES[noise](rng, (n, p))
+    return Study(X + batch[:, None], groups, np.eye(batch.max() + 1)[batch, 1:]), batch
+
+
 def freedman_lane(study: Study, resamples: int, rng: Random) -> tuple[Array, Array]:
     """Raw and family-wise p-values, from fitting the whole model to shuffled residuals.
 

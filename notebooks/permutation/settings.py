@@ -90,11 +90,13 @@ class Covariates(Settings):
     p: Count
     resamples: Annotated[Count, Field(ge=19, le=10**5)]  # with fewer, no p-value reaches 5%
     studies: Annotated[Count, Field(ge=20)]
+    wide: Shape
     agreement: Shape
 
     def cost(self, threads: int) -> tuple[float, float]:
         each_s = sum(0.01 + 12 * n * self.p * self.resamples / _DENSE_PER_CORE_S for n in self.n)
-        seconds = 3 * len(self.correlations) * self.studies * each_s + 30
+        wide_s, _ = self.wide.costing(60, 1)
+        seconds = self.studies * (3 * len(self.correlations) * each_s + wide_s) + 30
         return seconds, 2**30 + 64 * self.resamples * (max(self.n) + self.p)
 
 

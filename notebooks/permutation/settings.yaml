@@ -14,6 +14,7 @@ smoke:
     p: 10
     resamples: 99
     studies: 20
+    wide: {n: 40, p: 20, resamples: 99}
     agreement: {n: 40, p: 5, resamples: 99}
 
 quick:
@@ -34,6 +35,7 @@ quick:
     p: 100
     resamples: 499
     studies: 2000
+    wide: {n: 40, p: 2000, resamples: 199}
     agreement: {n: 100, p: 40, resamples: 9999}
 
 full:
@@ -63,4 +65,5 @@ full:
     p: 100
     resamples: 499
     studies: 10000
+    wide: {n: 40, p: 2000, resamples: 199}
     agreement: {n: 100, p: 100, resamples: 9999}

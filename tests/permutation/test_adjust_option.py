@@ -79,11 +79,17 @@ def test_a_matrix_takes_a_file_for_each(tmp_path, monkeypatch):
 
 def test_numbered_batches_get_a_warning_unless_they_are_given_as_categories(permute):
     as_amounts = permute(GENES, *SHEET, "--adjust", "batch")
-    assert_adjusted(as_amounts, TRAITS.batch)
-    assert "give --adjust-categories 'batch'" in as_amounts.stderr
+    assert_adjusted(as_amounts, TRAITS.batch.to_numpy())
+    assert "'batch' holds 1, 2, 3, which are taken for amounts" in as_amounts.stderr
     coded = permute(GENES, *SHEET, "--adjust-categories", "batch", "--block", "batch")
-    assert_adjusted(coded, TRAITS.batch.astype(str), blocks=TRAITS.batch)
+    assert_adjusted(coded, TRAITS.batch.astype("category"), blocks=TRAITS.batch)
     assert "warning" not in coded.stderr
+
+
+@pytest.mark.parametrize("unit", [" years", "y", "%"])
+def test_a_unit_that_all_values_share_is_passed_over(permute, unit):
+    done = permute(GENES, *SHEET, *BOTH, traits=TRAITS.assign(age=TRAITS.age.astype(str) + unit))
+    assert_adjusted(done, TRAITS[["age", "sex"]])
 
 
 def changed(**cells):
@@ -99,7 +105,7 @@ def test_a_sample_that_is_left_out_needs_no_covariate(permute):
 
 def test_categories_that_differ_only_in_case_get_a_warning(permute):
     done = permute(GENES, *SHEET, *BOTH, traits=changed(sex="F"))
-    assert "'F', 'f' are taken for different categories" in done.stderr
+    assert "'sex' has 'F', 'f' as different categories" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -112,6 +118,8 @@ def test_categories_that_differ_only_in_case_get_a_warning(permute):
         (changed(age="4,5"), BOTH, "s.csv, line 3, column 'age': '4,5' is not a number"),
         (TRAITS.assign(sex=list("fm") * 9), BOTH, "s.csv: The covariate 'sex' determines the"),
         (TRAITS, ("--adjust", "agee"), "no column 'agee'. Did you mean 'age'?"),
+        (TRAITS, ("--adjust", "age,sex"), "For several covariates, repeat --adjust."),
+        (TRAITS, ("--adjust", "sample"), "It has 18 categories"),
         (TRAITS, ("--adjust", "arm"), "it holds the groups"),
         (TRAITS, (*BOTH, "--statistic", "welch"), "--statistic welch cannot be adjusted"),
     ],

@@ -188,12 +188,16 @@ _, GROUPS, Z = trial()
         ({"covariates": Z.assign(site=[None, *Z.site[1:]])}, "'site' has no value at position 0"),
         ({"covariates": np.ma.masked_equal(np.arange(45), 2)}, "no value at position 2"),
         ({"covariates": [1, np.inf, *Z.age[2:]]}, "in column 0 is infinite at position 1"),
-        ({"covariates": [1, "old", *Z.age[2:]]}, "mixes numbers with 'old', at position 1"),
+        ({"covariates": [1, "old", *Z.age[2:]]}, "mixes numbers with 'old' at position 1"),
+        ({"covariates": pd.Series(["61", "?"] * 22 + ["4"], dtype=str)}, "mixes numbers with '.'"),
+        ({"groups": pd.Series(GROUPS)[::-1]}, "the same samples in different orders"),
+        ({"covariates": {"a": Z.age, "b": Z.site[::-1]}}, "the same samples in different orders"),
+        ({"X": pd.DataFrame(trial()[0]), "covariates": Z[1:]}, "that of covariates lacks 0"),
         ({"covariates": Z.to_numpy().astype(str)}, "array of text"),
         ({"covariates": pd.date_range("2020", periods=45)}, "dates or times"),
         ({"covariates": Z.assign(lab=np.where(GROUPS, "x", "y"))}, "'lab' determines the group"),
         ({"covariates": Z.assign(x=Z.age + GROUPS)}, "'x', together with 'age', 'site', det"),
-        ({"covariates": Z.assign(id=Z.age.astype(str))}, "'id' leaves.*45 categories"),
+        ({"covariates": Z.assign(id=[f"S{i}" for i in range(45)])}, "'id' leaves.*45 categories"),
         ({"covariates": np.zeros((45, 501))}, "501 terms, over the limit of 500"),
         ({"covariates": Z.to_numpy().T}, "2 rows, but X has 45"),
         ({"covariates": "age"}, "X has no named columns"),
@@ -206,6 +210,30 @@ _, GROUPS, Z = trial()
 def test_bad_covariates_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         permutation_test(**{"X": trial()[0], "groups": GROUPS, "covariates": Z} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [
+        ({"age": Z.age.round(-1).astype(str)}, "'age' is text, such as '50.0'"),
+        ({"age": Z.age.mask(Z.index == 3, -999)}, "'age' holds -999, far from"),
+        ({"site": Z.site.mask(Z.index == 3, "?")}, r"'site' has '\?' as a category"),
+        ({"site": Z.site.mask(Z.index == 3, "a ")}, "'a ', 'a' as different categories"),
+        ({"site": Z.index % 3 + 1}, "'site' holds 1, 2, 3, which are taken for amounts"),
+    ],
+)
+def test_a_covariate_that_may_be_misread_gets_a_warning(changed, message):
+    with pytest.warns(UserWarning, match=message):
+        permutation_test(trial()[0], GROUPS, covariates=Z.assign(**changed), n_resamples=9)
+
+
+def test_uneven_batches_get_a_warning_until_they_are_blocks_too(recwarn):
+    (X, groups, _), batch = adjusted.in_batches(40, 200, "skewed", RNG(0))
+    options = {"covariates": pd.Categorical(batch), "n_resamples": 9}
+    permutation_test(X, groups, blocks=batch, **options)
+    assert not recwarn
+    permutation_test(X, groups, **options)
+    assert [str(each.message)[:30] for each in recwarn[:1]] == ["The groups are spread unevenly"]
 
 
 def test_the_check_of_a_timed_result_can_fail():

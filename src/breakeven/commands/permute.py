@@ -107,7 +107,12 @@ def permute(
             adjust=adjust or [],
             adjust_categories=adjust_categories or [],
         )
-        design = read_design(file, request)
+        try:
+            design = read_design(file, request)
+        except InputError as error:
+            if any("," in name and repr(name) in str(error) for name in request.covariate_names()):
+                raise InputError(f"{error} For several covariates, repeat --adjust.") from None
+            raise
         print(*design.told(statistic), sep="\n", file=sys.stderr)
 
         # Only now, so that the compiler can have the memory that held the table's text.

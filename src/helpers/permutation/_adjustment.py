@@ -24,7 +24,7 @@ class Adjustment:
     basis: Floats  # an orthonormal row for each term of the model, but for the group
     marked: int  # how many ones a relabelling has; 0 for pairs, where it is made of halves, + or -
     observed: float  # the length of the true labels' residuals
-    explained: float  # the share of the true labels' variation that the covariates account for
+    explained: float  # by the covariates, of the labels' variation within any blocks
 
     def t(self, s: Floats) -> Floats:
         """From the true labels' sums."""

@@ -15,7 +15,8 @@ from tqdm import tqdm
 
 from helpers.errors import InputError, listed, suggest
 from helpers.permutation._backends import choose
-from helpers.permutation._covariates import adjusted, column_names
+from helpers.permutation._covariate_values import column_names, read
+from helpers.permutation._covariates import adjusted
 from helpers.permutation._job import Job, Tally
 from helpers.permutation._samples import Samples, arrange
 from helpers.permutation._stream import Stream
@@ -107,7 +108,7 @@ def permutation_test(
     stages = _stages or Stages(recording=False)
     samples = arrange(X, groups, blocks, paired, no_features=column_names(covariates, X))
     if covariates is not None:
-        samples = adjusted(samples, covariates, X)
+        samples = adjusted(samples, read(covariates, X, groups, len(samples.matrix)))
     _check_sizes(samples, statistic)
     stream = Stream.of(samples.edges, samples.marks(), n_resamples, seed)
     if stream.exact and stream.length == 1:
@@ -155,9 +156,9 @@ def permutation_test(
             samples.features[outlying],
             "have outliers",
             f"With covariates that explain {samples.adjustment.explained:.0%} of which group a "
-            "sample is in, such features make p-values too small: false family-wise calls may be "
-            "twice as common as stated. If they are counts, take logs first. Otherwise check the "
-            "calls by Freedman and Lane's method, as in nilearn's permuted_ols.",
+            "sample is in, large outliers make p-values too small, the family-wise ones most. Raw "
+            "counts need logs. Give a batch as `blocks` too, or to the command as --block; or "
+            "check the calls by Freedman and Lane's method, as in nilearn's permuted_ols.",
         )
     raw, familywise, fdr = pvalues
     return PermutationResult(

@@ -190,8 +190,11 @@ def aligned(values: Any, name: str, data: Any) -> Any:
     if not isinstance(data, pd.DataFrame) or values.index.equals(data.index):
         return values
     if not (values.index.is_unique and data.index.isin(values.index).all()):
+        absent = data.index.difference(values.index, sort=False).tolist()
+        fault = f"lacks {listed(map(repr, absent), most=3)}" if absent else "repeats an id"
         raise InputError(
-            f"{name} and X have different indexes. Give them the same one, or pass "
+            f"{name} and X have different indexes: that of {name} {fault}. Index both by the "
+            f"samples' ids, with set_index. Only if the order is surely the same, pass "
             f"{name}.to_numpy() to match by position."
         )
     return values.loc[data.index]

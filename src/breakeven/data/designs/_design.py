@@ -202,9 +202,10 @@ def _check_counts(path: Path, labelled: _Labelled, in_columns: bool) -> None:
         if len(labels.texts) != count:
             if len(labels.texts) == count + 1 and labels.texts.count(labels.texts[0]) == 1:
                 hint = f"If {labels.texts[0]!r} is a heading, remove it. {hint}"
+            kind = "labels" if labels in (labelled.group, labelled.block) else "values"
             raise labels.error(
                 0,
-                f"{len(labels.texts)} labels, but {shown(path)} has {count} samples. Give one for "
+                f"{len(labels.texts)} {kind}, but {shown(path)} has {count} samples. Give one for "
                 f"each. {hint}",
             )
 
@@ -215,7 +216,7 @@ def _by_sheet(design: Design, layout: Layout, table: Table, request: Request) ->
         sheet = read_table(request.samples, expect=request.group)
     except InputError as error:  # --sheet is for the data, so it must not be offered here
         raise InputError(str(error)) from None
-    join = _sheets.join(layout, table, sheet, request.label_names())
+    join = _sheets.join(layout, table, sheet, [x for x in (request.group, request.block) if x])
     design.labels_from = f"{sheet.name}, matched by its ids in {join.on!r}"
     design.leave_out(join.left_out)
     labelled = _labelled(join.samples, partial(Labels.of_column, sheet, rows=join.rows), request)
