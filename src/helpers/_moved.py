@@ -48,7 +48,10 @@ MOVED: dict[str, str | tuple[str, ...]] = {
     "helpers.timing": ("breakeven.harness.timing", "helpers.system.stages"),
     "helpers.transfer": (),
     "helpers.transfer.forecast": "breakeven.decisions.forecast",
-    "helpers.transfer.runs": "breakeven.decisions.profiled_runs",
+    "helpers.transfer.runs": (
+        "breakeven.decisions.profiled_runs",
+        "breakeven.decisions.run_features",
+    ),
     "helpers.transfer.scoring": "notebooks.crossplatform.scoring",
     "helpers.transfer.spechpc": "notebooks.crossplatform.spechpc",
     "helpers.transfer.suite": "notebooks.crossplatform.suite_runs",

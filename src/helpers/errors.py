@@ -23,8 +23,11 @@ class ChoiceError(InputError):
 
     def __init__(self, problem: str, fix: str, option: str) -> None:
         super().__init__(f"{problem} {fix}")
-        self.option = option
+        self._problem, self._fix, self.option = problem, fix, option
         self.with_option = f"{problem} Say which with {option}, or {fix[0].lower()}{fix[1:]}"
+
+    def __reduce__(self) -> tuple[type, tuple[str, ...]]:
+        return type(self), (self._problem, self._fix, self.option)
 
 
 class WireError(RuntimeError):
@@ -33,6 +36,9 @@ class WireError(RuntimeError):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+    def __reduce__(self) -> tuple[type, tuple[str, ...]]:
+        return type(self), (self.code, str(self))
 
 
 def told(error: Exception, options: Collection[str] = ()) -> str:

@@ -179,3 +179,18 @@ def test_a_server_that_says_unavailable_of_a_full_queue(scheduler):
         check_that_a_full_queue_loses_no_node(url, str(other.address), "busy", "calm")
     finally:
         other.stop()
+
+
+def test_an_output_of_text_spares_the_numbers_beside_it():
+    outputs = [
+        {"name": "label", "datatype": "BYTES", "shape": [1]},
+        {"name": "score", "datatype": "FP32", "shape": [1]},
+    ]
+    raw = [b"\x03\0\0\0cat", np.float32(0.5).tobytes()]
+    reply = pb.ModelInferResponse(outputs=outputs, raw_output_contents=raw)
+    other = GrpcServer(lambda *_: reply, Address("grpc", "127.0.0.1", 0), Credentials(), Limits())
+    try:
+        with closing(connect(str(other.address))) as client:
+            assert client.infer("any", {})[0] == {"score": [0.5]}
+    finally:
+        other.stop()

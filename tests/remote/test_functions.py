@@ -1,5 +1,7 @@
 """A plain function and a maker of inputs, as a workload."""
 
+import json
+
 import pytest
 
 from helpers.placement import Session
@@ -56,3 +58,27 @@ def test_what_is_missing_is_named(file):
     loaded = load(f"{file}:nothing")
     with pytest.raises(WorkloadError, match="the function gave something that cannot be sent"):
         loaded.run(loaded.inputs(4))
+
+
+def test_each_maker_has_its_own_stored_pace(file, tmp_path):
+    for maker in ("pair", "keywords"):
+        with Session(f"{file}:scaled+{maker}", 4, settings=str(tmp_path / "auto.json")) as session:
+            for _ in range(3):
+                session.run("auto")
+    assert len(json.loads((tmp_path / "auto.json").read_text())["paces"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [("examples/options.py:Options+other", r"Leave out \+other"), ("no.onnx", "no such file")],
+)
+def test_a_maker_for_a_class_and_a_missing_model_are_refused(source, message):
+    with pytest.raises(WorkloadError, match=message):
+        load(source)
+
+
+def test_the_command_names_the_option_when_the_default_size_does_not_fit(file, breakeven):
+    file.write_text(CODE + "def cube(size): return np.ones((size, size, 2**12))\n")
+    done = breakeven("run", f"{file}:total+cube", "--mode=local")
+    assert done.returncode == 2
+    assert done.stderr.endswith("out of memory at size 1,048,576. Give a smaller --size.\n")

@@ -1,6 +1,7 @@
 """Workloads that are given as a class or an object, as in a notebook."""
 
 import gc
+import pickle
 import threading
 
 import numpy as np
@@ -39,11 +40,12 @@ def scaled():
 
 @pytest.mark.parametrize(("workload", "total"), [(scaled(), 12), (scaled()(5), 30)])
 def test_a_class_or_an_object_runs_here_and_on_a_local_worker(workload, total):
-    with LocalWorker(workload) as worker, Session(workload, workers=[worker.url]) as session:
+    with LocalWorker(workload) as worker, Session(workload, workers=worker.url) as session:
         assert [session.run(mode).checksum for mode in ("local", "remote")] == [total, total]
         session.verify()
-        with pytest.raises(WireError, match="was named at the start"):
+        with pytest.raises(WireError, match="was named at the start") as refused:
             connect(worker.url).infer("other", {})
+    assert pickle.loads(pickle.dumps(refused.value)).code == "not_found"
     with pytest.raises(InputError, match="closed"):
         session.run()
 
@@ -64,6 +66,8 @@ def test_the_digest_follows_the_code_and_the_attributes():
 
     assert load(scaled()).digest == load(scaled()).digest
     assert len({load(each).digest for each in (scaled(), scaled()(3), Other)}) == 3
+    alike = [(1, 16), (11, 6), ((1,), 16), (1, (16,))]
+    assert len({load(scaled()(each)).digest for each in alike}) == 4
 
 
 def test_faults_name_the_class():

@@ -5,7 +5,7 @@ import heapq
 import pytest
 
 from helpers.placement._device import Device, Held
-from helpers.placement._pace import Pace, Tile
+from helpers.placement._pace import Pace, TileTiming
 from helpers.placement._rule import Job
 
 
@@ -31,7 +31,7 @@ def played(tiles, *devices):
                 device.held.append(Held(job, tile, now))
                 heapq.heappush(due, (device.finishes(now)[-1], device.name, tile, device))
         now, name, tile, device = heapq.heappop(due)
-        device.finished(Tile(device.held.pop(0).since, now, 0, 0))
+        device.finished(TileTiming(device.held.pop(0).since, now, 0, 0))
         job.counts[name] += tile not in job.results
         job.results[tile] = {}
     return now, dict(job.counts)
@@ -79,7 +79,7 @@ def test_a_trial_waits_until_it_is_a_twentieth_of_the_time_spent(idle_s, is_trie
 def test_a_stored_pace_is_dropped_if_the_link_has_got_faster(first_s, is_kept):
     device = worker(1)
     device.warm = False
-    device.finished(Tile(0, first_s, 0, 0))
+    device.finished(TileTiming(0, first_s, 0, 0))
     assert (device.pace is not None) == is_kept
 
 
@@ -88,5 +88,5 @@ def test_a_worker_that_is_fed_slowly_is_not_taken_for_a_slow_one(apart_s):
     device = Device("worker", None, round_trip_s=0.08, warm=True)
     for place in range(5):
         ended = 0.082 + place * max(apart_s, 0.002)
-        device.finished(Tile(place * apart_s, ended, computing_s=0.001, cpu_s=0))
+        device.finished(TileTiming(place * apart_s, ended, computing_s=0.001, cpu_s=0))
     assert device.pace[:2] == pytest.approx((0.082, 0.002))

@@ -30,21 +30,21 @@ class Timings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    hop_ms: _Positive = 6.46  # client to scheduler and back; only the simulator adds it
-    connection_ms: _Positive = 1.9  # a message takes this on its connection,
-    shared_ms: _Positive = 6.6  # and this again for each connection that is in use
-    transport_sigma: _Positive = 0.293
-    overtaking_sigma: _Positive = 0.24  # of the wait for a connection
-    unfairness_sigma: _Positive = 0.0672  # of a connection's share of the transport
-    worker_ms: _Positive = 11.7
-    npu_ms: _Positive = 13.4
-    worker_sigma: _Positive = 0.494
-    return_ms: _Positive = 4.15
+    hop_ms: _Positive = 8.05  # client to scheduler and back; only the simulator adds it
+    connection_ms: _Positive = 1.95  # a message takes this on its connection,
+    shared_ms: _Positive = 6.66  # and this again for each connection that is in use
+    transport_sigma: _Positive = 0.295
+    overtaking_sigma: _Positive = 0.225  # of the wait for a connection
+    unfairness_sigma: _Positive = 0.0738  # of a connection's share of the transport
+    worker_ms: _Positive = 12.7
+    npu_ms: _Positive = 12.4
+    worker_sigma: _Positive = 0.598
+    return_ms: _Positive = 3.54
     # With the CPU s times slower, the transport takes 1 + slope (s - 1)^exponent times as long,
     # and the return s^exponent times.
-    transport_slope: _Positive = 0.0307
-    transport_exponent: _Positive = 2.04
-    return_exponent: _Positive = 0.913
+    transport_slope: _Positive = 0.0337
+    transport_exponent: _Positive = 1.87
+    return_exponent: _Positive = 0.561
 
 
 class Setup(Timings):

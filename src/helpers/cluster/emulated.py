@@ -48,13 +48,13 @@ class EmulatedBoard:
             return about | {"peers": len(self._peers)} | self._board.report() | cpu_seconds()
 
     def signature(self, model: str) -> list[list[tuple[str, str, list[int]]]]:
-        served(model, {MODEL: ""})
+        served(model, [MODEL])
         return BYTES_IN_AND_OUT
 
     def infer(
         self, model: str, arrays: Arrays, peer: str, timeout_s: float | None = None
     ) -> tuple[Arrays, Notes]:
-        served(model, {MODEL: ""})
+        served(model, [MODEL])
         done = threading.Event()
         with self._changed:
             if len(self._peers) < 4096:

@@ -1,5 +1,8 @@
 """Which node gets a request. The scheduler and the simulator both run this code.
 
+`round-robin` takes the nodes in turn, `least-queue` the one with the least work, and `ect` the one
+with the earliest expected completion time.
+
 It keeps no clock and takes no lock: the scheduler calls it under one.
 """
 
@@ -74,7 +77,7 @@ class Balancer:
             chosen = able[next(self._turn) % len(able)]
         elif self._policy == "least-queue":
             chosen = min(able, key=self._queue)
-        else:
+        else:  # ect
             known = [node.run_ms for node in able if node.run_ms is not None]
             usual_ms = sum(known) / len(known) if known else 50
             chosen = min(able, key=lambda node: self._completion_ms(node, usual_ms))

@@ -127,9 +127,8 @@ class Scheduler:
                     failure = error.code, str(error)
                 else:
                     raise
-        raise WireError(
-            *failure or ("deadline_exceeded", "The deadline passed before it was sent.")
-        )
+        code, message = failure or ("deadline_exceeded", "The deadline passed before it was sent.")
+        raise WireError(code, message)
 
     def _attempt(self, node: Node, client: Any, method: str, request: Any, left_s: float) -> Any:
         began, patience_s = time.perf_counter(), self._rules.node_timeout_s
@@ -192,7 +191,10 @@ class Scheduler:
                 if found or client.call("ServerReady", pb.ServerReadyRequest(), patience_s).ready:
                     report = found
             with self._lock:
-                node.failed() if report is None else node.heartbeat(report)
+                if report is None:
+                    node.failed()
+                else:
+                    node.heartbeat(report)
                 self._lacks[node].clear()
             first.set()
             time.sleep(pause_s)

@@ -32,13 +32,13 @@ class Sleeper:
         return {"models": {MODEL: ""}, "hardware": "a node that sleeps", "is_emulated": True}
 
     def signature(self, model: str) -> list[list[tuple[str, str, list[int]]]]:
-        served(model, {MODEL: ""})
+        served(model, [MODEL])
         return BYTES_IN_AND_OUT
 
     def infer(
         self, model: str, arrays: Arrays, peer: str, timeout_s: float | None = None
     ) -> tuple[Arrays, Notes]:
-        served(model, {MODEL: ""})
+        served(model, [MODEL])
         self._slots.submit(time.sleep, self._draw_s()).result()
         return arrays, {}
 

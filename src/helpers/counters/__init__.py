@@ -1,4 +1,4 @@
-"""Reading CrayPat, `perf stat` and LIKWID output, which is recognised by its content."""
+"""Reading CrayPat, `perf stat`, LIKWID, PAPI and plain tables, each recognised by its content."""
 
 from helpers.counters.profile import Profile
 from helpers.counters.reading import read

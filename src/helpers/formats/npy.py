@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.errors import InputError
+from helpers.formats.files import shown
 
 
 def open_npy(path: Path) -> NDArray[Any]:
     try:
         return np.lib.format.open_memmap(path, mode="r")
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+        raise InputError(f"{shown(path)}: {error.strerror}. Check the path.") from None
     except (ValueError, EOFError) as error:
-        raise InputError(f"{path}: not a .npy of numbers ({error}). Use numpy.save.") from None
+        problem = f"{shown(path)}: not a .npy of numbers ({error})."
+        raise InputError(f"{problem} Use numpy.save.") from None

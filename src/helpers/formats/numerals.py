@@ -104,15 +104,16 @@ def _one_by_one(
     table: Table, rows: range, columns: Sequence[int], mark: str
 ) -> NDArray[np.float64]:
     values = np.empty((len(rows), len(columns)))
+    chosen = table.rows.part(rows, columns)
     for at, row in enumerate(rows):
-        cells = table.rows[row]
-        chosen = [cells[column] for column in columns]
+        cells = chosen[at]
         try:
-            if mark != "." or "_" in "".join(chosen):  # float() would read 1_2 as 12
+            if mark != "." or "_" in "".join(cells):  # float() would read 1_2 as 12
                 raise ValueError
-            values[at] = list(map(float, chosen))
+            values[at] = list(map(float, cells))
         except ValueError:
-            values[at] = [_number(table, row, column, cells[column], mark) for column in columns]
+            placed = zip(columns, cells, strict=True)
+            values[at] = [_number(table, row, column, cell, mark) for column, cell in placed]
     return values
 
 

@@ -76,13 +76,16 @@ def _unquoted(line: str, separator: str) -> str | None:
 
 def _spread_row(name: str, at: int, lines: Iterator[str], separator: str) -> str:
     """A row that is padded with spaces, or has a line break within quotes."""
-    ended = (line + "\n" for line in lines)
+
+    def ended() -> Iterator[str]:
+        yield from (line + "\n" for line in lines)
+        raise csv.Error("the file ends within quotes")  # the reader would take the rest as one cell
+
     try:
-        return joined(
-            next(csv.reader(ended, delimiter=separator, skipinitialspace=True)), separator
-        )
+        cells = next(csv.reader(ended(), delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise InputError(f"{name}, line {at}: {error}. Look for an unclosed quote.") from None
+    return joined(cells, separator)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -193,11 +194,10 @@ def _separator(lines: list[str]) -> str:
     count = min(_SAMPLE_ROWS, max(4, _SAMPLE_CHARACTERS // max(1, *map(len, lines[:10]))))
 
     def agreement(separator: str) -> int:
-        try:
-            sample = list(islice(from_text("", lines, separator), count))
-        except InputError:
-            return 0
-        widths = Counter(width(text, separator) for _, text in sample if separator in text)
+        widths: Counter[int] = Counter()
+        with suppress(InputError):  # the rows before an unclosed quote still tell
+            sample = islice(from_text("", lines, separator), count)
+            widths.update(width(text, separator) for _, text in sample if separator in text)
         return max(widths.values(), default=0)
 
     scores = {separator: agreement(separator) for separator in _SEPARATORS}

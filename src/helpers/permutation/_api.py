@@ -132,35 +132,11 @@ def permutation_test(
         counts = _counts(parts, jobs, tally)
 
     with stages("adjust"):
-        observed, live = np.empty(samples.p), np.zeros(samples.p, bool)
+        observed = np.empty(samples.p)
         for columns, _, found in parts:
-            observed[columns], live[columns] = found.statistic, found.columns.weight > 0
-        finite = parts[0].found.finite
-        observed_too = 0 if stream.exact else 1
-        raw, familywise = (counts[:, live] + observed_too) / (stream.length + observed_too)
-        pvalues = np.tile(np.where(finite, 1.0, np.nan), (3, 1))
-        pvalues[:, live] = raw, np.maximum(raw, familywise), _benjamini_hochberg(raw)
-    _warn(
-        samples.features[~finite],
-        "hold a missing or infinite value, so their results are NaN",
-        "The others are unaffected.",
-    )
-    _warn(
-        parts[-1].samples.features[parts[-1].found.blurred],
-        "hold values so huge that the rest are lost in rounding, and their p-values may be high",
-        "If those are codes for missing values, remove them.",
-    )
-    outlying = parts[0].found.has_outlier
-    if samples.adjustment and samples.adjustment.is_too_liberal(outlying):
-        _warn(
-            samples.features[outlying],
-            "have outliers",
-            f"With covariates that explain {samples.adjustment.explained:.0%} of which group a "
-            "sample is in, large outliers make p-values too small, the family-wise ones most. Raw "
-            "counts need logs. Give a batch as `blocks` too, or to the command as --block; or "
-            "check the calls by Freedman and Lane's method, as in nilearn's permuted_ols.",
-        )
-    raw, familywise, fdr = pvalues
+            observed[columns] = found.statistic
+        raw, familywise, fdr = _pvalues(parts, counts, stream)
+    _warn_of_features(samples, parts)
     return PermutationResult(
         samples.features, observed, raw, familywise, fdr, stream.length, stream.exact, backend
     )
@@ -257,9 +233,46 @@ def _check_sizes(samples: Samples, statistic: str) -> None:
         raise InputError(f"The statistic {statistic!r} needs at least {needs}. Use 'mean_diff'.")
 
 
+def _pvalues(parts: list[_Part], counts: NDArray[Any], stream: Stream) -> NDArray[np.float64]:
+    """Raw, family-wise and FDR. A constant column gets 1, and one that is not finite NaN."""
+    finite = parts[0].found.finite
+    live = np.zeros(len(finite), bool)
+    for columns, _, found in parts:
+        live[columns] = found.columns.weight > 0
+    observed_too = 0 if stream.exact else 1
+    raw, familywise = (counts[:, live] + observed_too) / (stream.length + observed_too)
+    pvalues = np.tile(np.where(finite, 1.0, np.nan), (3, 1))
+    pvalues[:, live] = raw, np.maximum(raw, familywise), _benjamini_hochberg(raw)
+    return pvalues
+
+
+def _warn_of_features(samples: Samples, parts: list[_Part]) -> None:
+    every, widest = parts[0], parts[-1]  # all columns, and those in the most precise arithmetic
+    _warn(
+        samples.features[~every.found.finite],
+        "hold a missing or infinite value, so their results are NaN",
+        "The others are unaffected.",
+    )
+    _warn(
+        widest.samples.features[widest.found.blurred],
+        "hold values so huge that the rest are lost in rounding, and their p-values may be high",
+        "If those are codes for missing values, remove them.",
+    )
+    outlying = every.found.has_outlier
+    if samples.adjustment and samples.adjustment.is_too_liberal(outlying):
+        _warn(
+            samples.features[outlying],
+            "have outliers",
+            f"With covariates that explain {samples.adjustment.explained:.0%} of which group a "
+            "sample is in, large outliers make p-values too small, the family-wise ones most. Raw "
+            "counts need logs. Give a batch as `blocks` too, or to the command as --block; or "
+            "check the calls by Freedman and Lane's method, as in nilearn's permuted_ols.",
+        )
+
+
 def _warn(names: pd.Index, fault: str, advice: str) -> None:
     if len(names):
         which = listed(map(repr, names.tolist()), most=5)
         warnings.warn(
-            f"{len(names)} of the features {fault}: {which}. {advice}", RuntimeWarning, stacklevel=3
+            f"{len(names)} of the features {fault}: {which}. {advice}", RuntimeWarning, stacklevel=4
         )

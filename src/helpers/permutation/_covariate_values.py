@@ -114,10 +114,11 @@ def _from_array(covariates: Any) -> pd.DataFrame:
     if np.ma.is_masked(covariates):
         table = table.mask(np.ma.getmaskarray(covariates).reshape(table.shape))
     if values.dtype.kind == "U" and table.shape[1] > 1:
-        for column in (column for column, cells in table.items() if all(map(is_number, cells))):
+        numeric = [column for column, cells in table.items() if all(map(is_number, cells))]
+        if numeric:
             raise InputError(
-                f"covariates is an array of text, so the numbers in its column {column} would be "
-                "taken for categories. Give a DataFrame, in which each column has its own type."
+                f"covariates is an array of text, so the numbers in its column {numeric[0]} would "
+                "be taken for categories. Give a DataFrame, in which each column has its own type."
             )
     return table
 

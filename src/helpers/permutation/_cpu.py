@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled
-from helpers.permutation._job import Job, Tally
+from helpers.permutation._job import Job, Tally, even_size
 from helpers.permutation._quantise import quantise
 from helpers.permutation._screen import Test, screen
 from helpers.permutation._screen_welch import screen_welch
@@ -37,7 +37,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
     samples, n = job.samples, job.samples.n
     with job.stages("relabel"):
         test = _test(job, first, count)
-    batch = min(count, job.batch or -(-count // -(-count // _BATCH)))
+    batch = min(count, job.batch or even_size(count, _BATCH))
     columns = Columns._make(np.pad(values, (0, -samples.p % LANES)) for values in job.columns)
     columns.length[samples.p :], columns.threshold[samples.p :] = 1, np.inf
     counts, stop = np.zeros(len(columns.length), np.int64), Event()

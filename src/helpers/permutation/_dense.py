@@ -15,7 +15,8 @@ _CACHED_BYTES = 2**18
 
 def standardised(xp: Any, x: Any, columns: Columns) -> Any:
     """z for a tile of X, in the tile's precision. Columns that are left out become zero."""
-    unit, shift, rest, length = (values.astype(x.dtype) for values in columns[:4])
+    terms = columns.unit, columns.shift, columns.rest, columns.length
+    unit, shift, rest, length = (values.astype(x.dtype) for values in terms)
     x *= unit
     x -= shift
     x -= rest

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from helpers.permutation._dense import limits_of, reduced, standardised
-from helpers.permutation._job import Job, Tally
+from helpers.permutation._job import Job, Tally, even_size
 from helpers.permutation._survey import Columns, Score
 
 _HOST_BYTES = 256 * 2**20  # where the device is the CPU
@@ -32,13 +32,8 @@ def plan(
     third to four blocks of sums (S, Q and temporaries).
     """
     third = free // 3 // itemsize
-    batch = min(batch, count) if batch else _even(count, min(8192, third // n))
-    return batch, _even(p, min(third // (4 * max(n, batch)), _TILE_BYTES // itemsize // n))
-
-
-def _even(total: int, most: int) -> int:
-    """The size that cuts `total` into the fewest parts of at most `most`, with least padding."""
-    return -(-total // -(-total // max(most, 1)))
+    batch = min(batch, count) if batch else even_size(count, min(8192, third // n))
+    return batch, even_size(p, min(third // (4 * max(n, batch)), _TILE_BYTES // itemsize // n))
 
 
 def _free_bytes() -> int:

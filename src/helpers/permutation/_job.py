@@ -20,6 +20,11 @@ Tally = tuple[NDArray[np.int64], NDArray[np.float64]]
 _DRAWN_BITS = 2**22  # by one thread at a time
 
 
+def even_size(total: int, most: int) -> int:
+    """The size that cuts `total` into the fewest parts of at most `most`, with least padding."""
+    return -(-total // -(-total // max(most, 1)))
+
+
 @dataclass(frozen=True)
 class Job:
     samples: Samples

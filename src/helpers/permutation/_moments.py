@@ -7,6 +7,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+# Only a column with more than this share of fine steps gets a `fine_size`. That is a second pass,
+# and only a blurred column, which has a far greater share, needs it.
+SIZED_FROM_SHARE = 0.05
+
 
 class Moments(NamedTuple):
     """For each column, in multiples of 1 / unit. Group 1 is the marked one."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled, inlined, inner
-from helpers.permutation._moments import Limits, Moments, spread, step_rows
+from helpers.permutation._moments import SIZED_FROM_SHARE, Limits, Moments, spread, step_rows
 from helpers.permutation._simd import load, prefetch, store
 
 Array = NDArray[Any]
@@ -95,7 +95,7 @@ def _count_fine_steps(x: Array, finest: Array, noise: Any, found: Moments) -> No
             fine[j] += real & (step < finest[j])
     for j in range(width):
         found.fine_share[j] = fine[j] / max(steps[j], 1)
-        if found.fine_share[j] > 0.05:
+        if found.fine_share[j] > SIZED_FROM_SHARE:
             for i in range(0, n, every):
                 step = abs(x[i, j] - x[(i + apart) % n, j])
                 if 0 < step < finest[j] and x[i, j] != np.floor(x[i, j]):

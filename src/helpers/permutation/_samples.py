@@ -218,7 +218,8 @@ def _labels(labels: Any, name: str, data: Any) -> Any:
     values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
     if values.ndim != 1:
         raise InputError(f"{name} has shape {values.shape}. Give one label for each row of X.")
-    if (missing := pd.isna(values)).any():
+    missing = np.ma.getmaskarray(labels) if np.ma.is_masked(labels) else pd.isna(values)
+    if missing.any():
         raise InputError(f"{name}: no label at position {missing.argmax()}. Fill or drop the row.")
     kind = getattr(labels, "dtype", None)
     return pd.Categorical(labels) if getattr(kind, "ordered", False) else values

@@ -28,6 +28,7 @@ def _linear(tile: Tile, lane: int, centre: float, factor: float) -> tuple[float,
     """(sum of y - centre) * factor is (sums - offset) * slope, give or take the band."""
     offset = centre * tile.scale[lane] - tile.base[lane] - (tile.least[lane] + tile.most[lane]) / 2
     slope = factor / tile.scale[lane]
+    # Rounding the offset adds up to a half to the band; a hundredth more is to spare.
     return np.rint(offset), slope, ((tile.most[lane] - tile.least[lane]) / 2 + 0.51) * slope
 
 

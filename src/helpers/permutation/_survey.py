@@ -8,7 +8,7 @@ With covariates the columns are residuals, and S is divided by one number for ea
 """
 
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ Floats = NDArray[np.float64]
 
 _PANEL_BYTES, _PANEL_COLUMNS = 2**22, 2048  # at most
 _INPUT_TOLERANCE_CAP = 5e-5  # of S, whose standard deviation is 1/2 for equal groups
+_EPS_64_OVER_32 = 2.0**-29
 # A step between two of a column's values is too fine for the arithmetic if ties that wide could
 # move a p-value by about this much.
 _HARMLESS = 0.001
@@ -70,36 +71,23 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     n0 = n - n1
     given, residuals = _moments(samples, marked, pool)
     moments = _as_rounded_as(given, residuals) if samples.adjustment else given
-    unit, peak, fraction, pivot, mean0, mean1, squares0, squares1 = moments[:8]
-    finite, whole = np.isfinite(peak + mean0 + mean1), fraction == 0
+    unit, peak = moments.unit, moments.peak
+    finite, whole = np.isfinite(peak + moments.mean0 + moments.mean1), moments.fraction == 0
     if samples.minus is not None:
         whole &= samples.matrix.dtype.kind != "f"  # a whole difference may still be rounded
 
     with np.errstate(all="ignore"):
         if signs:
-            difference, offset = pivot + mean1, np.zeros(samples.p)
-            length = np.sqrt(squares1 + n * difference**2)
-            error = np.sqrt(squares1 / (n - 1) / n)
-            s, q = n * difference / 2 / length, np.ones(samples.p)
-            shift = rest = offset
+            difference, error, length, s, q, shift, rest = _against_zero(moments, n)
         else:
-            difference, offset = mean1 - mean0, (n0 * mean0 + n1 * mean1) / n
-            length = np.sqrt(squares0 + squares1 + n0 * n1 / n * difference**2)
-            error = np.sqrt((squares0 + squares1) / (n - 2) * n / (n0 * n1))
-            if statistic == "welch":
-                error = np.sqrt(squares0 / (n0 - 1) / n0 + squares1 / (n1 - 1) / n1)
-            s = n0 * n1 / n * difference / length
-            q = squares1 / length**2 + s**2 / n1
-            mean = pivot + offset
-            shift = np.where(whole, np.rint(mean / unit) * unit, mean).astype(samples.dtype)
-            shift = np.where(np.abs(mean) * np.sqrt(n) <= length, 0.0, shift.astype(float))
-            rest = (pivot - shift) + offset
+            found = _between_groups(moments, n0, n1, statistic, whole, samples.dtype)
+            difference, error, length, s, q, shift, rest = found
         live = finite & (length > 0)
         blurred = live & (moments.fine_share >= _BLURRED_SHARE[samples.dtype])
         if samples.dtype == np.float32:
             live &= ~blurred
         elif samples.wide is not None:  # the rounding of the huge values splits no ties
-            peak = np.minimum(peak, 4 * moments.fine_size + 2.0**-29 * peak)
+            peak = np.minimum(peak, 4 * moments.fine_size + _EPS_64_OVER_32 * peak)
         observed = samples.sign * difference / (unit if statistic == "mean_diff" else error)
         tolerance = _tolerance(samples, n1, s, q, np.where(whole, 0, peak / length))
         has_outlier = np.zeros(samples.p, bool)
@@ -118,9 +106,7 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
         threshold = (np.abs(s) if alternative == "two-sided" else tail * s) - tolerance
         weight, heaviest = np.ones(samples.p), 1.0
         if statistic == "mean_diff" and live.any():
-            weight = length / np.sqrt(n) / unit
-            heaviest = float(weight[live].max())
-            weight = np.maximum(weight / heaviest, np.finfo(float).tiny)
+            weight, heaviest = _weights(length / np.sqrt(n) / unit, live)
 
     def alive(values: Floats, otherwise: float) -> Floats:
         return np.where(live, values, otherwise)
@@ -131,6 +117,53 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     observed = np.where(finite, alive(observed, 0) + 0.0, np.nan)  # adding zero mends -0.0
     score = Score(alternative == "two-sided", signs, welch)
     return Survey(observed, finite, columns, score, heaviest, blurred, has_outlier)
+
+
+class _Observed(NamedTuple):
+    """Of the real labels. `length`, `shift` and `rest` are those of `Columns`."""
+
+    difference: Floats
+    error: Floats  # its standard error
+    length: Floats
+    s: Floats
+    q: Floats
+    shift: Floats
+    rest: Floats
+
+
+def _against_zero(moments: Moments, n: int) -> _Observed:
+    difference = moments.pivot + moments.mean1
+    length = np.sqrt(moments.squares1 + n * difference**2)
+    error = np.sqrt(moments.squares1 / (n - 1) / n)
+    s, zeros = n * difference / 2 / length, np.zeros(len(length))
+    return _Observed(difference, error, length, s, q=zeros + 1, shift=zeros, rest=zeros)
+
+
+def _between_groups(
+    moments: Moments, n0: int, n1: int, statistic: str, whole: NDArray[np.bool_], dtype: Any
+) -> _Observed:
+    n, squares0, squares1 = n0 + n1, moments.squares0, moments.squares1
+    difference = moments.mean1 - moments.mean0
+    length = np.sqrt(squares0 + squares1 + n0 * n1 / n * difference**2)
+    if statistic == "welch":
+        error = np.sqrt(squares0 / (n0 - 1) / n0 + squares1 / (n1 - 1) / n1)
+    else:
+        error = np.sqrt((squares0 + squares1) / (n - 2) * n / (n0 * n1))
+    s = n0 * n1 / n * difference / length
+    q = squares1 / length**2 + s**2 / n1
+
+    # The mean is taken off in two steps: first as much as `dtype` holds exactly, then the rest.
+    offset = (n0 * moments.mean0 + n1 * moments.mean1) / n
+    mean = moments.pivot + offset
+    shift = np.where(whole, np.rint(mean / moments.unit) * moments.unit, mean).astype(dtype)
+    shift = np.where(np.abs(mean) * np.sqrt(n) <= length, 0.0, shift.astype(float))
+    return _Observed(difference, error, length, s, q, shift, (moments.pivot - shift) + offset)
+
+
+def _weights(spread: Floats, live: NDArray[np.bool_]) -> tuple[Floats, float]:
+    """Each column's spread as a share of the largest, and that largest. None is quite zero."""
+    heaviest = float(spread[live].max())
+    return np.maximum(spread / heaviest, np.finfo(float).tiny), heaviest
 
 
 def _tolerance(samples: Samples, summed: int, s: Floats, q: Floats, peak: Floats) -> Floats:
@@ -147,7 +180,11 @@ def _tolerance(samples: Samples, summed: int, s: Floats, q: Floats, peak: Floats
 
 
 def _rounding(samples: Samples, summed: int) -> tuple[float, float]:
-    """Of a backend's sum, and of the survey's."""
+    """Of a backend's sum, and of the survey's.
+
+    A short sum's error may grow with its length, and a long one's grows with the root of that. The
+    factors are allowances, not proofs: the tests of ties and of precision hold them.
+    """
     sums = float(np.finfo(samples.dtype).eps) * (4 + min(summed / 4, 6 * np.sqrt(summed)))
     return sums, 2.0**-52 * (2**12 + samples.n**1.5)
 

@@ -63,9 +63,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
 def new_tile(n: int, batch: int, dtype: Any) -> Tile:
     sweeps = -(-n // SWEEP)
     return Tile(
-        rounded=aligned_zeros((sweeps * SWEEP, HALF), np.int32)[
-            :n
-        ],  # zeros follow, for a last table
+        # Zeros follow its rows, for a last table.
+        rounded=aligned_zeros((sweeps * SWEEP, HALF), np.int32)[:n],
         # An odd count of cache lines a lane, so that lanes do not meet in one cache set.
         remainders=aligned_zeros((LANES, -(-n // 64) * 64 + 16), dtype),
         listed=np.zeros((LANES, n // SPARSE + 1), np.int32),
@@ -74,6 +73,7 @@ def new_tile(n: int, batch: int, dtype: Any) -> Tile:
         tables=aligned_zeros((TABLES * _TABLE,), np.int32),
         sums=aligned_zeros((batch, LANES), np.int32),
         suspects=np.zeros(batch, np.int32),
+        # At least `batch` long, and no multiple of two cache lines, for the same reason.
         queues=np.zeros((LANES, batch | 16), np.int32),
         gauges=aligned_zeros((5 * LANES,), np.float32),
         scale=np.zeros(LANES),

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import is_explained
 from helpers.permutation._bits import STEP, U, binary_odds, mix, ones, unpacked, within
-from helpers.permutation._moments import Limits, Moments, spread, step_rows
+from helpers.permutation._moments import SIZED_FROM_SHARE, Limits, Moments, spread, step_rows
 
 Array = NDArray[Any]
 
@@ -100,7 +100,8 @@ def _count_fine_steps(x: Array, finest: Array, noise: Any, found: Moments) -> No
     real = steps > noise * np.abs(x)
     fine = (real & (steps < finest)).sum(axis=0)
     found.fine_share[:] = fine / np.maximum(real.sum(axis=0), 1)
-    counted = (steps > 0) & (steps < finest) & (x != np.floor(x)) & (found.fine_share > 0.05)
+    counted = (steps > 0) & (steps < finest) & (x != np.floor(x))
+    counted &= found.fine_share > SIZED_FROM_SHARE
     if counted.any():
         found.fine_size[:] = _summed(np.where(counted, np.abs(x) * found.unit / fine, 0))
 

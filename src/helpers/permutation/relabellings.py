@@ -14,5 +14,5 @@ def relabellings(groups: Any, count: int, seed: int, batch: int) -> Iterator[NDA
     """For two groups and no blocks: batches of rows, with a 1 for each of the smaller group."""
     samples = arrange(np.zeros(len(groups)), groups, blocks=None, paired=False)
     stream = Stream.of(samples.edges, samples.marks(), count, seed)
-    for first in range(0, count, batch):
-        yield stream.rows(first, min(batch, count - first))
+    for first in range(0, stream.length, batch):  # fewer than `count` where that covers them all
+        yield stream.rows(first, min(batch, stream.length - first))

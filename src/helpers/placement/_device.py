@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from helpers.placement._pace import Pace, Spell, Tile, usual
+from helpers.placement._pace import Pace, Spell, TileTiming, usual
 from helpers.workloads import Arrays
 
 SPARE_TILES = 2  # one on its way out and one on its way back, while a worker computes
@@ -54,7 +54,7 @@ class Device:
         if not self.pace:
             self._add(pace)
 
-    def finished(self, tile: Tile) -> None:
+    def finished(self, tile: TileTiming) -> None:
         self._last_result, self.idle_s = tile.ended, 0
         if self.warm:
             self._spell = self._spell or Spell(tile)

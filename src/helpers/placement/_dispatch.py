@@ -8,7 +8,7 @@ from time import perf_counter, thread_time
 
 from helpers.errors import as_sentence
 from helpers.placement._device import Device, Held
-from helpers.placement._pace import Tile
+from helpers.placement._pace import TileTiming
 from helpers.placement._rule import Job
 from helpers.transport import WireError
 from helpers.workloads import Arrays
@@ -117,7 +117,7 @@ class Dispatcher:
                 if device.local and not isinstance(failure, WireError):
                     device.lost = None  # the pass has failed, but the device is still here
             else:
-                device.finished(Tile(held.since, ended, computing_s, cpu_s))
+                device.finished(TileTiming(held.since, ended, computing_s, cpu_s))
                 if is_current and held.tile not in job.results:
                     job.results[held.tile] = result
                     job.counts[device.name] += 1

@@ -25,7 +25,7 @@ def usual(paces: Iterable[Pace]) -> Pace:
     return Pace(*map(median_low, zip(*paces, strict=True)))
 
 
-class Tile(NamedTuple):
+class TileTiming(NamedTuple):
     """What one tile took."""
 
     began: float
@@ -38,8 +38,8 @@ class Tile(NamedTuple):
 class Spell:
     """The tiles that a device finished since it was last idle."""
 
-    first: Tile
-    recent: deque[Tile] = field(default_factory=lambda: deque(maxlen=_RECENT_TILES))
+    first: TileTiming
+    recent: deque[TileTiming] = field(default_factory=lambda: deque(maxlen=_RECENT_TILES))
 
     def pace_here(self, lanes: int) -> Pace:
         """The cost is that of a quick tile, since the others shared their cores with sending."""

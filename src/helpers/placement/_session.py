@@ -13,7 +13,7 @@ from helpers.formats.html import as_table
 from helpers.placement import _auto
 from helpers.placement._device import Device
 from helpers.placement._dispatch import Dispatcher
-from helpers.placement._workers import Remote
+from helpers.placement._remote import Remote
 from helpers.transport import Credentials, WireError
 from helpers.workloads import Arrays, load
 from helpers.workloads.devices import Devices
@@ -51,10 +51,10 @@ class Session(ExitStack):
         self,
         workload: Any,
         size: int | None = None,
-        workers: Sequence[str] = (),
+        workers: Sequence[str] | str = (),
         *,
         slowdown: float = 1,
-        settings: Path | None = None,
+        settings: Path | str | None = None,
         credentials: Credentials | None = None,
         silence_s: float = 5,
         timeout_s: float = 120,
@@ -68,15 +68,16 @@ class Session(ExitStack):
         self._slowdown, self._own = slowdown, Devices()
         self._local = Device("local", self._run_here, self._own.lanes, local=True)
         self._hardware = f"{self._own.describe()} / {slowdown:g}"
-        self._settings, self._key = settings, ""
-        self._label = f"{workload.name} {workload.digest} size {size} {self.shapes}".strip()
+        self._settings, self._key = Path(settings) if settings else None, ""
+        name = f"{workload.name}+{workload.maker}" if workload.maker else workload.name
+        self._label = f"{name} {workload.digest} size {size} {self.shapes}".strip()
         self._passes = 0
         self._shown: deque[dict[str, Any]] = deque(maxlen=_SHOWN_PASSES)
         self._closed = threading.Event()
         self._dispatcher = Dispatcher(workload.passes)
         self._remotes = [
             Remote(url, workload, self._dispatcher, credentials, silence_s, timeout_s)
-            for url in dict.fromkeys(workers)
+            for url in dict.fromkeys([workers] if isinstance(workers, str) else workers)
         ]
         for remote in self._remotes:
             self.callback(remote.close)

@@ -74,4 +74,5 @@ class Worker:
         return result, times | {"digest": workload.digest}
 
     def _find(self, model: str) -> Loaded:
-        return self._workloads[served(model, self._workloads)]
+        """Callers answer for `echo` themselves. It is listed so that an error can suggest it."""
+        return self._workloads[served(model, [*self._workloads, ECHO])]

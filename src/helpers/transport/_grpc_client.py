@@ -8,8 +8,8 @@ from helpers.errors import WireError
 from helpers.transport._grpc_bulk import Bulk
 from helpers.transport.address import Address
 from helpers.transport.credentials import Credentials
-from helpers.transport.grpc_messages import EXTENSION, NUMPY, SERVICE, pack, pb, read_notes, unpack
-from helpers.transport.interface import Arrays, Notes
+from helpers.transport.grpc_messages import EXTENSION, SERVICE, pack, pb, read_notes, unpack
+from helpers.transport.interface import NUMPY, Arrays, Notes
 
 import grpc  # isort: skip (after grpc_messages, which quietens it)
 
@@ -63,9 +63,7 @@ class GrpcClient:
     def infer(self, model: str, arrays: Arrays, timeout_s: float = 120) -> tuple[Arrays, Notes]:
         request = pb.ModelInferRequest(model_name=model)
         reply, raw = self.call("ModelInfer", Bulk(request, pack(arrays, request.inputs)), timeout_s)
-        numeric = all(tensor.datatype in NUMPY for tensor in reply.outputs)
-        outputs = unpack(reply.outputs, raw) if numeric else {}
-        return outputs, read_notes(reply)
+        return unpack(reply.outputs, raw, numbers_only=True), read_notes(reply)
 
     def close(self) -> None:
         self._channel.close()

@@ -10,9 +10,8 @@ import numpy as np
 from helpers.errors import InputError, WireError
 from helpers.transport.address import Address
 from helpers.transport.credentials import Credentials
-from helpers.transport.interface import DTYPES, Arrays, Notes
+from helpers.transport.interface import DTYPES, NUMPY, Arrays, Notes
 
-_NUMPY = {theirs: ours for ours, theirs in DTYPES.items()}
 _MOST_REPLY_BYTES = 256 * 2**20
 _CODES = {
     400: "invalid_argument",
@@ -60,7 +59,7 @@ class HttpClient:
         reply = self._call(f"/models/{quote(model, safe='')}", None, 60)
         try:
             return [
-                [(x["name"], _NUMPY.get(x["datatype"], x["datatype"]), [*x["shape"]]) for x in side]
+                [(x["name"], NUMPY.get(x["datatype"], x["datatype"]), [*x["shape"]]) for x in side]
                 for side in (reply.get("inputs") or [], reply.get("outputs") or [])
             ]
         except (LookupError, TypeError):
@@ -79,9 +78,9 @@ class HttpClient:
         body = json.dumps({"inputs": inputs}).encode()
         reply = self._call(f"/models/{quote(model, safe='')}/infer", body, timeout_s)
         try:
-            numeric = [each for each in reply["outputs"] if each["datatype"] in _NUMPY]
+            numeric = [each for each in reply["outputs"] if each["datatype"] in NUMPY]
             return {
-                x["name"]: np.array(x["data"], _NUMPY[x["datatype"]]).reshape(x["shape"])
+                x["name"]: np.array(x["data"], NUMPY[x["datatype"]]).reshape(x["shape"])
                 for x in numeric
             }, {}
         except (LookupError, TypeError, ValueError):

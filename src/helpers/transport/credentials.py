@@ -24,13 +24,14 @@ class Credentials:
     @classmethod
     def read(
         cls,
-        token_file: Path | None = None,
-        ca: Path | None = None,
-        cert: Path | None = None,
-        key: Path | None = None,
+        token_file: Path | str | None = None,
+        ca: Path | str | None = None,
+        cert: Path | str | None = None,
+        key: Path | str | None = None,
     ) -> "Credentials":
         """From these files, or else from BREAKEVEN_TOKEN and BREAKEVEN_CA."""
-        ca = ca or (Path(found) if (found := os.environ.get("BREAKEVEN_CA")) else None)
+        ca = _path(ca or os.environ.get("BREAKEVEN_CA"))
+        token_file, cert, key = _path(token_file), _path(cert), _path(key)
         for path in filter(None, (token_file, ca, cert, key)):
             if not os.access(path, os.R_OK) or path.is_dir():
                 raise InputError(f"{path}: cannot be read. Check the path.")
@@ -83,3 +84,7 @@ class Credentials:
             return ssl.create_default_context(cafile=self.ca)
         except ssl.SSLError:
             raise InputError(f"{self.ca}: holds no certificate. Give one as PEM.") from None
+
+
+def _path(given: Path | str | None) -> Path | None:
+    return Path(given) if given else None

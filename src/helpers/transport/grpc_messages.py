@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from helpers.errors import WireError
-from helpers.transport.interface import DTYPES, Arrays, Notes, tensor_bytes
+from helpers.transport.interface import DTYPES, NUMPY, Arrays, Notes, tensor_bytes
 
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its faults reach callers as errors
 
@@ -17,7 +17,6 @@ from tritonclient.grpc import service_pb2
 pb: Any = service_pb2
 SERVICE = "inference.GRPCInferenceService"
 EXTENSION = "breakeven:"  # then `describe` as JSON, among the server's extensions
-NUMPY = {theirs: ours for ours, theirs in DTYPES.items()}
 
 
 def pack(arrays: Arrays, tensors: Any) -> list[Any]:
@@ -31,12 +30,17 @@ def pack(arrays: Arrays, tensors: Any) -> list[Any]:
     return raw
 
 
-def unpack(tensors: Sequence[Any], raw: Sequence[Any]) -> Arrays:
-    """A message holds raw bytes for every tensor, or else typed contents in each."""
+def unpack(tensors: Sequence[Any], raw: Sequence[Any], numbers_only: bool = False) -> Arrays:
+    """A message holds raw bytes for every tensor, or else typed contents in each.
+
+    A tensor of text is refused, or with `numbers_only` passed over.
+    """
     if raw and len(raw) != len(tensors):
         raise WireError("invalid_argument", "Give raw contents for every tensor or for none.")
     arrays = {}
     for place, tensor in enumerate(tensors):
+        if numbers_only and tensor.datatype not in NUMPY:
+            continue
         dtype, shape = NUMPY.get(tensor.datatype, tensor.datatype), list(tensor.shape)
         size = tensor_bytes(tensor.name, dtype, shape)
         try:

@@ -27,6 +27,7 @@ METHODS = (
 )
 Answer = Callable[[str, Any, Any], Any]  # method, request and context, to the reply
 _MODEL_VERSION = "1"  # the only one that a worker has
+_VERSIONS_SERVED = ("", _MODEL_VERSION)
 _NO_READING_AHEAD = {"grpc.http2.bdp_probe": 0, "grpc.http2.lookahead_bytes": 2**14}
 
 
@@ -119,47 +120,58 @@ def model_of(method: str, request: Any) -> tuple[str, str]:
 
 
 def answer(service: Service, method: str, request: Any, context: Any) -> Any:
-    raw = getattr(request, "raw_input_contents", ())
-    if isinstance(request, Bulk):
-        request, raw = request
-    if method.startswith("Model"):
-        name, wanted_version = model_of(method, request)
-        if wanted_version not in ("", _MODEL_VERSION):
-            if method == "ModelReady":
-                return pb.ModelReadyResponse(ready=False)
-            raise WireError(
-                "not_found",
-                f"No version {wanted_version!r:.40} of {name!r:.80}. Ask for version "
-                f"{_MODEL_VERSION}, or for none.",
-            )
+    """A service's reply to each of the `METHODS`, for a server that was made with `bulk`."""
     if method == "ModelInfer":
-        arrays = unpack(request.inputs, raw)
-        arrays, notes = service.infer(name, arrays, context.peer(), context.time_remaining())
-        wanted = [output.name for output in request.outputs] or list(arrays)
-        for each in set(wanted) - set(arrays):
-            raise WireError("invalid_argument", f"No output {each!r:.80}. {suggest(each, arrays)}")
-        reply = pb.ModelInferResponse(model_name=name, model_version=_MODEL_VERSION, id=request.id)
-        write_notes(reply, notes)
-        return Bulk(reply, pack({name: arrays[name] for name in wanted}, reply.outputs))
+        return _inferred(service, request, context)
     if method == "ModelMetadata":
-        inputs, outputs = (
-            [
-                {"name": name, "datatype": DTYPES.get(dtype, "BYTES"), "shape": shape}
-                for name, dtype, shape in side
-            ]
-            for side in service.signature(request.name)
-        )
-        return pb.ModelMetadataResponse(
-            name=request.name,
-            versions=[_MODEL_VERSION],
-            platform="breakeven",
-            inputs=inputs,
-            outputs=outputs,
-        )
+        return _model_metadata(service, request)
     if method == "ModelReady":
-        return pb.ModelReadyResponse(ready=request.name in service.describe()["models"])
+        has_model = request.name in service.describe()["models"]
+        return pb.ModelReadyResponse(ready=has_model and request.version in _VERSIONS_SERVED)
     if method == "ServerMetadata":
         return metadata(service.describe())
     if method == "ServerReady":
         return pb.ServerReadyResponse(ready=True)
     return pb.ServerLiveResponse(live=True)
+
+
+def _inferred(service: Service, message: Bulk, context: Any) -> Bulk:
+    request, raw = message
+    model = request.model_name
+    _check_version(model, request.model_version)
+    inputs = unpack(request.inputs, raw)
+    outputs, notes = service.infer(model, inputs, context.peer(), context.time_remaining())
+    wanted = [output.name for output in request.outputs] or list(outputs)
+    if unknown := [name for name in wanted if name not in outputs]:
+        fix = suggest(unknown[0], outputs)
+        raise WireError("invalid_argument", f"No output {unknown[0]!r:.80}. {fix}")
+    reply = pb.ModelInferResponse(model_name=model, model_version=_MODEL_VERSION, id=request.id)
+    write_notes(reply, notes)
+    return Bulk(reply, pack({name: outputs[name] for name in wanted}, reply.outputs))
+
+
+def _model_metadata(service: Service, request: Any) -> Any:
+    _check_version(request.name, request.version)
+    inputs, outputs = (
+        [
+            {"name": name, "datatype": DTYPES.get(dtype, "BYTES"), "shape": shape}
+            for name, dtype, shape in side
+        ]
+        for side in service.signature(request.name)
+    )
+    return pb.ModelMetadataResponse(
+        name=request.name,
+        versions=[_MODEL_VERSION],
+        platform="breakeven",
+        inputs=inputs,
+        outputs=outputs,
+    )
+
+
+def _check_version(model: str, version: str) -> None:
+    if version not in _VERSIONS_SERVED:
+        raise WireError(
+            "not_found",
+            f"No version {version!r:.40} of {model!r:.80}. Ask for version {_MODEL_VERSION}, or "
+            "for none.",
+        )

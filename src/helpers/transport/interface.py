@@ -18,6 +18,7 @@ DTYPES = {  # NumPy's names, and the Open Inference Protocol's
     **{f"float{bits}": f"FP{bits}" for bits in (16, 32, 64)},
     **{f"{kind}{n}": f"{kind.upper()}{n}" for kind in ("int", "uint") for n in (8, 16, 32, 64)},
 }
+NUMPY = {theirs: ours for ours, theirs in DTYPES.items()}
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,9 +19,9 @@ ECHO = "echo"  # every worker has it, for measuring the link
 BYTES_IN_AND_OUT = [[("data", "uint8", [-1])], [("data", "uint8", [-1])]]  # a signature
 
 
-def served(model: str, models: Mapping[str, Any]) -> str:
+def served(model: str, models: Collection[str]) -> str:
     if model not in models:
-        fix = suggest(model[:80], [*models, ECHO])
+        fix = suggest(model[:80], models)
         raise WireError("not_found", f"No model {model!r:.80} was named at the start. {fix}")
     return model
 

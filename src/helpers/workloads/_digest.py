@@ -65,7 +65,9 @@ def of_object(workload: Any) -> str:
     classes and constants of its own module count where that code uses them."""
     digest = hashlib.sha256()
     for part in _Walk(type(workload).__module__).parts(workload):
-        digest.update(part if isinstance(part, bytes | memoryview) else repr(part).encode())
+        content = part if isinstance(part, bytes | memoryview) else repr(part).encode()
+        digest.update(f"{len(content)}:".encode())  # or 1 and 16 would pass for 11 and 6
+        digest.update(content)
     return digest.hexdigest()[:16]
 
 
@@ -81,6 +83,7 @@ class _Walk:
         if isinstance(value, _PLAIN):
             yield value
         elif isinstance(value, tuple):
+            yield f"{len(value)} items"
             for each in value:
                 yield from self.parts(each)
         elif id(value) not in self._seen:

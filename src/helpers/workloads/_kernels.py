@@ -49,6 +49,7 @@ class Fractal(Workload):
 
     def split(self, inputs: Arrays) -> list[Arrays]:
         width = int(inputs["span"][2])
+        # A huge picture needs more tiles. A few spare ones keep each under the limit.
         stride = min(max(_TILES, width**2 // _TILE_ITEMS + 7), (width // _BLOCK) ** 2)
         return [{"span": np.array([first, stride, width], np.uint32)} for first in range(stride)]
 

@@ -51,8 +51,9 @@ class OnnxModel(Workload):
 
     def __init__(self, path: Path | None, providers: Sequence[str], feed: Feed) -> None:
         available = onnxruntime.get_available_providers()
-        for name in set(providers) - set(available):
-            raise InputError(f"ONNX Runtime has no provider {name!r}. {suggest(name, available)}")
+        if unknown := [name for name in providers if name not in available]:
+            fix = suggest(unknown[0], available)
+            raise InputError(f"ONNX Runtime has no provider {unknown[0]!r}. {fix}")
         self._name, self._feed = shown(path) if path else "onnx", feed
         self._model: str | bytes = str(path) if path else generated()
         self._session = self._opened(providers)
@@ -147,7 +148,7 @@ class OnnxModel(Workload):
             return onnxruntime.InferenceSession(
                 self._model, options, list(providers) or ["CPUExecutionProvider"]
             )
-        except Exception as error:  # nor do these
+        except Exception as error:  # ONNX Runtime's errors share no base class
             problem = f"{self._name}: cannot be loaded ({error})."
             raise InputError(f"{problem} Export it again.") from None
 

@@ -44,9 +44,13 @@ class WrongResultError(WorkloadError):
 class Loaded(Workload):
     """A workload with its optional parts filled in, whose results are NumPy arrays."""
 
-    def __init__(self, name: str, inner: Any, source: str, file: Path | None) -> None:
-        """`source` is how it was named. One that was given as a class or object has no `file`."""
+    def __init__(
+        self, name: str, inner: Any, source: str, file: Path | None, maker: str = ""
+    ) -> None:
+        """`source` is how it was named. One that was given as a class or object has no `file`.
+        `maker` is the function that makes its inputs, where `source` names one."""
         self.name, self.inner, self.source, self.file = name, inner, source, file
+        self.maker = maker
         self.size = getattr(inner, "size", Workload.size)
         self.passes = getattr(inner, "passes", Workload.passes)
         for method in ("inputs", "run"):
@@ -173,6 +177,8 @@ def load(
         from helpers.workloads import _onnx_model
 
         path = None if source == "onnx" else Path(source)
+        if path and not path.is_file():
+            raise WorkloadError(f"{source}: no such file. Check the path.")
         model = _onnx_model.OnnxModel(path, providers, Feed.of(shape, inputs))
         return Loaded(Path(source).stem, model, source, path or Path(_onnx_model.__file__))
     if source in _MODULES:
@@ -212,7 +218,9 @@ def _from_file(source: str) -> Loaded:
         raise WorkloadError(f"{path}: defines no {name!r}. {suggest(name, _defined_by(module))}")
     found = getattr(module, name)
     if callable(found) and not isinstance(found, type) and not hasattr(found, "run"):
-        return Loaded(name.lower(), _of_function(found, module, maker, path), source, path)
+        return Loaded(name.lower(), _of_function(found, module, maker, path), source, path, maker)
+    if maker:
+        raise WorkloadError(f"{source}: {name} has its own inputs(). Leave out +{maker}.")
     with _blamed(source, f"{name}()", path):
         inner = found() if isinstance(found, type) else found
     return Loaded(name.lower(), inner, source, path)

@@ -150,8 +150,15 @@ def make_inputs(
     leading = {each.name: 0 for each in inputs if each.first_open() == 0}
     batches = leading if batch_axes is None else batch_axes
     for each in inputs:
-        sized = each.first_open() if batch_axes is None else batch_axes.get(each.name)
-        shapes[each.name] = _shape(each, inputs, feed, batches, sized, size, made.guesses)
+        sized_axis = each.first_open() if batch_axes is None else batch_axes.get(each.name)
+        lengths = _lengths(each, inputs, feed, batches)
+        if size and sized_axis is not None:
+            lengths[sized_axis] = size
+        shapes[each.name] = tuple(lengths)
+        settled = sized_axis if size else None
+        if each.name not in feed.shapes and _is_guessed(each, batches.get(each.name), settled):
+            guess = f"{each.name} has an open length, and is sent as {as_text(lengths)}"
+            made.guesses.append(guess)
     _refuse_if_too_large(model, sum(8 * math.prod(shape) for shape in shapes.values()))
     for each in inputs:
         if (given := feed.arrays.get(each.name)) is not None:
@@ -195,15 +202,12 @@ def _keeps_values(array: Any, dtype: str) -> bool:
         return dtype.startswith("float") or bool((array.astype(dtype) == array).all())
 
 
-def _shape(
-    wanted: Input,
-    inputs: Sequence[Input],
-    feed: Feed,
-    batch_axes: Mapping[str, int],
-    sized: int | None,
-    size: int | None,
-    guesses: list[str],
-) -> Shape:
+def _lengths(
+    wanted: Input, inputs: Sequence[Input], feed: Feed, batch_axes: Mapping[str, int]
+) -> list[int]:
+    """An input's shape: as it was given, as that of one like it, or else as a guess."""
+    if wanted.name in feed.shapes:
+        return list(feed.shapes[wanted.name])
     batch = batch_axes.get(wanted.name)
     # A mask has the shape of the tokens that it masks.
     alike = [
@@ -212,23 +216,21 @@ def _shape(
         if x.name in feed.shapes and list(x.shape) == list(wanted.shape)
         if batch_axes.get(x.name) == batch
     ]
-    if wanted.name in feed.shapes or (alike and wanted.first_open() is not None):
-        lengths = list(feed.shapes.get(wanted.name, feed.shapes[alike[0]]))
-    else:
-        batches = [feed.shapes[x][axis] for x, axis in batch_axes.items() if x in feed.shapes]
-        lengths = [_guessed_length(wanted) if length < 0 else length for length in wanted.shape]
-        if batch is not None:
-            lengths[batch] = batches[0] if batches else 1
-    if size and sized is not None:
-        lengths[sized] = size
-    chosen = {sized} if size else set()
+    if alike and wanted.first_open() is not None:
+        return list(feed.shapes[alike[0]])
+    batches = [feed.shapes[x][axis] for x, axis in batch_axes.items() if x in feed.shapes]
+    lengths = [_guessed_length(wanted) if length < 0 else length for length in wanted.shape]
+    if batch is not None:
+        lengths[batch] = batches[0] if batches else 1
+    return lengths
+
+
+def _is_guessed(wanted: Input, batch_axis: int | None, sized_axis: int | None) -> bool:
+    """Whether it has an open length that is neither its batch nor set by the size."""
+    settled = {sized_axis}
     if len(wanted.shape) > 1:  # a lone dimension is as likely a length as a batch
-        chosen.add(batch)
-    if wanted.name not in feed.shapes and any(
-        length < 0 and axis not in chosen for axis, length in enumerate(wanted.shape)
-    ):
-        guesses.append(f"{wanted.name} has an open length, and is sent as {as_text(lengths)}")
-    return tuple(lengths)
+        settled.add(batch_axis)
+    return any(length < 0 and axis not in settled for axis, length in enumerate(wanted.shape))
 
 
 def _guessed_length(wanted: Input) -> int:

@@ -47,16 +47,16 @@ class Remote:
             warnings.warn(f"{as_sentence(error)} This worker is left out.", stacklevel=1)
             self.device = Device(url, self._runner(None, None), lost=error)
 
-    def take_back(self, patient: bool) -> bool:
-        """Whether a lost worker has come back. Unless `patient`, one that is slow to say so is
+    def take_back(self, patient: bool) -> None:
+        """Use a lost worker again if it answers. Unless `patient`, one that is slow to do so is
         left for a later pass."""
         if not (lost := self.device.lost):
-            return False
+            return
         wait_s = self._silence_s if patient else 0
         if self._asking is None or (self._asking.done() and self._asking.exception()):
             self._asking, wait_s = _in_background(self._greet), max(wait_s, _GLANCE_S)
         if not wait([self._asking], wait_s).done:
-            return False
+            return
         asked, self._asking = self._asking, None
         try:
             about = asked.result()
@@ -64,12 +64,11 @@ class Remote:
             if error.code == "failed_precondition" and str(error) != str(lost):
                 warnings.warn(f"{error} This worker is left out.", stacklevel=1)
                 self.device.lost = error
-            return False
+            return
         restarted = about.get("instance") != (self.about or {}).get("instance")
         if getattr(lost, "code", "") == "invalid_argument" and not restarted:
-            return False  # it would fail on the same tiles again
+            return  # it would fail on the same tiles again
         self._join(about)
-        return True
 
     def close(self) -> None:
         self._closed.set()
