@@ -13,6 +13,16 @@ from breakeven.harness.servers import Servers
 os.environ["BREAKEVEN_KEEP_BLAS"] = "1"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs a whole file, and so makes its fixtures once. A test that makes a project of
+    its own may go to any. The two whole builds start first, since they take longest."""
+    for item in items:
+        if "built" in item.fixturenames or "new_project" not in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
+    items.sort(key=lambda item: "built" not in item.fixturenames)
+
+
 @pytest.fixture(autouse=True)
 def own_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

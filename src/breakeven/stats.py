@@ -39,7 +39,7 @@ class Estimate(NamedTuple):
         return Estimate(self.value, max(self.low, least), min(self.high, most))
 
 
-def _t_reach(freedom: Any) -> Any:
+def t_reach(freedom: Any) -> Any:
     """The standard errors that a 95% interval reaches either way."""
     from scipy.special import stdtrit  # slow to import, and most commands need no interval
 
@@ -71,8 +71,11 @@ def bootstrap(
     if paired:
         picks = [picks[0]] * len(arrays)
     drawn = [array[pick] for array, pick in zip(arrays, picks, strict=True)]
-    values = np.array([estimator(*draw) for draw in zip(*drawn, strict=True)])
-    reach = float(_t_reach(smallest - 1) * np.std(np.log(values) if log else values))
+    if estimator in (np.mean, np.median):  # they take all the draws in one call, which is quicker
+        values = estimator(drawn[0].reshape(draws, -1), axis=1)
+    else:
+        values = np.array([estimator(*draw) for draw in zip(*drawn, strict=True)])
+    reach = float(t_reach(smallest - 1) * np.std(np.log(values) if log else values))
     if log:
         return Estimate(value, value * float(np.exp(-reach)), value * float(np.exp(reach)))
     return Estimate(value, value - reach, value + reach)
@@ -107,7 +110,7 @@ def speedup(baseline_s: ArrayLike, contender_s: ArrayLike, rng: Random = None) -
 def too_noisy(rows: "pd.DataFrame", by: Sequence[str], limit: float = 0.15) -> str:
     """Evidence and a remedy, if the typical cell's mean `seconds` is known no better than that."""
     logs = np.log(rows.seconds).groupby([rows[name] for name in by])
-    reach = np.expm1(_t_reach(logs.size() - 1) * logs.sem()).median()
+    reach = np.expm1(t_reach(logs.size() - 1) * logs.sem()).median()
     if not reach > limit:
         return ""
     return (
@@ -121,3 +124,13 @@ def verdict(gain: Estimate, needed: float = 1.0) -> str:
     if gain.low > needed:
         return "pays"
     return "does not pay" if gain.high < needed else "cannot tell"
+
+
+def pays_from(verdicts: Sequence[tuple[float | None, str]]) -> float | None:
+    """Of rising sizes, each with its verdict: the least that pays, as every larger one does."""
+    least = None
+    for size, outcome in reversed(verdicts):
+        if outcome != "pays":
+            break
+        least = size
+    return least

@@ -190,3 +190,11 @@ def test_it_loads_none_of_the_slow_libraries(compare, tmp_path):
     program += "; print({'pandas', 'matplotlib', 'jax', 'scipy.stats'} & set(sys.modules))"
     command = [sys.executable, "-c", program, "compare", tmp_path / "t.csv"]
     assert subprocess.check_output(command, text=True).endswith("set()\n")
+
+
+def test_one_that_skipped_the_slow_case_has_no_total(compare):
+    means = {("base", "small"): 1, ("base", "large"): 100, ("part", "small"): 0.1}
+    means |= {("full", "small"): 0.5, ("full", "large"): 50}
+    found = compare(means, "--size=size", "--json")
+    assert found["recommendation"] == "Choose full."
+    assert "part has no time for large, so it has no total" in " ".join(found["cautions"])

@@ -184,3 +184,14 @@ def test_real_files(shared):
     pythons = of("pyperf_mult_list_py36.json", "pyperf_mult_list_py38.json")
     assert [len(cases) for cases in pythons.times.values()] == [3, 3]
     assert len(of("google_benchmark.json").times) == 2  # the other two have aggregates alone
+
+
+def test_a_google_benchmark_may_be_called_mean_where_no_kind_of_run_is_given(timings):
+    names = ["roll_mean", "roll_mean", "roll_median", "roll_median", "sum_mean", "sum_stddev"]
+    records = [{"name": name, "real_time": 1, "iterations": 9, "cpu_time": 1} for name in names]
+    assert set(timings({"benchmarks": records}).times) == {"roll_mean", "roll_median", "sum"}
+
+
+def test_an_unclosed_quote_does_not_swallow_the_rest_of_the_file(timings):
+    with pytest.raises(InputError, match=r"line 4: the file ends within quotes"):
+        timings('size,seconds,device / 1,1,a / 1,2,b / 2,1,"a / 2,2,b')

@@ -32,6 +32,11 @@ def test_every_archived_run_is_reported_and_nothing_is_measured(built):
     assert not (built.root / "data/derived/runs").exists()
 
 
+def test_what_an_earlier_release_measured_says_so(built):
+    findings = pd.read_csv(built.root / "data/derived/findings.csv")
+    assert findings.machine[findings.run == "h100-80gb-hbm3"].str.endswith("release 0.1").all()
+
+
 def test_a_few_times_forecast_better_than_the_constant_and_their_ranges_hold(built):
     findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index("name")
     assert findings.value["timed_forecast_error_factor"] <= 1.07

@@ -41,6 +41,7 @@ def test_a_failure_names_the_notebook_the_cell_and_the_log(new_project):
     assert "Log: data/derived/logs/remote.log" in said
 
 
+@pytest.mark.long
 def test_a_killed_build_leaves_no_process_and_resumes(new_project):
     project, target = new_project(), "data/derived/runs/smoke/remote-modes.csv"
     checkpoint = project.root / "data/derived/checkpoints/smoke/remote-modes.json"
@@ -56,6 +57,7 @@ def test_a_killed_build_leaves_no_process_and_resumes(new_project):
     assert "ok (kept)" in project.build(target)
 
 
+@pytest.mark.long
 def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_project):
     project = new_project()
     shutil.copy(TOYS, project.root)
@@ -87,6 +89,7 @@ def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_proj
     assert dead_links(project.root / "reports") == []
 
 
+@pytest.mark.long
 def test_a_model_shows_its_shapes_and_a_workload_past_a_limit_says_so(new_project):
     project = new_project()
     shutil.copy(TOYS, project.root)

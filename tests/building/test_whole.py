@@ -10,6 +10,7 @@ import pytest
 def built(new_project):
     project = new_project()
     example = (project.root / "examples/config.yaml").read_text().replace("4096, 16384", "2048")
+    example = example.replace("repeats: 15", "repeats: 4")
     project.edit("config/config.yaml", "workloads: {}", example)
     project.build()
     return project

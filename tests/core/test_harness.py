@@ -148,3 +148,13 @@ def test_a_sweep_warns_of_a_parameter_that_changed_meanwhile(project, monkeypatc
     monkeypatch.setattr("__main__.sizes", [2])
     experiment.sweep(lambda: {"seconds": 1}, [{}])
     assert "sizes changed after the Experiment was made" in capsys.readouterr().err
+
+
+def test_a_time_of_zero_is_an_error_in_any_type(project):
+    swept = Experiment("study-x", "run", 1).sweep(lambda: {"seconds": np.float32(0)}, [{}])
+    assert list(swept.status) == ["error"]
+
+
+def test_the_quick_way_to_resample_a_median_gives_what_the_general_one_does():
+    values = [1.0, 4.0, 2.0, 8.0, 3.0]
+    assert bootstrap(np.median, values) == bootstrap(lambda x: np.median(x), values)

@@ -173,3 +173,7 @@ def test_a_verdict_allows_the_published_rounding(recomputed, expected):
 
 def test_text_cannot_become_markup():
     assert "<script" not in markup.paragraph("**<script>**")
+
+
+def test_a_hyphen_becomes_a_minus_except_in_code():
+    assert markup.inline("-9, by `xz -9`") == "−9, by <code>xz -9</code>"

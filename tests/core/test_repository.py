@@ -76,25 +76,32 @@ def test_the_readme_gives_the_answers_of_the_reference():
 
 def test_every_link_in_the_reference_resolves_and_nothing_is_loaded():
     folder = ROOT / "reports/reference"
-    pages = list(folder.rglob("*.html"))
+    pages = {x: BeautifulSoup(x.read_text(), "html.parser") for x in folder.rglob("*.html")}
+    ids = {page: {each["id"] for each in soup.select("[id]")} for page, soup in pages.items()}
     assert len(pages) > len(list(ROOT.glob("data/raw/runs/reference/*.csv")))
-    for page in pages:
-        soup = BeautifulSoup(page.read_text(), "html.parser")
+    for page, soup in pages.items():
         assert not soup.select("[src]:not([src^='data:']), img:not([alt])"), page
         for link in soup.select("a[href]:not([href^='https://'])"):
             target, _, anchor = link["href"].partition("#")
             path = (page.parent / unquote(target)).resolve()
-            assert (
-                path.is_file() and path.is_relative_to(folder) if target else soup.find(id=anchor)
-            )
+            path = path if target else page
+            assert path.is_file() and path.is_relative_to(folder), (page.name, target)  # noqa: PT018
+            assert not anchor or {anchor, unquote(anchor)} & ids[path], (page.name, target, anchor)
     both = [*folder.rglob("*"), *(ROOT / "figures/reference").rglob("*")]
-    assert sum(path.stat().st_size for path in both) < 15e6
+    assert sum(path.stat().st_size for path in both) < 12e6
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_every_link_in_the_manual_resolves():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page.name, target)
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            assert not anchor or anchor in anchors_in(path), (page.name, target, anchor)
     code = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
     for doc in set(re.findall(r"docs/\w+\.md", code + (ROOT / "config/config.yaml").read_text())):
         assert (ROOT / doc).is_file()

@@ -7,7 +7,7 @@ from scipy.stats import wilcoxon
 from statsmodels.stats.multitest import multipletests
 
 from breakeven.data import published
-from breakeven.decisions import profiled_runs
+from breakeven.decisions import profiled_runs, run_features
 from breakeven.decisions.fallback import shows_gain
 from breakeven.decisions.forecast import error_factor, leave_each_out
 from notebooks.crossplatform.scoring import against_constant, pseudomedian
@@ -40,7 +40,7 @@ def scored(shuffle=None):
     ratio = (
         ratio if shuffle is None else ratio.sample(frac=1, random_state=shuffle, ignore_index=True)
     )
-    rows = leave_each_out(profiled_runs.with_rates(before), ratio, before.application)
+    rows = leave_each_out(run_features.with_rates(before), ratio, before.application)
     errors = {name: error_factor(rows[name], ratio) for name in ("forecast", "constant")}
     rows = rows.assign(
         family="ours", case="", error=errors["forecast"], constant=errors["constant"]
@@ -67,7 +67,7 @@ def test_a_left_out_application_cannot_move_its_own_forecast():
     )
     ratio, out = after.runtime_s / before.runtime_s, before.application == "code2"
     first, second = (
-        leave_each_out(profiled_runs.with_rates(before), its, before.application).drop(
+        leave_each_out(run_features.with_rates(before), its, before.application).drop(
             columns="ratio"
         )[out]
         for its in (ratio, ratio * np.where(out, 50, 1))
@@ -98,7 +98,7 @@ def test_p_values_are_scipys_with_holm_within_each_family():
 
 def test_the_efficiency_factor_uses_the_peak_clock():
     row = {"cores": 4, "runtime_s": 10, "cycles": 60e9, "peak_ghz": 3}
-    assert profiled_runs.efficiency(profiled_runs.table_of([row])).item() == pytest.approx(0.5)
+    assert run_features.efficiency(profiled_runs.table_of([row])).item() == pytest.approx(0.5)
 
 
 @pytest.fixture
@@ -259,10 +259,10 @@ def test_without_a_gain_the_forecast_is_the_constant_and_says_so(forecast):
 def test_from_a_cpu_to_a_gpu_the_forecast_is_no_worse_than_the_constant():
     runs = profiled_runs.read_runs(published.folder("crossplatform") / "rajaperf.csv")
     cpu, gpu = profiled_runs.paired(runs, "Quartz_core", "Lassen_V100")
-    features = profiled_runs.with_rates(cpu)
+    features = run_features.with_rates(cpu)
     rows = leave_each_out(features, gpu.runtime_s / cpu.runtime_s, cpu.application)
     ours, constant = (error_factor(rows[x], rows.ratio).median() for x in ("forecast", "constant"))
-    assert "topdown_memory_bound" in profiled_runs.held(features)
+    assert "topdown_memory_bound" in run_features.held(features)
     assert ours <= constant == pytest.approx(1.378, abs=5e-4)
 
 
@@ -286,4 +286,4 @@ def test_many_runs_of_one_program_are_one_piece_of_evidence():
 
 def test_the_implied_clock_is_cycles_a_core_over_the_time():
     runs = profiled_runs.table_of([{"cores": 4, "runtime_s": 10, "cycles": 100e9}])
-    assert profiled_runs.implied_ghz(runs).item() == 2.5
+    assert run_features.implied_ghz(runs).item() == 2.5

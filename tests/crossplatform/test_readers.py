@@ -176,3 +176,11 @@ def test_the_spechpc_logs_agree_with_a_separate_reading(shared, tmp_path):
     table, _ = spechpc.read_runs(tmp_path)
     assert len(profiled_runs.paired(table, "Ice Lake", "Sapphire Rapids")[0]) == 645
     shutil.rmtree(tmp_path)
+
+
+def test_hidden_folders_are_passed_over(breakeven, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/HEAD").write_text("ref: refs/heads/main\n")
+    (tmp_path / "run.csv").write_text("runtime_s,cycles\n1,10\n")
+    done = breakeven("counters", tmp_path)
+    assert (done.returncode, done.stderr, done.stdout.count("run.csv") > 0) == (0, "", True)

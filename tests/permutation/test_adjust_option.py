@@ -128,3 +128,9 @@ def test_a_bad_covariate_is_named_with_its_place(permute, traits, options, messa
     done = permute(GENES, *SHEET, *options, traits=traits)
     assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_codes_with_underscores_stay_apart(permute):
+    traits = TRAITS.assign(batch=TRAITS.batch.map({1: "1_12", 2: "11_2", 3: "2_1"}))
+    done = permute(GENES, *SHEET, "--adjust-categories", "batch", traits=traits)
+    assert_adjusted(done, traits.batch)

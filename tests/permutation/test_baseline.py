@@ -27,6 +27,9 @@ def test_only_the_measuring_process_loses_the_hosts_choice(monkeypatch, tmp_path
     with pytest.raises(child.CallError) as raised:
         experiment.run(print)
     assert str(raised.value) == repr(expected)
+    experiment.set_aside_cores()
+    assert list(experiment.sweep(print, [{}], fresh={}).detail) == [repr(expected)]
+    assert list(experiment.once(print).detail) == [repr(expected)]
     assert PINNED.items() <= processes.os.environ.items()
 
 

@@ -3,9 +3,10 @@ import psutil
 import pytest
 
 from helpers.permutation import _jax, permutation_test
+from helpers.system.machine import gpu_name
 from notebooks.permutation import rig
 
-needs_gpu = pytest.mark.skipif(not rig.gpu_name(), reason="JAX sees no GPU")
+needs_gpu = pytest.mark.skipif(not gpu_name(), reason="JAX sees no GPU")
 
 
 @pytest.mark.parametrize("statistic", ["mean_diff", "welch"])

@@ -49,6 +49,7 @@ def test_jax_gives_the_same_in_many_small_tiles(monkeypatch):
         ({"groups": GROUPS[:5]}, "5 labels, but X has 24 rows"),
         ({"groups": np.arange(24) % 3}, "3 different labels"),
         ({"groups": [None, *GROUPS[1:]]}, "no label at position 0"),
+        ({"groups": np.ma.array(GROUPS, mask=np.arange(24) == 3)}, "no label at position 3"),
         ({"blocks": GROUPS}, "No block holds both groups"),
         ({"groups": np.arange(24) < 1, "statistic": "welch"}, "two samples in each group"),
         ({"groups": np.arange(24) < 9, "paired": True}, "15 and 9 samples"),

@@ -8,7 +8,7 @@ import pytest
 
 from breakeven import words
 from breakeven.decisions.advice import said
-from breakeven.decisions.gpu_rental import Device, GpuRental, Machine
+from breakeven.decisions.gpu_rental import Device, GpuRental, Machine, least_cpu_s
 from breakeven.decisions.node_count import NodeCount
 from breakeven.decisions.permutation_cost import Cost, break_even, fit
 from notebooks.crossplatform.scoring import same_cores_rule
@@ -158,3 +158,10 @@ def test_the_same_cores_rule_never_sees_its_own_application():
 )
 def test_numbers_in_words(text, expected):
     assert text == expected
+
+
+def test_the_least_work_that_pays_is_where_the_calculators_costs_are_level():
+    assert least_cpu_s(gain=4, price_ratio=10 / 3) == pytest.approx(1200)  # as in 12 tests, above
+    values = RENTAL.advise(0, 100, 1000, 1000, 12, 1, 10 / 3).values
+    assert values["cpu_cost"] == pytest.approx(values["gpu_cost"])
+    assert least_cpu_s(gain=3, price_ratio=3) == np.inf

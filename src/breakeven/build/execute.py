@@ -17,7 +17,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
 from breakeven.build.exits import without_traceback
 from breakeven.build.kernels import private_manager
-from breakeven.data.notebooks import RESULT, has_tag
+from breakeven.data.notebooks import RESULT, has_tag, tree_of
 from helpers.errors import InputError
 from helpers.system.processes import die_with
 
@@ -40,10 +40,10 @@ def execute(
     Without `results`, the cells that only show an experiment's results are left out.
     """
     source = nbformat.read(notebook, as_version=4)
-    declared = _declared(source)
-    for name in parameters.keys() - declared:  # papermill would only warn
+    declared = _declared(notebook, source)
+    if unknown := [name for name in parameters if name not in declared]:  # papermill only warns
         raise InputError(
-            f"{notebook}: has no parameter {name!r}. Add it to the cell that is tagged "
+            f"{notebook}: has no parameter {unknown[0]!r}. Add it to the cell that is tagged "
             f"'parameters', which now sets: {', '.join(sorted(declared)) or 'nothing'}."
         )
     numbers = {cell.id: number for number, cell in enumerate(source.cells, start=1)}
@@ -79,9 +79,12 @@ def execute(
     attempt.replace(output)
 
 
-def _declared(notebook: Any) -> set[str]:
-    cells = [cell for cell in notebook.cells if has_tag(cell, "parameters")]
-    nodes = [node for cell in cells for node in ast.walk(ast.parse(cell.source))]
+def _declared(path: Path, notebook: Any) -> set[str]:
+    nodes: list[ast.AST] = []
+    for cell in (cell for cell in notebook.cells if has_tag(cell, "parameters")):
+        if (tree := tree_of(cell.source)) is None:
+            raise InputError(f"{path}: the cell that is tagged 'parameters' is no Python. Mend it.")
+        nodes += ast.walk(tree)
     return {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Store}
 
 

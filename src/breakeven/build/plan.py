@@ -121,9 +121,9 @@ class Plan:
         hours, peak = sum(seconds for seconds, _ in costs) / 3600, max(size for _, size in costs)
         room = "on a node" if self._on_cluster else f"of {machine.free_bytes() / 2**30:.0f} free"
         return (
-            f"Protocol {self.config.protocol}: roughly {hours:.1f} hours on {self.threads} "
-            f"threads, and {peak / 2**30:.0f} GiB at most, {room} (modelled). Stop it at any "
-            "time; the same command resumes."
+            f"A whole build at protocol {self.config.protocol} takes roughly {hours:.1f} hours on "
+            f"{self.threads} threads, and {peak / 2**30:.0f} GiB at most, {room} (modelled). A "
+            "single target takes less. Stop it at any time; the same command resumes."
         )
 
     # Models and reports.

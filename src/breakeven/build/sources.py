@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import helpers
-from breakeven.data.notebooks import RESULT, cells_of, has_tag
+from breakeven.data.notebooks import RESULT, cells_of, has_tag, tree_of
 from breakeven.data.root import from_root, project_root
 
 # An installed copy has no src/, so the packages are found where they were imported from.
@@ -88,7 +88,7 @@ def _code(notebook: str) -> list[str]:
 
 def _without(source: str, names: frozenset[str]) -> str:
     """The code less its plain assignments to those names."""
-    if not (tree := _tree(source)):
+    if not (tree := tree_of(source)):
         return source
     tree.body = [
         line
@@ -99,18 +99,22 @@ def _without(source: str, names: frozenset[str]) -> str:
 
 
 def _files(sources: list[str], study: Path | None, skipping: tuple[str, ...] = ()) -> set[Path]:
-    waiting, found = [name for source in sources for name in _imports(source)], set()
+    waiting = {name for source in sources for name in _imports(source)}
+    tried: set[str] = set()
+    found = set()
     while waiting:
-        name = waiting.pop()
+        tried.add(name := waiting.pop())
         is_skipped = name.startswith(skipping) and not name.startswith(_MEASURED_EVEN_SO)
-        if not is_skipped and (path := _file(name, study)) and path not in found:
+        if not is_skipped and (path := _file(name, study)):
             found.add(path)
             if name == "helpers._moved":
                 continue  # it names nearly every module, and imports none
-            waiting += [name.rpartition(".")[0], *_imports(path.read_text(encoding="utf-8"))]
+            package = name.rpartition(".")[0]
+            waiting |= {package, *_imports(path.read_text(encoding="utf-8"))} - tried
     return found
 
 
+@cache
 def _file(module: str, study: Path | None) -> Path | None:
     top, *inner = module.split(".")
     if top in _PACKAGES:
@@ -127,7 +131,7 @@ def _file(module: str, study: Path | None) -> Path | None:
 def _imports(source: str) -> list[str]:
     """A module that is named in a string counts too: that is how processes are started."""
     names = []
-    for node in ast.walk(_tree(source) or ast.Pass()):
+    for node in ast.walk(tree_of(source) or ast.Pass()):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
@@ -144,7 +148,7 @@ def _names_a_module(value: object) -> bool:
 @cache
 def _meaning(source: str) -> str:
     """The code without its comments, docstrings and layout."""
-    if not (tree := _tree(source)):
+    if not (tree := tree_of(source)):
         return source
     for node in ast.walk(tree):
         if (
@@ -153,11 +157,3 @@ def _meaning(source: str) -> str:
         ):
             del node.body[0]
     return ast.dump(tree)
-
-
-def _tree(source: str) -> ast.Module | None:
-    """None for code with an error that its run will report. A line for IPython counts as text."""
-    try:
-        return ast.parse(re.sub(r"(?m)^[%!].*$", lambda line: f"print({line[0]!r})", source))
-    except SyntaxError:
-        return None

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from breakeven.commands import profiles
 from breakeven.commands.common import Currency, Json, Page, plainly
 from helpers.errors import InputError
 
@@ -83,8 +82,10 @@ def forecast(
             _refuse(of_profile, "--timed")
             answer(timed, train, price or [], among or [], currency, page, as_json)
         elif profile and train:
+            from breakeven.commands import forecast_profile
+
             _refuse(of_timed | of_timed_output | {"--among": among}, "PROFILE")
-            profiles.forecast(profile, train, source, target, cores)
+            forecast_profile.answer(profile, train, source, target, cores)
         else:
             raise InputError(
                 "Give your program's times, as in --timed AMD_EPYC_7742=310; --machines lists the "

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from breakeven.commands.common import emit, rounded_csv
-from breakeven.decisions import further_columns, profiled_runs
+from breakeven.decisions import further_columns, profiled_runs, run_features
 from breakeven.decisions.forecast import Forecaster, error_factor, leave_each_out
-from breakeven.decisions.profiled_runs import held
+from breakeven.decisions.run_features import held
 from helpers.errors import InputError, listed, suggest
 
 _POOR_COVERAGE = 0.75  # of the range, which aims at 0.9
@@ -29,7 +29,7 @@ def answer(
         raise InputError(f"{profile}: has no elapsed time. With perf -x, add duration_time.")
     before, after = profiled_runs.enough_pairs(table, source, target, str(train))
     mine = mine.assign(cores=cores or mine.cores, numa_cores=before.numa_cores.median())
-    asked, known = profiled_runs.with_rates(mine), profiled_runs.with_rates(before)
+    asked, known = run_features.with_rates(mine), run_features.with_rates(before)
     shared = _shared_features(profile, asked, train, known, further_columns.names_in(before))
     ratio = after.runtime_s / before.runtime_s
     model = Forecaster(known[shared], np.log(ratio), before.application)
@@ -106,8 +106,8 @@ def _note(text: str) -> None:
 
 
 def _platforms(train: Path, known: list[str], source: str | None, target: str | None) -> list[str]:
-    for name in {source, target} - {None, *known}:
-        raise InputError(f"{train}: no platform {name!r}. {suggest(str(name), known)}")
+    if unknown := [name for name in (source, target) if name is not None and name not in known]:
+        raise InputError(f"{train}: no platform {unknown[0]!r}. {suggest(unknown[0], known)}")
     source = source or next((name for name in known if name != target), "")
     others = [name for name in known if name != source and target in (None, name)]
     if len(others) > 1:

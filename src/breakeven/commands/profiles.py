@@ -1,4 +1,4 @@
-"""`breakeven counters`, and the forecast from a profile."""
+"""`breakeven counters`."""
 
 import sys
 from pathlib import Path
@@ -36,7 +36,12 @@ def counters(
 
 
 def _files_in(given: Path) -> list[Path]:
-    within = [path for path in given.rglob("[!.]*") if path.is_file()] if given.is_dir() else []
+    """Hidden files and folders are passed over."""
+    within = [
+        path
+        for path in (given.rglob("*") if given.is_dir() else [])
+        if path.is_file() and not any(x.startswith(".") for x in path.relative_to(given).parts)
+    ]
     return sorted(within) or [given]
 
 
@@ -47,7 +52,7 @@ def forecast(
     target: str | None = None,
     cores: int | None = None,
 ) -> None:
-    """Runtime on the target for each run in PROFILE, with a range. Writes CSV to stdout."""
+    """`breakeven forecast PROFILE`, under the name that release 0.1 gave it."""
     from breakeven.commands.forecast_profile import answer
 
     with plainly():

@@ -12,13 +12,14 @@ from helpers.errors import InputError, listed
 
 
 def run(
-    workload: Annotated[str, Argument(help="A built-in, file.py:Class or model.onnx.")],
+    workload: Annotated[str, Argument(help="A built-in, file.py:NAME or model.onnx.")],
     mode: Literal["local", "remote", "all", "auto"] = "auto",
     worker: Annotated[
         list[str] | None, Option(metavar="URL", help="As a worker prints it; may be repeated.")
     ] = None,
     size: Annotated[
-        int | None, Option(min=1, help="Default: the workload's own. For a model, the batch.")
+        int | None,
+        Option(min=1, help="Default: the workload's own, or else 2^20. For a model, the batch."),
     ] = None,
     passes: Annotated[int | None, Option(min=1, help="Default: 8.")] = None,
     as_json: Json = False,
@@ -54,21 +55,27 @@ def run(
         for url in given:  # checks the address, and that no token would cross a network in clear
             connect(url, credentials).close()
         urls = given
-        if shaped := bool(link_mbit_per_s or round_trip_ms):
+        if shaped := bool(given and mode != "local" and (link_mbit_per_s or round_trip_ms)):
             urls = [servers.link(url, link_mbit_per_s or 1e6, round_trip_ms).url for url in given]
         loaded = load(workload, shape=shape or (), inputs=inputs)
-        with Session(
-            loaded,
-            size,
-            urls,
-            slowdown=slowdown,
-            settings=settings,
-            credentials=credentials,
-            silence_s=silence_s,
-            timeout_s=timeout_s,
-        ) as session:
-            done = [session.run(mode) for _ in range(passes or loaded.passes)]
-            session.verify()
+        try:
+            with Session(
+                loaded,
+                size,
+                urls,
+                slowdown=slowdown,
+                settings=settings,
+                credentials=credentials,
+                silence_s=silence_s,
+                timeout_s=timeout_s,
+            ) as session:
+                done = [session.run(mode) for _ in range(passes or loaded.passes)]
+                session.verify()
+        except MemoryError:
+            raise InputError(
+                f"{workload}: ran out of memory at size {size or loaded.size:,}. Give a smaller "
+                "--size."
+            ) from None
     if not loaded.has_check:
         print(f"warning: {workload} has no check, so no result was checked.", file=sys.stderr)
     if mode in ("all", "auto") and not given:

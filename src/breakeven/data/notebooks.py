@@ -1,6 +1,8 @@
 """Reading a stored notebook. nbformat would do this too, but is slow to import."""
 
+import ast
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -34,3 +36,11 @@ def title_of(notebook: Path) -> str:
 
 def has_tag(cell: Any, tag: str) -> bool:
     return tag in cell.get("metadata", {}).get("tags", [])
+
+
+def tree_of(source: str) -> ast.Module | None:
+    """None for code with an error that its run will report. A line for IPython counts as text."""
+    try:
+        return ast.parse(re.sub(r"(?m)^[%!].*$", lambda line: f"print({line[0]!r})", source))
+    except SyntaxError:
+        return None

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
 
 from breakeven.data.timings import Job, Times, Timings
 from breakeven.decisions import prices as pricing
-from breakeven.stats import Estimate, verdict
+from breakeven.stats import Estimate, pays_from, t_reach, verdict
 from helpers.errors import InputError, listed
 
 ALL_CASES = Job(case="one of each")
@@ -21,6 +20,7 @@ USUAL_SPREAD = 0.1  # of repeats, as a share of their mean, where none was repea
 LEAST_GAIN = 1.05  # with no price and no gain asked for; two runs of one program can differ by less
 TIE = 0.02  # a gain is level with the one that is needed, if its whole interval is so near
 _MOST_REPEATS = 10_000  # that are tried one by one
+_MOST_LOG_REACH = 200  # so that the ends of an absurdly wide interval do not overflow
 _LIKELY = 0.84  # standard errors beyond the interval's end, to be reached four times in five
 
 
@@ -30,7 +30,7 @@ def gain_of(baseline: Times, times: Times) -> Estimate:
     if (fewest := min(baseline.repeats, times.repeats)) < 2:
         return Estimate(gain)
     errors = (x.deviation_s / x.mean_s / math.sqrt(x.repeats) for x in (baseline, times))
-    reach = math.exp(min(200, stdtrit(fewest - 1, 0.975) * math.hypot(*errors)))
+    reach = math.exp(min(_MOST_LOG_REACH, t_reach(fewest - 1) * math.hypot(*errors)))
     return Estimate(gain, gain / reach, gain * reach)
 
 
@@ -60,16 +60,15 @@ class Row:
     def repeats_needed(self) -> int | None:
         """Of each side in all, to settle "cannot tell" or show a tie, if the gain and the spread
         stay as they are. None where it is settled already, or is a tie."""
-        is_a_tie = self.needed * (1 - TIE) < self.gain.low and self.gain.high < self.needed * (
-            1 + TIE
-        )
+        below, above = self.needed * (1 - TIE), self.needed * (1 + TIE)
+        is_a_tie = below < self.gain.low and self.gain.high < above
         if self.verdict != "cannot tell" or is_a_tie:
             return None
         sides = self.baseline, self.times
         spreads = [x.deviation_s / x.mean_s if x.repeats > 1 else USUAL_SPREAD for x in sides]
         gap = max(abs(math.log(self.gain.value / self.needed)), TIE / 2)
         counts = max(3, self.repeats + 1) + np.arange(_MOST_REPEATS)
-        least = ((stdtrit(counts - 1, 0.975) + _LIKELY) * math.hypot(*spreads) / gap) ** 2
+        least = ((t_reach(counts - 1) + _LIKELY) * math.hypot(*spreads) / gap) ** 2
         enough = counts[counts > least]
         return int(enough[0]) if len(enough) else math.ceil(least[-1])
 
@@ -99,9 +98,11 @@ class Comparison:
             first = pricing.named(as_spoken.get(baseline, baseline), names, place)
         priced, rows = pricing.by_name(prices, names, place), []
         least_gain = least_gain or (None if priced else LEAST_GAIN)
-        for name in (name for name in names if name != first):
+        others = {name: times for name, times in timings.times.items() if name != first}
+        summed = _cases_to_sum(timings.times[first], others.values())
+        for name, times in others.items():
             needed = _needed(priced.get(first), priced.get(name), least_gain)
-            rows += _rows(name, timings.times[first], timings.times[name], needed)
+            rows += _rows(name, timings.times[first], times, needed, summed)
         if not rows:
             raise InputError(
                 f"{place}: nothing to compare, since no other contender was timed at a size that "
@@ -136,12 +137,7 @@ class Comparison:
 
     def pays_from(self, device: str) -> float | None:
         """The least size at which it pays, and goes on paying at every larger one timed."""
-        least = None
-        for row in reversed(self.rows_of(device)):
-            if row.verdict != "pays":
-                break
-            least = row.job.size
-        return least
+        return pays_from([(row.job.size, row.verdict) for row in self.rows_of(device)])
 
     def cost(self, device: str, times: Times) -> float | None:
         """Of one run, with the machine paid for only while it works."""
@@ -172,12 +168,25 @@ def _in_order(jobs: Iterable[Job]) -> list[Job]:
     return sorted(dict.fromkeys(jobs), key=lambda job: (job.size or 0, job == ALL_CASES))
 
 
+def _cases_to_sum(
+    baseline: Mapping[Job, Times], others: Iterable[Mapping[Job, Times]]
+) -> list[Job]:
+    """The most cases that a contender shares with the baseline. Every total is of these, or one
+    that skipped the slowest case would win."""
+    shared = ([job for job in baseline if job.case and job in times] for times in others)
+    return max(shared, key=len, default=[]) if len(baseline) > 1 else []
+
+
 def _rows(
-    name: str, baseline: Mapping[Job, Times], times: Mapping[Job, Times], needed: float
+    name: str,
+    baseline: Mapping[Job, Times],
+    times: Mapping[Job, Times],
+    needed: float,
+    summed: list[Job],
 ) -> list[Row]:
     shared = _in_order(job for job in baseline if job in times)
     rows = [Row(name, job, baseline[job], times[job], needed) for job in shared]
-    if shared and shared[0].case and len(baseline) > 1:
-        sums = (Times.summed([side[job] for job in shared]) for side in (baseline, times))
+    if summed and all(job in times for job in summed):
+        sums = (Times.summed([side[job] for job in summed]) for side in (baseline, times))
         rows.append(Row(name, ALL_CASES, next(sums), next(sums), needed))
     return rows

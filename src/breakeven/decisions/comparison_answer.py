@@ -86,7 +86,9 @@ class _Words:
         """With its leading space, or nothing where there is only one job."""
         if job.size is not None:
             return f" at {self.size(job.size)}"
-        return " for one run of each case" if job == ALL_CASES else job.case and f" for {job.case}"
+        if job == ALL_CASES:
+            return " for one run of each case"
+        return f" for {job.case}" if job.case else ""
 
     def question(self) -> str:
         others = self.found.contenders
@@ -274,6 +276,19 @@ class _Words:
                 )
             elif self.last not in times and found.has_sizes:
                 cautions.append(f"{self.spoken(name)} has no time{self.at(self.last)}.")
+        return cautions + self._without_a_total()
+
+    def _without_a_total(self) -> list[str]:
+        if self.last != ALL_CASES:
+            return []
+        found, cautions = self.found, []
+        totalled = [row.device for row in found.rows_at(ALL_CASES)]
+        for name in (name for name in found.contenders if name not in totalled):
+            lacked = [x for x in found.jobs[:-1] if x not in found.timings.times[name]]
+            cautions.append(
+                f"{self.spoken(name)} has no time for {self._some(lacked)}, so it has no total and "
+                "cannot be the choice."
+            )
         return cautions
 
     def _some(self, jobs: list[Job]) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from breakeven.decisions.fallback import shows_gain
-from breakeven.decisions.profiled_runs import held
+from breakeven.decisions.run_features import held
 
 COVERAGE = 0.9
 _REACHES = (np.inf, 0.5, 0.2)  # in log cores
@@ -160,7 +160,9 @@ class Forecaster:
             x: (self._training[x].min(), self._training[x].max()) for x in ["cores", *self._names]
         }
         return {
-            x: (low, high) for x, (low, high) in spans.items() if not low <= features[x] <= high
+            x: span
+            for x, span in spans.items()
+            if not np.isclose(np.clip(features[x], *span), features[x], rtol=1e-6, atol=0)
         }
 
 

@@ -14,6 +14,11 @@ _NOUNS = ("samples", "features", "shuffles")
 START_S = 60
 
 
+def least_cpu_s(gain: float, price_ratio: float) -> float:
+    """The work, in seconds on the CPU, at which `GpuRental` finds the two costs equal."""
+    return START_S * price_ratio / (1 - price_ratio / gain) if gain > price_ratio else math.inf
+
+
 @dataclass(frozen=True)
 class Device:
     """A cost model, with the least and most of each size that was timed, and the most n p R."""

@@ -4,6 +4,9 @@ time = round trip + wire + compute - overlap * min(wire, compute), with wire = b
 
 A link is full duplex, so the bytes are those of the busier direction. Tiles are pipelined, so
 transfer hides behind compute: `overlap` is 0 for the plain sum and 1 for a perfect pipeline.
+
+This curve is fitted to one job's times through the relay. The model that gives advice, and that the
+manual calls the link model, is `remote_time`.
 """
 
 from typing import Any, NamedTuple

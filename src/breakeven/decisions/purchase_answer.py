@@ -7,6 +7,7 @@ from breakeven.decisions.prices import HOURS_A_MONTH
 from breakeven.decisions.purchase import Offer, Option, Purchase
 from breakeven.decisions.sizing import counts
 from breakeven.decisions.sizing.checks import Probed
+from breakeven.decisions.sizing.fit import Fit
 from breakeven.words import about, counted, money, percent, plain
 
 MOST_NODES_TRIED = 8  # in the blind experiment of the scale-out study
@@ -194,11 +195,21 @@ def _failed_checks(node: Probed, has_count: bool) -> list[str]:
             if check.outcome == outcome
         ]
         if misses:
-            found.append(
+            caution = (
                 f"The p99 was {' and '.join(misses)}. The node does not behave as the model "
-                f"assumes, or its speed changed meanwhile." + f" {effect}" * has_count
+                "assumes, or its speed changed meanwhile."
             )
+            found.append(f"{caution} {effect}" if has_count else caution)
     return found
+
+
+def stalls(fit: Fit) -> list[str]:
+    if not fit.stall_ms:
+        return []
+    return [
+        f"One stall of {_ms(fit.stall_ms)} was left out, since one sample cannot show how often "
+        "that happens. If it is one request in a hundred, it sets the p99."
+    ]
 
 
 def doubts(node: Probed, has_count: bool = True) -> list[str]:
@@ -226,14 +237,10 @@ def doubts(node: Probed, has_count: bool = True) -> list[str]:
         )
     elif not fit.is_full:
         found.append(
-            f"It was still gaining from more requests at {fit.most_at_once} at once, the most "
+            f"By the model, it was still gaining at {fit.most_at_once} requests at once, the most "
             "that it was sent. It may do more, and then fewer nodes will do."
         )
-    if fit.stall_ms:
-        found.append(
-            f"One stall of {_ms(fit.stall_ms)} was left out, since one sample cannot show how "
-            "often that happens. If it is one request in a hundred, it sets the p99."
-        )
+    found += stalls(fit)
     if fit.doubt > counts.LEAST_MARGIN:
         found.append(
             f"Its times vary so much that its speed is known only to {percent(fit.doubt)} either "

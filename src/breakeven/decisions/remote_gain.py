@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from breakeven import stats
 from breakeven.decisions.advice import FAR, Advice, Cell, Field
 from breakeven.decisions.remote_time import PAYLOAD_SHARE, RemoteJob
 from breakeven.stats import Estimate, verdict
@@ -39,12 +40,7 @@ class Judged(NamedTuple):
 
 def pays_from(sizes: Sequence[float], judged: Sequence[Judged]) -> float | None:
     """The least of rising sizes at which it pays, as it does at every larger one."""
-    found = None
-    for size, each in zip(reversed(sizes), reversed(judged), strict=True):
-        if each.verdict != "pays":
-            break
-        found = size
-    return found
+    return stats.pays_from([(size, x.verdict) for size, x in zip(sizes, judged, strict=True)])
 
 
 def _least_size(holds: Callable[[float], bool]) -> float | None:

@@ -4,6 +4,8 @@ A job goes through three stages: out, compute and back. Its tiles follow each ot
 so the longest stage runs all the time, and of the other two only one tile's share shows:
 
     time = round trip + the longest stage + the other two / tiles
+
+The calculator and a workload's report use this. `link_model` only draws curves through timings.
 """
 
 import math

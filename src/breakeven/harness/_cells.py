@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 from breakeven.data.run_folders import STATUSES
@@ -34,14 +35,14 @@ def observed(measure: Measure, cell: Row) -> tuple[list[Row], Row]:
             f"The function gave {rows!r:.80}. Return or yield a dict for each sample, such as "
             '{"seconds": 0.1}.'
         )
-    for unknown in {row.get("status", "ok") for row in rows} - set(STATUSES):
-        raise InputError(f"No status {unknown!r}. {suggest(str(unknown), STATUSES)}")
+    if unknown := [row["status"] for row in rows if row.get("status", "ok") not in STATUSES]:
+        raise InputError(f"No status {unknown[0]!r}. {suggest(str(unknown[0]), STATUSES)}")
     return rows, _provenance.threads_seen()
 
 
 def completed(cell: Row, row: Row) -> Row:
     seconds = row.get("seconds")
-    if row.get("status", "ok") == "ok" and isinstance(seconds, int | float) and not seconds > 0:
+    if row.get("status", "ok") == "ok" and isinstance(seconds, Real) and not float(seconds) > 0:
         row = {**row, "status": "error", "detail": f"seconds is {seconds}, which is no time"}
     return {**cell, "status": "ok", **row, "detail": _provenance.anonymous(row.get("detail", ""))}
 

@@ -87,7 +87,8 @@ class Experiment:
             )
         self._limit_s = self._harness.limit_s or 600
         self._limit_bytes = (self._harness.limit_gib or 0) * 2**30 or 0.8 * machine.free_bytes()
-        self._child = Child(self.cpus, folder=self._root)
+        self._env: dict[str, str | None] = {}  # of every measuring process
+        self._child = self._new_child(self.cpus)
         self._rows: dict[str, list[Row]] = {}  # by cell
         self._swept: Counter[str] = Counter()
         self._retries: list[Row] = []
@@ -195,8 +196,9 @@ class Experiment:
         Where they must, BREAKEVEN_KEEP_BLAS=1 leaves their choice alone.
         """
         if os.environ.get("BREAKEVEN_KEEP_BLAS", "") in ("", "0"):
+            self._env |= dict.fromkeys(_BLAS_OVERRIDES)
             self._child.close()
-            self._child = Child(self.cpus, dict.fromkeys(_BLAS_OVERRIDES), self._root)
+            self._child = self._new_child(self.cpus)
 
     def set_aside_cores(self) -> list[int]:
         """Half of the cores, and any GPU, for servers. The measuring process keeps the rest.
@@ -205,7 +207,7 @@ class Experiment:
         """
         ours = max(1, len(self.cpus) // 2)
         self._child.close()
-        self._child = Child(self.cpus[:ours], {"JAX_PLATFORMS": "cpu"}, self._root)
+        self._child = self._new_child(self.cpus[:ours], {"JAX_PLATFORMS": "cpu"})
         return self.cpus[ours:] or self.cpus
 
     def watch(self, pid: int) -> None:
@@ -214,7 +216,7 @@ class Experiment:
 
     def take_back_cores(self) -> None:
         self._child.close()
-        self._child = Child(self.cpus, folder=self._root)
+        self._child = self._new_child(self.cpus)
 
     def __reduce__(self) -> NoReturn:
         raise InputError(
@@ -222,10 +224,13 @@ class Experiment:
             "the experiment itself. Use `settings = experiment.settings`, set outside it."
         )
 
+    def _new_child(self, cpus: Sequence[int], env: Mapping[str, str] = {}) -> Child:
+        return Child(cpus, {**self._env, **env}, self._root)
+
     def _measure(
         self, measure: Measure, cell: Row, needed: float, fresh: Mapping[str, str] | None
     ) -> tuple[list[Row], Row]:
-        child = self._child if fresh is None else Child(self.cpus, fresh, self._root)
+        child = self._child if fresh is None else self._new_child(self.cpus, fresh)
         try:
             if needed > self._limit_bytes:
                 raise CallError("cannot_fit", f"needs {needed / 2**30:.3g} GiB")

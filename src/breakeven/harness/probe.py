@@ -23,6 +23,7 @@ _FIT_SHARE, _CHECK_SHARE, _STEP_SHARE = 0.6, 0.16, 0.025  # of the time; the res
 _FEWEST_REQUESTS = 30  # that the time must have room for
 _MOST_IN_A_CHECK = 3000
 _ENOUGH_SHARERS = 8  # a node that shares its time among so many is like one that does among all
+_SHARING = 0.8  # the contention from which a node counts as sharing its time
 _TURNED_AWAY = ("resource_exhausted", "unavailable")
 
 
@@ -112,14 +113,12 @@ class _Ramp:
         self._warm_up()
         self._scout()
         found = fit.of_steps(self._steps, empty_ms)
-        for place in cycle(range(3)):
-            slots = found.model.slots
-            is_settled = found.is_full and slots >= _ENOUGH_SHARERS and found.model.contention > 0.8
-            at_once = min([1, slots, slots if is_settled else 2 * slots][place], self.most_at_once)
+        for stage in cycle(("alone", "full", "overfull")):
+            at_once = min(_at_once(stage, found), self.most_at_once)
             if not self._has_room_for(1):
                 break
             self._take(at_once if self._has_room_for(at_once) else 1)
-            if place == 2:
+            if stage == "overfull":
                 found = fit.of_steps(self._steps, empty_ms)
                 timed = sum(len(step.latencies_ms) for step in self._steps)
                 capacity = about(found.model.capacity_per_s)
@@ -172,3 +171,12 @@ class _Ramp:
         self.generator_cores = max(self.generator_cores, cores)
         self._steps.append(step)
         return step
+
+
+def _at_once(stage: str, found: Fit) -> int:
+    """One request, one for each slot, or twice that, to see whether there are more slots."""
+    slots = found.model.slots
+    if stage == "alone":
+        return 1
+    is_settled = found.is_full and slots >= _ENOUGH_SHARERS and found.model.contention > _SHARING
+    return slots if stage == "full" or is_settled else 2 * slots

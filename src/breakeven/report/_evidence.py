@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from breakeven.data.run_folders import Measurement, Record
 from breakeven.report import markup
 from breakeven.words import counted
 from helpers.errors import InputError
+
+_VERSION = version("breakeven")
 
 
 class Origin(NamedTuple):
@@ -30,7 +33,21 @@ def _without_frills(machine: str) -> str:
 
 
 def origin_of(run: str, held: Measurement, evidence: str | None = None) -> Origin:
-    return Origin(evidence or held.record.evidence, held.record.hardware(), run)
+    return Origin(evidence or held.record.evidence, set_up_of(held.record), run)
+
+
+def earlier_release(record: Record) -> str:
+    """The release that made a run, such as "0.1", unless that is this one."""
+    then, now = (
+        ".".join(each.split(".")[:2]) for each in (record.versions.get("breakeven", ""), _VERSION)
+    )
+    return "" if then == now else then
+
+
+def set_up_of(record: Record) -> str:
+    """The hardware, and the release if its figures may not hold for today's code."""
+    release = earlier_release(record)
+    return f"{record.hardware()}, with our release {release}" if release else record.hardware()
 
 
 def machine_in_words(record: Record) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from breakeven.data.run_folders import Measurement
 from breakeven.report import markup
+from breakeven.report._evidence import set_up_of
 
 EVIDENCE = (
     "Each figure and table is labelled. **Quoted** is published by others, or arithmetic on their "
@@ -19,7 +20,7 @@ def runs_told(read: Mapping[str, Mapping[str, Measurement]]) -> list[str]:
     for runs in read.values():
         for run, held in runs.items():
             name = f"{run}, made by hand in a notebook" if held.record.by_hand else run
-            kinds.setdefault((name, held.record.hardware()), []).append(held.record.evidence)
+            kinds.setdefault((name, set_up_of(held.record)), []).append(held.record.evidence)
     told = [
         f"Run {name}: {markup.listed(dict.fromkeys(its))} on {machine}."
         for (name, machine), its in kinds.items()

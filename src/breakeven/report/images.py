@@ -4,6 +4,7 @@ import io
 from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 _NARROW_INCHES = 4.3
@@ -83,7 +84,8 @@ def _stack(figure: Any) -> None:
 
 def _png(figure: Any, dpi: int) -> bytes:
     """With a palette, which is a third of the size. A plot has few colours."""
-    whole, small = io.BytesIO(), io.BytesIO()
-    figure.savefig(whole, format="png", dpi=dpi, pil_kwargs={"compress_level": 0})
-    Image.open(whole).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(small, "png")
-    return small.getvalue()
+    figure.set_dpi(dpi)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # savefig would draw it twice
+    whole, png = Image.frombytes("RGBA", size, pixels).convert("RGB"), io.BytesIO()
+    whole.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png")
+    return png.getvalue()

@@ -24,7 +24,9 @@ def show(*fragments: str) -> None:
 
 def inline(text: str) -> str:
     """Only **bold** and `code` are understood; there is no way to write a link or an image."""
-    text = re.sub(r"(?<![\w.-])-(?=\d)", "−", escape(" ".join(text.split())))
+    # A minus sign for each hyphen before a number, but not in code, which may be copied.
+    text = re.sub(r"(`.+?`)|(?<![\w.-])-(?=\d)", lambda x: x[1] or "−", " ".join(text.split()))
+    text = escape(text)
     return re.sub(r"`(.+?)`", r"<code>\1</code>", re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", text))
 
 

@@ -130,6 +130,10 @@ class Report:
     def origin(self, experiment: str, run: str) -> Origin:
         return _evidence.origin_of(run, self.attempts(experiment)[run])
 
+    def earlier_release(self, experiment: str, run: str) -> str:
+        """The release that measured it, such as "0.1", unless that is this one."""
+        return _evidence.earlier_release(self.attempts(experiment)[run].record)
+
     # Showing and storing.
 
     def say(self, *paragraphs: str) -> None:

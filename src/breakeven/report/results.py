@@ -68,7 +68,8 @@ class Results:
         markup.show(
             markup.paragraph(
                 f"Run **{self._origin.run}**, made {how} on {record.date[:10]}: {record.evidence} "
-                f"on {record.hardware()}. Cells: {cells}, of which {failed.cell.nunique()} failed."
+                f"on {_evidence.set_up_of(record)}. Cells: {cells}, of which "
+                f"{failed.cell.nunique()} failed."
             ),
             markup.folded("Its settings", settings),
         )

@@ -70,6 +70,7 @@ Whole = Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(_no_switch)]
 Count = Annotated[int, Field(gt=0, le=10**9), BeforeValidator(_no_switch)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_no_switch)]
 Price = Annotated[float, Field(ge=0, le=1e12), BeforeValidator(_no_switch)]
+Delay = Annotated[float, Field(ge=0, le=1e5), BeforeValidator(_no_switch)]  # in ms
 Listed = (Field(min_length=1), AfterValidator(_distinct))
 Counts = Annotated[list[Count], *Listed]
 Amounts = Annotated[list[Amount], *Listed]

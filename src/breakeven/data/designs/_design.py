@@ -76,7 +76,9 @@ class Design:
         if self.labels_from:
             yield f"Labels are from {self.labels_from}."
         if self.covariates is not None:
-            yield f"Adjusting for {described(self.covariates)}. The p-values are approximate."
+            unless = "" if self.blocks is None else ", unless the blocks are the only covariate"
+            caveat = f"The p-values are approximate{unless}."
+            yield f"Adjusting for {described(self.covariates)}. {caveat}"
         if self.exchanged:
             yield self.exchanged
         for reason, names in self.left_out:
@@ -265,6 +267,7 @@ def _check_one_order(sheet_rows: list[int], groups: pd.Categorical, request: Req
 def _warn_of_counters(name: str, X: pd.DataFrame) -> None:
     """An id under a name that we do not know still counts upwards, as data does only by chance."""
     values = X.to_numpy()
+    # With so few samples, some column would rise by chance more than once in a hundred tables.
     if math.lgamma(len(values) + 1) < math.log(100 * values.shape[1]):
         return
     rising = np.arange(values.shape[1])

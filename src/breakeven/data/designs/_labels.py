@@ -94,6 +94,8 @@ def key_for(texts: list[str]) -> Callable[[str], Any]:
 
 
 def _as_number(text: str) -> float | str:
+    if "_" in text:  # float() would read both 1_12 and 11_2 as 112
+        return text
     try:
         return float(text.replace(",", ".").replace("−", "-"))
     except ValueError:

@@ -142,10 +142,11 @@ def _google_benchmark(name: str, records: Sequence[Record], choices: Choices) ->
     def seconds(record: Record) -> float:
         return float(record[clock]) * UNITS_S[record.get("time_unit") or "ns"]
 
+    names = {record["name"] for record in records}
     for number, record in enumerate(records, 1):
         record = {"place": f"{name}, benchmark {number}", **record}
         suffixed = _GOOGLE_AGGREGATE.fullmatch(record["name"])
-        if suffixed and record.get("run_type") != "iteration":
+        if suffixed and _is_aggregate(record, suffixed[1], suffixed[2], names):
             aggregates[suffixed[1]][suffixed[2]] = record
         elif record.get("run_type") != "aggregate":
             repeated.add(record["name"])
@@ -169,6 +170,14 @@ def _google_benchmark(name: str, records: Sequence[Record], choices: Choices) ->
                 f"{name}: {run} is left out, since it has aggregates but no repeats and no mean."
             )
     return source
+
+
+def _is_aggregate(record: Record, stem: str, suffix: str, names: set[str]) -> bool:
+    """A CSV does not say, and a benchmark may well be called BM_rolling_mean. A mean or a median of
+    repeats always comes with their deviation."""
+    if "run_type" in record:
+        return record["run_type"] != "iteration"
+    return suffix not in ("mean", "median") or f"{stem}_stddev" in names
 
 
 def _google_labels(run: str) -> dict[str, str]:

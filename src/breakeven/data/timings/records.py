@@ -103,7 +103,8 @@ class Timings:
     times: dict[str, dict[Job, Times]]  # by contender, in the order of the files
     size_name: str
     device_name: str
-    as_listed: list[tuple[float | None, str, float]]  # each entry's size, contender and seconds
+    # Each entry's size, contender and seconds. Only release 0.1's `read_timings` returns these.
+    as_listed: list[tuple[float | None, str, float]]
     assumed: list[str]
     cautions: list[str]
     failed: frozenset[tuple[str, Job]] = frozenset()  # a contender, and a job that it could not do

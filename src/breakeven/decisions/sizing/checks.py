@@ -87,7 +87,7 @@ def predicted(fit: Fit, schedules_s: Sequence[Any], draws: int, nodes: int = 1) 
     Each schedule goes to a cluster of its own, and their latencies are pooled.
     """
     rng, p99s_ms, shares = np.random.default_rng(0), [], []
-    for speed in np.exp(fit.doubt / 2 * rng.standard_normal(draws)) if draws > 9 else [1] * draws:
+    for speed in np.exp(fit.doubt / 2 * rng.standard_normal(draws)):
         pooled = []
         for planned_s in schedules_s:
             work_ms = rng.choice(fit.model.service_ms, len(planned_s)) / speed

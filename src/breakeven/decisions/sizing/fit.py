@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.special import stdtrit
 
+from breakeven.stats import t_reach
 from helpers.cluster.slots import NodeModel
 
 MOST_SAMPLES = 4000  # that a model keeps
@@ -17,6 +17,9 @@ _DRIFT = 0.01  # no mean is trusted beyond this, however many requests it has
 _COST_OF_CONTENTION = 6  # what that further term must save, in squared standard errors
 _MUCH_SOONER = 0.7  # as a share of the time that was expected
 _STAGGER_MS = 1  # the most by which the clients of a burst start one after another
+# A node shares its time if a burst slows its replies by this factor, and its first reply shows this
+# share of that rise.
+_CLEARLY_SLOWER, _MOST_OF_THE_RISE = 1.3, 0.6
 
 
 class Step(NamedTuple):
@@ -42,7 +45,7 @@ def of_samples(times_ms: Any) -> Fit:
     """A node that serves one request at a time, from the times of single requests."""
     times, stall_ms = _without_a_stall(times_ms)
     error = times.std(ddof=1) / times.mean() / np.sqrt(len(times))
-    doubt = float(stdtrit(len(times) - 1, 0.975) * error)
+    doubt = float(t_reach(len(times) - 1) * error)
     return Fit(NodeModel(_thinned(times)), len(times), doubt, stall_ms)
 
 
@@ -128,9 +131,9 @@ class _Levels:
         shared = [
             at_once
             for (at_once, its), mean_ms in zip(self._steps.items(), self.means_ms, strict=True)
-            if mean_ms > 1.3 * self.means_ms[0]
+            if mean_ms > _CLEARLY_SLOWER * self.means_ms[0]
             and np.median([step.first_ms for step in its])
-            > self.means_ms[0] + 0.6 * (mean_ms - self.means_ms[0])
+            > self.means_ms[0] + _MOST_OF_THE_RISE * (mean_ms - self.means_ms[0])
         ]
         return max(shared, default=1)
 

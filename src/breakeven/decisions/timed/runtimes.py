@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from breakeven.decisions.profiled_runs import KEY, MIN_APPLICATIONS
+from breakeven.words import counted
 from helpers.errors import InputError, listed
 from helpers.formats.tables import fold, matches
 
@@ -49,8 +50,8 @@ class Runtimes:
         programs, names = pd.factorize(seconds.index.get_level_values("application"))
         if len(names) < MIN_APPLICATIONS:
             raise InputError(
-                f"{name}: {len(names)} applications ran on two machines or more with the same "
-                f"size, cores and threads. Give at least {MIN_APPLICATIONS}."
+                f"{name}: {counted(len(names), 'application')} ran on two machines or more with "
+                f"the same size, cores and threads. Give at least {MIN_APPLICATIONS}."
             )
         if len(alone):
             warnings.warn(
