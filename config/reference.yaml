@@ -1,5 +1,4 @@
-# The archived run `reference`: quick, with more cells and repeats. Its simulator is protocol full's.
-# ./run snakemake peers real_model real_links --configfile config/reference.yaml
+# The archived run `reference`: quick, with more cells and repeats. docs/reviewing.md has its command.
 protocols:
   quick:
     permutation:
@@ -8,6 +7,7 @@ protocols:
       benchmark: {repeats: 10}
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
+      modes: {races: 4}
       links: {repeats: 5}
     scaleout:
       scaling:
@@ -25,7 +25,17 @@ protocols:
         run_s: 30
         warm_up_s: 2
         repeats: 4
+      simulator:
+        requests: 6000
+        starts: 2
+        steps: 4
+        nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
+        repeats: 3
       sizing:
+        kinds:
+          steady: {mean_ms: 30, sigma: 0.05}
+          heavy-tailed: {mean_ms: 30, sigma: 0.7}
+          four slots: {mean_ms: 120, sigma: 0.3, slots: 4}
         nodes: [1, 2, 4, 8]
         loads: [0.5, 0.7, 0.85]
         limits_ms: [50, 100, 150, 200, 300, 500, 800]

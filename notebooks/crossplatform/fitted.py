@@ -45,6 +45,7 @@ def found_in(folders: Sequence[str] | None) -> dict[str, Fitted]:
         paths = [x for place in places for x in sorted(place.glob("*")) if x.is_dir()]
     else:
         paths = [project_root() / each for each in folders]
-    for missing in (path for path in paths if not path.is_dir()):
-        raise InputError(f"{missing}: no such folder. Check `model_folders`, or run matrix.ipynb.")
+    if missing := [path for path in paths if not path.is_dir()]:
+        fix = "Check `model_folders`, or run matrix.ipynb."
+        raise InputError(f"{missing[0]}: no such folder. {fix}")
     return {path.name: Fitted(path) for path in sorted(paths, key=lambda x: x.name != "spechpc")}

@@ -12,11 +12,10 @@ from breakeven.harness.child import status_of
 from breakeven.harness.timing import interleaved
 from helpers.permutation import permutation_test
 from helpers.permutation.relabellings import relabellings
-from helpers.system.machine import gpu_name as gpu_name
 from helpers.system.stages import Stages
 
 Array = NDArray[Any]
-Path = Callable[[Stages | None], Any]  # one way to do the job
+Contender = Callable[[Stages | None], Any]  # one way to do the job
 
 TOLERANCE = 3e-4  # of the null's standard deviation; twice what float32 ties need at n = 5,000
 CHECKED_COLUMNS = 64
@@ -46,7 +45,7 @@ def needs_bytes(n: int, p: int, **_: Any) -> int:
     return 4 * n * p + 2**29
 
 
-def ours(job: Problem, backend: str, staged: bool = False, **options: Any) -> Path:
+def ours(job: Problem, backend: str, staged: bool = False, **options: Any) -> Contender:
     def call(stages: Stages | None) -> Any:
         settings = {"n_resamples": job.resamples, "seed": job.seed, "backend": backend, **options}
         return permutation_test(job.X, job.groups, _stages=stages if staged else None, **settings)
@@ -177,7 +176,7 @@ def wait_until_idle() -> None:
 
 def race(
     job: Problem,
-    paths: Mapping[str, Path],
+    paths: Mapping[str, Contender],
     repeats: int,
     checks: Mapping[str, Callable[[Any], str]] = {},
     **options: Any,
@@ -189,7 +188,7 @@ def race(
     """
     oracle = cache(partial(Oracle, job))  # made after the first call, so that it warms nothing
 
-    def guarded(path: Path) -> Callable[[], Any]:
+    def guarded(path: Contender) -> Callable[[], Any]:
         def call() -> Any:
             stages = Stages()
             try:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from placements import race
 
-from breakeven.decisions.link_model import LinkModel
 from breakeven.decisions.remote_time import PAYLOAD_SHARE, RemoteJob
 from breakeven.harness.kernel_link import KernelLink
 from breakeven.harness.namespaces import Namespace
@@ -23,7 +22,6 @@ from helpers.transport.link_probe import Link, probe_link
 
 Row = dict[str, Any]
 
-RELAY_OVERLAP = 0.7  # as the relay's model was fitted, before any kernel-shaped link was tried
 _WARM_UP_PASSES = 2  # in which TCP opens its window
 _SILENCE_S = 1.0  # after which a session gives a worker up; a blackout lasts twice as long
 
@@ -75,12 +73,9 @@ def probed_from(end: Namespace, link: KernelLink, url: str) -> Link:
 
 def predictions(job: RemoteJob, probed: Link, shape: Shape) -> Row:
     """`rated_s` is the model as the calculator has it, with no probe."""
-    busier = max(job.sent_bytes, job.back_bytes)
-    relay = LinkModel(busier, probed.round_trip_s, job.compute_s, RELAY_OVERLAP)
     return job._asdict() | {
         "model_s": job.seconds(*probed),
         "rated_s": job.seconds(shape.round_trip_ms / 1000, PAYLOAD_SHARE * shape.mbit_per_s),
-        "relay_model_s": float(relay.seconds(probed.mbit_per_s)),
         "plain_sum_s": job.plain_sum_s(*probed),
     }
 

@@ -27,7 +27,7 @@ quick:
       {mandel_deep: 16384, mandelbrot: 393216, md5: 1572864, saxpy: 3145728, permutation: 2048}
     slowdown: 3
     passes: 8
-    races: 4
+    races: 2
   links:
     sizes: {mandel_deep: 16384, mandelbrot: 524288, md5: 1048576, saxpy: 131072}
     mbit_per_s: [25, 50, 100, 200, 400, 800, 1600]

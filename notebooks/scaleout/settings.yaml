@@ -49,12 +49,9 @@ quick:
   profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
   # A fit takes minutes. With no steps, the board keeps its fitted timings.
   simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
-  # Too short to score the model fairly. The archived run has the settings of `full`.
+  # Only a check that it runs, and too short to score the model. The archived run is as `full`.
   sizing:
-    kinds: &kinds
-      steady: {mean_ms: 30, sigma: 0.05}
-      heavy-tailed: {mean_ms: 30, sigma: 0.7}
-      four slots: {mean_ms: 120, sigma: 0.3, slots: 4}
+    kinds: {steady: {mean_ms: 30, sigma: 0.05}}
     nodes: [2]
     loads: [0.7]
     limits_ms: [50, 200]
@@ -101,7 +98,10 @@ full:
     nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
     repeats: 3
   sizing:
-    kinds: *kinds
+    kinds:
+      steady: {mean_ms: 30, sigma: 0.05}
+      heavy-tailed: {mean_ms: 30, sigma: 0.7}
+      four slots: {mean_ms: 120, sigma: 0.3, slots: 4}
     nodes: [1, 2, 4, 8]
     loads: [0.5, 0.7, 0.85]
     limits_ms: [50, 100, 150, 200, 300, 500, 800]

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from breakeven.decisions.sizing import counts
 from breakeven.decisions.sizing.checks import Probed
 from breakeven.report import style
-from breakeven.stats import Estimate
+from breakeven.stats import Estimate, t_reach
 
 import simple_rules
 
@@ -174,7 +173,7 @@ def _crossing(ladder: pd.DataFrame, limit_ms: float) -> Estimate:
     reach = scatter * np.sqrt(
         1 / len(rates) + (rate - rates.mean()) ** 2 / (len(rates) * rates.var())
     )
-    reach *= stdtrit(len(rates) - 2, 0.975)
+    reach *= t_reach(len(rates) - 2)
     return Estimate(rate, max(0, rate - reach), rate + reach) if rate > 0 else Estimate(np.nan)
 
 

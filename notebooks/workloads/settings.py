@@ -14,6 +14,7 @@ from breakeven.data.timings import Choices, Timings, read
 from breakeven.decisions.comparison import Comparison
 from breakeven.studies import Amount, Amounts, Count, Counts, Settings, Study
 from breakeven.studies.fields import (
+    Delay,
     File,
     Name,
     Npz,
@@ -112,7 +113,7 @@ class FarDevice(Strict):
     """A device across the link that the user thinks of."""
 
     speed: Annotated[Amount, Field(le=1e6)] | None = None  # times this machine's; else the worker's
-    round_trip_ms: Annotated[Price, Field(le=1e5)] | None = None
+    round_trip_ms: Delay | None = None
     prices: RemotePrices | None = None
 
 
