@@ -1,4 +1,4 @@
-# The archived run `reference`: quick, with more cells and repeats. docs/reviewing.md has its command.
+# The archived run `reference`: quick, with more cells and repeats. docs/reviewing.md says more.
 protocols:
   quick:
     permutation:

@@ -13,7 +13,7 @@ import pytest
 from bs4 import BeautifulSoup
 from ruamel.yaml import YAML
 
-from breakeven.compendium.shipped import PARTS
+from breakeven.compendium.shipped import PARTS, TEMPLATES
 from breakeven.data.root import project_root
 from breakeven.report import answers
 
@@ -89,6 +89,14 @@ def test_every_link_in_the_reference_resolves_and_nothing_is_loaded():
             assert not anchor or {anchor, unquote(anchor)} & ids[path], (page.name, target, anchor)
     both = [*folder.rglob("*"), *(ROOT / "figures/reference").rglob("*")]
     assert sum(path.stat().st_size for path in both) < 12e6
+
+
+def test_both_readmes_list_the_whole_manual_alike():
+    main, written = (
+        (x / "README.md").read_text().partition("## Manual")[2] for x in (ROOT, TEMPLATES)
+    )
+    assert main == written
+    assert set(re.findall(r"docs/(\w+\.md)", main)) == {x.name for x in ROOT.glob("docs/*.md")}
 
 
 def anchors_in(page):
