@@ -169,6 +169,9 @@ def one_run(
         after = client.describe()
     medians = [node["p50_ms"] for node in summary["nodes"].values()]
     errors = sum(summary["errors"].values())
+    if not summary["requests"]:
+        detail = f"no request was timed in {seconds:g} s. Idle the machine, or raise run_s."
+        return {"status": "error", "detail": detail}
     if not medians or errors > 0.01 * summary["requests"]:
         return {"status": "error", "detail": f"{summary['errors']} of {summary['requests']}"}
     spent = {name: after[name] - before[name] for name in ("user_s", "kernel_s")}

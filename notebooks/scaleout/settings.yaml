@@ -2,7 +2,7 @@
 # parameters cell says what each setting means.
 
 smoke:
-  scaling: &brief {sweeps: [{nodes: [1, 2]}, {nodes: [1], rate_per_node: [50]}], run_s: 0.3, warm_up_s: 0.1, repeats: 2}
+  scaling: &brief {sweeps: [{nodes: [1, 2]}, {nodes: [1], rate_per_node: [50]}], run_s: 0.6, warm_up_s: 0.1, repeats: 2}
   connections: {<<: *brief, sweeps: [{nodes: [1], clients_per_node: [4, 12]}]}
   policies: {<<: *brief, sweeps: [{nodes: [2], policy: [round-robin, ect], stale: [true]}]}
   heat: {<<: *brief, sweeps: [{nodes: [1], cap_mhz: [2208, 600]}]}

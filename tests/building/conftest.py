@@ -9,13 +9,14 @@ class Project:
     """A folder that `breakeven init` wrote, built by the real Snakemake."""
 
     def __init__(self, root):
-        self.root = root
+        # Eight jobs at once would starve the live servers of the tests that run beside them.
+        self.root, self.cores = root, 2
 
     def breakeven(self, *words, fails=False):
         return self._call([BIN / "breakeven", *words], fails)
 
     def command(self, *words):
-        return [BIN / "snakemake", "--cores", "8", *words]
+        return [BIN / "snakemake", "--cores", str(self.cores), *words]
 
     def build(self, *words, fails=False):
         return self._call(self.command(*words), fails)

@@ -9,6 +9,7 @@ import pytest
 @pytest.fixture(scope="module")
 def built(new_project):
     project = new_project()
+    project.cores = 8  # as the README types it
     example = (project.root / "examples/config.yaml").read_text().replace("4096, 16384", "2048")
     example = example.replace("repeats: 15", "repeats: 4")
     project.edit("config/config.yaml", "workloads: {}", example)
