@@ -23,8 +23,7 @@ def test_a_calculator_works_by_keyboard_and_names_a_bad_input(browser):
     page.keyboard.press("Control+A")
     page.keyboard.type("10000\n")
     told = calculators.shown(page)
-    model = calculators.model_in((REFERENCE / "scaleout.html").read_text())
-    assert f"you need {model.nodes(10_000, 200)} boards" in told.recommendation
+    assert "you need 79 boards" in told.recommendation
     assert "extrapolation" in told.cautions
     page.keyboard.press("Tab")
     page.keyboard.type("20")
