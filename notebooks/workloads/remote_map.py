@@ -88,7 +88,7 @@ class RemoteMap:
         return Estimate(link_for(value), link_for(high * doubt), link_for(low / doubt))
 
     def link_beyond(self) -> str:
-        """How the break-even link lies outside those that were checked, if it does."""
+        """How the slowest link that pays lies outside those that were checked, if it does."""
         link, fastest = self.from_link().value, self.model.fastest_filled(self.round_trip_ms)
         if link < self.model.slowest_mbit_per_s:
             return f"below the slowest link checked, {plain(self.model.slowest_mbit_per_s)} Mbit/s"
@@ -121,4 +121,4 @@ class RemoteMap:
             return f"""At size {size} it is ahead on every link down to
                 {plain(self.model.slowest_mbit_per_s)} Mbit/s, the slowest that was checked."""
         mark = f" (an extrapolation, {beyond})" if (beyond := self.link_beyond()) else ""
-        return f"At size {size} it breaks even on a link of about {about(link)} Mbit/s{mark}."
+        return f"At size {size} it starts to pay on a link of about {about(link)} Mbit/s{mark}."

@@ -60,7 +60,7 @@ def _least_size(holds: Callable[[float], bool]) -> float | None:
 class RemoteGain:
     """The defaults sum up the archived remote/real_links, and a test holds them to that."""
 
-    doubt: float = 1.35  # the factor by which a time may be missed
+    doubt: float = 1.45  # the factor by which a time may be missed
     call_s: float = 0.0005  # that our software takes for each tile
     # What was checked:
     slowest_mbit_per_s: float = 10
