@@ -67,7 +67,7 @@ class RemoteGain:
     fastest_mbit_per_s: float = 1000
     longest_round_trip_ms: float = 80
     most_flying_mb: float = 0.75  # a link's speed times its round trip, which TCP's window holds
-    shortest_s: float = 0.006  # of a remote job
+    shortest_s: float = 0.007  # of a remote job
 
     script = Path(__file__).with_suffix(".js")
     phrases = {
