@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
+  - charset-normalizer>=3.3
   - cloudpickle
   - filelock
   - ipykernel
@@ -29,12 +30,13 @@ dependencies:
   - seaborn
   - simpy
   - statsmodels
+  - tabulate
   - threadpoolctl
   - tqdm
   - typer
   - pip
   - pip:
-      - jax
+      - jax>=0.8
       - onnx
       - onnxruntime
       - snakemake>=9

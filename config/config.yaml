@@ -1,5 +1,7 @@
 # The settings of a build. Change one here, or for one build with --config KEY=VALUE.
 
+format: 2 # of this file
+
 # smoke: seconds, for tests. quick: minutes. full: the published sizes; it takes hours, and says
 # how many before it starts. Each protocol has its own folder under data/derived/runs.
 protocol: quick
@@ -38,7 +40,7 @@ profiles: {}
 workloads: {}
 
 # Each study keeps its experiments' sizes and repeats in notebooks/<study>/settings.yaml. To change
-# one without editing that file, name it here:
+# one without editing that file, name it here. The others stay as they are there:
 #
 #   protocols: {quick: {<study>: {<experiment>: {repeats: 5}}}}
 protocols: {}

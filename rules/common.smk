@@ -37,7 +37,7 @@ except InputError as error:
 if on_cluster:  # jobs inherit this, and many sites' compute nodes have no home folder
     os.environ.setdefault("XDG_CACHE_HOME", str(Path(".snakemake/cache").absolute()))
 
-if plan.config.protocol == "full" and plan.timed:
+if plan.config.protocol == "full" and plan.measured:
     print(plan.estimate(), file=sys.stderr)
 
 pages = Pages(plan, targets)
@@ -56,8 +56,11 @@ def as_param(value):
     return lambda wildcards: json.dumps(value)
 
 
-def timed(uses_gpu):
-    return [name for name in plan.timed if plan.experiments[name].settings.uses_gpu == uses_gpu]
+def experiments(is_timed, uses_gpu=(False, True)):
+    kinds = {name: plan.experiments[name].settings for name in plan.measured}
+    return one_of(
+        name for name, its in kinds.items() if its.is_timed == is_timed and its.uses_gpu in uses_gpu
+    )
 
 
 onstart:

@@ -5,9 +5,8 @@ SWEEP_LIMIT_S = round(200 * plan.limit_s() + 3600)
 rule measure:
     """Run one experiment's notebook. It claims every core, so that nothing runs beside it."""
     input:
-        # Code counts through params.code, so that editing prose or a plot measures nothing.
+        # Code counts through params, so that editing prose or a plot measures nothing.
         notebook=ancient(lambda w: plan.experiments[w.experiment].notebook),
-        files=lambda w: plan.experiments[w.experiment].settings.files(),
     output:
         # update: the last samples stay in place until the new ones are whole.
         samples=update(f"{plan.live}/{{experiment}}.csv"),
@@ -16,10 +15,12 @@ rule measure:
     log:
         f"data/derived/logs/{plan.config.protocol}/{{experiment}}.log",
     wildcard_constraints:
-        experiment=one_of(timed(uses_gpu=False)),
+        experiment=experiments(is_timed=True, uses_gpu=[False]),
     params:
         code=lambda w: plan.code(w.experiment),
+        used=lambda w: plan.used(w.experiment),
         settings=lambda w: plan.parameters(w.experiment),
+        checkpoint=lambda w: plan.checkpoint(w.experiment),
     threads: workflow.cores
     priority: 2
     resources:
@@ -27,13 +28,21 @@ rule measure:
     shell:
         "{PYTHON} breakeven.build.execute {input.notebook} {output.executed} --log {log}"
         " --parameters {params.settings:q} --parameters {resources.harness:q}"
-        " --no-results --timeout-s {SWEEP_LIMIT_S}"
+        " --used {params.used:q} --checkpoint {params.checkpoint} --timeout-s {SWEEP_LIMIT_S}"
 
 
 use rule measure as measure_on_gpu with:
     # The same, under a name by which a cluster profile can send it to a GPU partition.
     wildcard_constraints:
-        experiment=one_of(timed(uses_gpu=True)),
+        experiment=experiments(is_timed=True, uses_gpu=[True]),
+
+
+use rule measure as measure_untimed with:
+    # Such as a simulation. It starts first, beside the models, which are long and untimed too.
+    wildcard_constraints:
+        experiment=experiments(is_timed=False),
+    threads: lambda w: plan.cores_of(w.experiment)
+    priority: 3
 
 
 # Some experiments wait until their target is named. It then builds everything, with them.
@@ -55,11 +64,13 @@ rule retry_one:
         notebook=lambda w: plan.experiments[w.experiment].notebook,
         settings=lambda w: plan.parameters(w.experiment),
         harness=lambda w: plan.harness(w.experiment, retry=True),
+        used=lambda w: plan.used(w.experiment, retry=True),
+        checkpoint=lambda w: plan.checkpoint(w.experiment),
     threads: workflow.cores
     shell:
         "{PYTHON} breakeven.build.execute {params.notebook} {output} --log {log}"
         " --parameters {params.settings:q} --parameters {params.harness:q}"
-        " --no-results --timeout-s {SWEEP_LIMIT_S}"
+        " --used {params.used:q} --checkpoint {params.checkpoint} --timeout-s {SWEEP_LIMIT_S}"
 
 
 rule retry:

@@ -47,7 +47,6 @@ for group, names in pages.experiments_by_report().items():
             f"experiment_pages_{group.replace('/', '_')}"
         input:
             notebooks,
-            sorted({file for each in notebooks for file in sources.modules_of(each)}),
             [file for name in names for file in plan.outputs_of(name)],
             plan.runs.files(names),
             RENDERER,
@@ -57,9 +56,11 @@ for group, names in pages.experiments_by_report().items():
             f"data/derived/logs/pages/{group}.log",
         params:
             pages=as_param([pages.of_experiment(name) for name in names]),
+            used=lambda w, group=group: plan.watched(f"pages/{group}"),
         localrule: True
         shell:
-            "JAX_PLATFORMS=cpu {PYTHON} breakeven.build.experiment_pages {params.pages:q} --log {log}"
+            "JAX_PLATFORMS=cpu {PYTHON} breakeven.build.experiment_pages {params.pages:q}"
+            " --log {log} --used {params.used:q}"
 
 
 rule model_page:

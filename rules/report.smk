@@ -2,7 +2,6 @@ rule model:
     """Fit a study's slow model to stored data, so that its report need not."""
     input:
         notebook=ancient(lambda w: plan.models[w.model].notebook),
-        modules=lambda w: sources.modules_of(plan.models[w.model].notebook),
         data=lambda w: plan.models[w.model].inputs,
     output:
         directory(f"{MODELS}/{{model}}"),
@@ -13,19 +12,19 @@ rule model:
         model=one_of(plan.models),
     params:
         code=lambda w: sources.code_digest(plan.models[w.model].notebook),
+        used=lambda w: plan.watched(f"models/{w.model}"),
         stamp=lambda w: plan.models[w.model].stamp,
         settings=lambda w: plan.model_parameters(w.model),
-    priority: 1  # a report and the index wait for it
+    priority: 3  # a report and the index wait for it
     shell:
         "{PYTHON} breakeven.build.execute {input.notebook} {output.executed} --log {log}"
-        " --parameters {params.settings:q}"
+        " --parameters {params.settings:q} --used {params.used:q}"
 
 
 rule report:
     """Audit one study, and analyse every run that holds its experiments."""
     input:
         notebook=lambda w: plan.reports[w.report].notebook,
-        modules=lambda w: sources.modules_of(plan.reports[w.report].notebook),
         data=lambda w: plan.report_inputs(w.report),
     output:
         executed="data/derived/notebooks/{report}.ipynb",
@@ -36,10 +35,11 @@ rule report:
     wildcard_constraints:
         report=one_of(plan.reports),
     params:
+        used=lambda w: plan.watched(f"reports/{w.report}"),
         settings=lambda w: plan.report_parameters(w.report),
     shell:
         "JAX_PLATFORMS=cpu {PYTHON} breakeven.build.execute {input.notebook} {output.executed}"
-        " --log {log} --parameters {params.settings:q}"
+        " --log {log} --parameters {params.settings:q} --used {params.used:q}"
 
 
 rule ledger:
@@ -74,7 +74,6 @@ rule tables:
 rule index:
     input:
         notebook=INDEX,
-        modules=sources.modules_of(INDEX),
         tables="reports/tables",
         figures=expand("figures/{report}", report=plan.reports),
     output:
@@ -84,6 +83,7 @@ rule index:
     params:
         settings=json.dumps({"tables_from": "reports/tables", "figures_from": "figures"}),
         pages=SITE,
+        used=lambda w: plan.watched("index"),
     shell:
         "{PYTHON} breakeven.build.execute {input.notebook} {output} --log {log}"
-        " --parameters {params.settings:q}"
+        " --parameters {params.settings:q} --used {params.used:q}"

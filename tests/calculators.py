@@ -6,11 +6,12 @@ import re
 import numpy as np
 from pydantic import TypeAdapter
 
-from breakeven.decisions.advice import Said, said
-from breakeven.decisions.gpu_rental import GpuRental
-from breakeven.decisions.node_count import NodeCount
-from breakeven.decisions.remote_gain import RemoteGain
-from breakeven.decisions.timed.calculator import TimedForecast
+from breakeven.advice.remote.gain import RemoteGain
+from breakeven.report.decision import Said, said
+
+from gpu_rental import GpuRental
+from node_count import NodeCount
+from timed_calculator import TimedForecast
 
 DECISIONS = {each.__name__: each for each in (NodeCount, GpuRental, RemoteGain, TimedForecast)}
 TYPE_EACH = """(cases) => cases.map((inputs) => {

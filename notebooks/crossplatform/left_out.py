@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from breakeven.decisions import forecast as from_counters
-from breakeven.decisions.timed.forecaster import WHOLE, Forecaster
-from breakeven.decisions.timed.model import Model, fit, from_most_similar, guesses
-from breakeven.decisions.timed.runtimes import Runtimes
+from breakeven.advice.forecast import from_counters
+from breakeven.advice.forecast.from_times import WHOLE, Forecaster
+from breakeven.advice.forecast.machine_model import Model, fit, from_most_similar, guesses
+from breakeven.advice.forecast.runtimes import Runtimes
 
 OURS, ONE = "our forecast", "constant, from one machine"
 MEAN, SIMILAR = "constant, on their geometric mean", "constant, on the most similar"

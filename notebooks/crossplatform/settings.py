@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from breakeven.data.documents import Strict
-from breakeven.decisions.profiled_runs import enough_pairs, read_runs
 from breakeven.studies import Amount, Count, Counts, Settings, Study
 from breakeven.studies.fields import (
     File,
@@ -94,6 +93,9 @@ class Crossplatform(Study):
 
 
 def _check_table(name: str, file: str) -> None:
+    # Here, or the suite would be measured again whenever a reader of tables changed.
+    from breakeven.readers.profiled_runs import enough_pairs, read_runs
+
     if name in ("suite", "spechpc"):
         raise InputError(f"config/config.yaml, 'profiles': {name!r} is taken. Rename it.")
     table = read_runs(Path(file))

@@ -11,8 +11,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from breakeven.decisions.profiled_runs import row_of, table_of
-from helpers.counters import read
 from helpers.errors import InputError
 
 FOLDER = "data/raw/external"
@@ -40,6 +38,10 @@ def read_runs(root: Path) -> tuple[pd.DataFrame, pd.Series]:
 
     File names mislabel the counter group, so it is told from the events.
     """
+    # Here, since settings.py imports this module, and the suite must not depend on the readers.
+    from breakeven.readers.profiled_runs import row_of, table_of
+    from helpers.counters import read
+
     rows, fates = [], []
     for path in logs(root):
         platform, node_cores, numa_cores, peak_ghz = _MACHINES[path.parent.parent.name]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from breakeven.data import run_folders
-from breakeven.decisions.profiled_runs import table_of
+from breakeven.readers.profiled_runs import table_of
 
 SIZES = {"fixed": "scaled == 0", "scaled": "scaled == 1 or cores == 1"}
 

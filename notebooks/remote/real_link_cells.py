@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 from placements import race
 
-from breakeven.decisions.remote_time import PAYLOAD_SHARE, RemoteJob
-from breakeven.harness.kernel_link import KernelLink
-from breakeven.harness.namespaces import Namespace
+from breakeven.advice.remote.job import PAYLOAD_SHARE, RemoteJob
 from breakeven.harness.worker_rig import checked
 from helpers.placement import Session
 from helpers.transport import connect
 from helpers.transport.link_probe import Link, probe_link
+
+from kernel_link import KernelLink
+from namespaces import Namespace
 
 Row = dict[str, Any]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from breakeven.decisions.sizing import checks, counts
+from breakeven.advice.size import checks, counts
+from breakeven.advice.size.probe import probe, schedule
 from breakeven.harness import Experiment, grid
-from breakeven.harness.probe import probe, schedule
 from breakeven.harness.servers import Servers
 from helpers.cluster import load, sleeper
 from helpers.cluster.slots import percentile

@@ -57,10 +57,6 @@ class Sweep(Strict):
 class OnCluster(Settings):
     takes = ("cluster", "seed")
 
-    def files(self) -> list[str]:
-        inputs = getattr(self, "cluster", Cluster()).inputs
-        return [inputs] if inputs else []
-
 
 class Live(OnCluster):
     sweeps: Annotated[list[Sweep], Field(min_length=1)]
@@ -93,6 +89,7 @@ class Profile(Settings):
 
 class Simulator(Settings):
     takes = ("seed",)
+    is_timed = False
     requests: Annotated[Count, Field(ge=100)]
     starts: Count
     steps: Whole

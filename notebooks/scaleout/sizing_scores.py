@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from breakeven.decisions.sizing import counts
-from breakeven.decisions.sizing.checks import Probed
+from breakeven.advice.size import counts
+from breakeven.advice.size.checks import Probed
 from breakeven.report import style
 from breakeven.stats import Estimate, t_reach
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from breakeven.decisions.remote_gain import MAP_LINKS, Judged, RemoteGain, pays_from
-from breakeven.decisions.remote_time import RemoteJob
+from breakeven.advice.remote.gain import MAP_LINKS, Judged, RemoteGain, pays_from
+from breakeven.advice.remote.job import RemoteJob
 from breakeven.stats import Estimate, mean
 from breakeven.words import about, plain
 

@@ -1,17 +1,14 @@
 """Users' own workloads. Each entry under `workloads` in the config gets a report."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from breakeven.data.documents import Strict
 from breakeven.data.root import project_root
-from breakeven.data.timings import Choices, Timings, read
-from breakeven.decisions.comparison import Comparison
 from breakeven.studies import Amount, Amounts, Count, Counts, Settings, Study
 from breakeven.studies.fields import (
     Delay,
@@ -24,7 +21,12 @@ from breakeven.studies.fields import (
     WorkloadName,
 )
 from breakeven.studies.jobs import ExperimentJob, ModelJob, ReportJob
-from helpers.workloads.loading import files_of, is_model
+from helpers.errors import called_from
+from helpers.workloads.loading import is_model
+
+if TYPE_CHECKING:  # what measures must not import these, or it would be redone when they change
+    from breakeven.advice.compare.comparison import Comparison
+    from breakeven.readers.timings import Timings
 
 BATCHES = (1, 4, 16, 64)  # the sizes of a model, unless the entry gives some
 ROLES = ("baseline", "other")  # in `prices`, the two devices that a source is measured on
@@ -51,12 +53,6 @@ class Sweeps(Settings):
         elif "sizes" not in self.model_fields_set:
             object.__setattr__(self, "sizes", list(BATCHES))  # as settings are frozen
         return self
-
-    def files(self) -> list[str]:
-        """The source, what that imports from its own folder, and a model's inputs."""
-        with chdir(project_root()):
-            files = list(map(os.path.relpath, files_of(self.source) if self.source else []))
-        return [*files, self.inputs] if self.inputs else files
 
     def recorded(self) -> dict[str, Any]:
         paths = ("source", "inputs")
@@ -94,12 +90,14 @@ class TimingFiles(Strict):
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
 
-    def read(self) -> Timings:
+    def read(self) -> "Timings":
+        from breakeven.readers import timings
+
         chosen = self.model_dump(exclude={"files", "baseline"})
         chosen["only"] = [text.partition("=")[::2] for text in self.only]
         fixed: Any = {key: tuple(x) if isinstance(x, list) else x for key, x in chosen.items()}
-        with chdir(project_root()):
-            return read(list(map(Path, self.files)), Choices(**fixed, in_config=True))
+        with chdir(project_root()), called_from("config"):
+            return timings.read(list(map(Path, self.files)), timings.Choices(**fixed))
 
 
 class RemotePrices(Strict):
@@ -130,12 +128,14 @@ class Questions(Strict):
     p99_ms: Amount = 200
 
     def compared(
-        self, found: Timings, prices: Mapping[str, float], baseline: str | None = None
-    ) -> Comparison:
+        self, found: "Timings", prices: Mapping[str, float], baseline: str | None = None
+    ) -> "Comparison":
+        from breakeven.advice.compare.comparison import Comparison
+
         gain = self.gain or (None if prices else USUAL_GAIN)
         return Comparison.of(found, baseline, gain, prices.items())
 
-    def own_comparison(self) -> Comparison | None:
+    def own_comparison(self) -> "Comparison | None":
         """Of `timings`, with the prices that are not those of a measured source."""
         if not self.timings:
             return None

@@ -11,15 +11,17 @@ shared-fs-usage: [persistence, input-output, software-deployment, sources, stora
 
 # Add slurm_account, slurm_partition and qos here.
 default-resources:
-  runtime: 20 # minutes
+  runtime: 20m # with its unit, since some releases of Snakemake read a bare number as seconds
   mem_mb: 4000 # 0 leaves out --mem, for a site that refuses it; without this line it is 1000
 
 set-resources:
   measure: &timed
-    runtime: 240
+    runtime: 240m
     mem_mb: 0 # no --mem, so the job gets what the site gives a whole node
     slurm_extra: "'--exclusive'"
   retry_one: *timed
-  # Experiments that use a GPU if there is one. To give them one, replace the line below with:
-  #   measure_on_gpu: {<<: *timed, slurm_partition: gpu, gpu: 1}
+  measure_untimed: {runtime: 240m, mem_mb: 0}
+  # Experiments that use a GPU if there is one. To give them one, replace the line below with this,
+  # and the CPUs with those that go with one GPU at your site:
+  #   measure_on_gpu: {<<: *timed, slurm_partition: gpu, gpu: 1, cpus_per_task: 16}
   measure_on_gpu: *timed

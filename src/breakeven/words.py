@@ -3,6 +3,7 @@
 report/calculator.js writes the same numbers in the browser, and a test holds the two together.
 """
 
+import math
 from decimal import Decimal
 from string import Formatter
 from typing import Any
@@ -41,6 +42,16 @@ def short_duration(seconds: float) -> str:
         if seconds >= 0.9995 * unit_s:
             return f"{about(seconds / unit_s, 3)} {unit}"
     return f"{about(seconds / 1e-9, 3)} ns"
+
+
+def milliseconds(value: float) -> str:
+    return f"{about(value, 3 if value >= 99.5 else 2)} ms"
+
+
+def rounded_up(value: float) -> str:
+    """For a least value."""
+    step = 10 ** (math.floor(math.log10(value)) - (2 if value < 2 else 1))
+    return plain(math.ceil(value / step) * step)
 
 
 def money(amount: float, currency: str = "") -> str:

@@ -3,6 +3,8 @@
 docs/layout.md lists the public names; the rest is private.
 """
 
-from helpers import _moved
+import os
 
-_moved.keep_importable()
+# By default each JAX process takes 75% of a GPU's memory, so a client and a worker could not share
+# a card.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

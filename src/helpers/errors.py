@@ -2,8 +2,36 @@
 
 import errno
 import traceback
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+from typing import Literal
+
+Caller = Literal["command", "config", "function"]
+_caller: ContextVar[Caller] = ContextVar("caller", default="function")
+_KEYWORDS = {"price": "prices", "candidate": "candidates"}  # where they differ from the option
+
+
+@contextmanager
+def called_from(caller: Caller) -> Iterator[None]:
+    token = _caller.set(caller)
+    try:
+        yield
+    finally:
+        _caller.reset(token)
+
+
+def option(name: str, value: object = "") -> str:
+    """An option as this user would write it, for a message that asks for it or refuses it."""
+    if _caller.get() == "function":
+        keyword = _KEYWORDS.get(name, name.replace("-", "_"))
+        return f"`{keyword}`" if value == "" else f"{keyword}={value!r}"
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    text = f'"{text}"' if set(text) & set(" *[]()<>|&;$") else text
+    if _caller.get() == "config":
+        return f"`{name}: {text}`" if text else f"`{name}`"
+    return f"--{name} {text}".strip()
 
 
 class InputError(ValueError):
@@ -18,13 +46,14 @@ class InputError(ValueError):
 class ChoiceError(InputError):
     """The file leaves something open, which only some commands have an option to settle.
 
-    The message ends in a `fix` that always works. A command that has `option` offers that too.
+    The message ends in a `fix` that always works. A command that has `flag` offers that too.
     """
 
-    def __init__(self, problem: str, fix: str, option: str) -> None:
+    def __init__(self, problem: str, fix: str, flag: str) -> None:
         super().__init__(f"{problem} {fix}")
-        self._problem, self._fix, self.option = problem, fix, option
-        self.with_option = f"{problem} Say which with {option}, or {fix[0].lower()}{fix[1:]}"
+        self._problem, self._fix, self.option = problem, fix, flag
+        spelt = flag if _caller.get() == "command" else option(flag.split()[0].removeprefix("--"))
+        self.with_option = f"{problem} Say which with {spelt}, or {fix[0].lower()}{fix[1:]}"
 
     def __reduce__(self) -> tuple[type, tuple[str, ...]]:
         return type(self), (self._problem, self._fix, self.option)

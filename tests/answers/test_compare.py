@@ -10,9 +10,9 @@ import pytest
 from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 
+from breakeven.advice.compare.comparison import Row, gain_of
 from breakeven.commands.cli import app
-from breakeven.data.timings import Job, Times
-from breakeven.decisions.comparison import Row, gain_of
+from breakeven.readers.timings import Job, Times
 
 # The gain is 0.5, 2 and 4.
 SWEEP = {("cpu", 10): 18, ("gpu", 10): 36, ("cpu", 100): 72, ("gpu", 100): 36}
@@ -187,7 +187,7 @@ def test_the_page_stands_alone_and_names_stay_text(compare, tmp_path):
 def test_it_loads_none_of_the_slow_libraries(compare, tmp_path):
     compare(SWEEP)
     program = "import sys; from breakeven.commands.cli import app; app(standalone_mode=False)"
-    program += "; print({'pandas', 'matplotlib', 'jax', 'scipy.stats'} & set(sys.modules))"
+    program += "; print({'IPython', 'matplotlib', 'jax', 'scipy.stats'} & set(sys.modules))"
     command = [sys.executable, "-c", program, "compare", tmp_path / "t.csv"]
     assert subprocess.check_output(command, text=True).endswith("set()\n")
 

@@ -87,7 +87,6 @@ def test_an_endpoint_is_sized_priced_and_checked_without_a_flood(rest, tmp_path)
     assert "Use 1 node of cheap" in (tmp_path / "a.html").read_text()
 
 
-@pytest.mark.long
 @pytest.mark.filterwarnings("always")
 def test_a_file_is_served_here_and_an_endpoint_may_be_a_candidate(tmp_path, servers):
     tokens_model(path := tmp_path / "m.onnx")

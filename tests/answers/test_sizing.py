@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from breakeven.decisions.purchase import Offer, Purchase
-from breakeven.decisions.purchase_answer import answer, doubts
-from breakeven.decisions.sizing import checks, counts, fit
-from breakeven.decisions.sizing.checks import Probed
+from breakeven.advice.size import checks, counts, fit
+from breakeven.advice.size.checks import Probed
+from breakeven.advice.size.purchase import Offer, Purchase
+from breakeven.advice.size.result import answer, doubts
 from helpers.cluster.load import Request
 from helpers.cluster.simulator import replay
 from helpers.cluster.slots import NodeModel

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from breakeven.data.timings import Choices, Job, Times, read
-from breakeven.data.timings.vocabulary import size_of
+from breakeven.readers.timings import Choices, Job, Times, read
+from breakeven.readers.timings.vocabulary import size_of
 from helpers.errors import InputError
 
 

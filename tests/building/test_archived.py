@@ -82,7 +82,6 @@ def test_the_index_links_to_every_notebook_and_table_from_jupyterlab(built):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-@pytest.mark.long
 def test_any_cell_of_a_report_can_be_run_again(built, study):
     """Backwards, so that each runs after all that follow it, and then the last ones once more."""
     with built.open(f"{study}/report") as report:
@@ -98,7 +97,6 @@ def test_any_cell_of_a_report_can_be_run_again(built, study):
 
 
 @pytest.mark.parametrize("study", STUDIES[:3])
-@pytest.mark.long
 def test_a_runs_figures_do_not_depend_on_the_other_runs(built, study):
     """The build had the two archived runs. Here another comes before one, and the other is gone."""
     run = "reference" if study == "scaleout" else "h100-80gb-hbm3"

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from lab import CellError, text_of
 
-from breakeven.harness import kernel_link
 from helpers.errors import InputError
+
+import kernel_link
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 SCRATCH = "data/derived/scratch"
@@ -21,7 +22,6 @@ FINDINGS = {  # that its report can give only from a run of ours
 }
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("study", FINDINGS)
 def test_each_experiment_with_its_defaults_and_then_the_report(new_project, study):
     project = new_project()
@@ -45,7 +45,6 @@ def test_each_experiment_with_its_defaults_and_then_the_report(new_project, stud
     assert not (project.root / "data/derived/runs").exists()
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "edits"),
     [
@@ -69,7 +68,6 @@ def test_a_cell_can_be_run_twice_and_leaves_no_process(new_project, name, edits)
     assert not second.equals(first)
 
 
-@pytest.mark.long
 def test_a_sweep_that_fails_leaves_the_good_one_and_both_notebooks_say_so(new_project, servers):
     project, gone = new_project(), servers.worker("--tcp=127.0.0.1:0", "--board=fan=true")
     url = gone.url

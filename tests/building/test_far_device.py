@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 ENTRY = "{source: md5, sizes: [16384, 65536], repeats: 3, link_mbit_per_s: 200, remote: {%s}}"
 
 
@@ -12,7 +10,6 @@ def answer_of(project):
     return json.loads(project.read("data/derived/tables/workloads/mine/summary.json"))["answer"]
 
 
-@pytest.mark.long
 def test_a_real_worker_and_then_a_stated_speed_lead_the_page(new_project, servers):
     project, worker = new_project(), servers.worker("--tcp=127.0.0.1:0", "--workload=md5")
     entry = ENTRY % "round_trip_ms: 15"

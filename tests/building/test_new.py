@@ -7,8 +7,6 @@ import pytest
 from bs4 import BeautifulSoup
 from lab import text_of
 
-pytestmark = pytest.mark.long
-
 
 @pytest.fixture(scope="module")
 def built(new_project):

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import psutil
-import pytest
 from bs4 import BeautifulSoup
 from lab import text_of
 from models import tokens_model
@@ -41,7 +40,6 @@ def test_a_failure_names_the_notebook_the_cell_and_the_log(new_project):
     assert "Log: data/derived/logs/remote.log" in said
 
 
-@pytest.mark.long
 def test_a_killed_build_leaves_no_process_and_resumes(new_project):
     project, target = new_project(), "data/derived/runs/smoke/remote-modes.csv"
     checkpoint = project.root / "data/derived/checkpoints/smoke/remote-modes.json"
@@ -57,7 +55,6 @@ def test_a_killed_build_leaves_no_process_and_resumes(new_project):
     assert "ok (kept)" in project.build(target)
 
 
-@pytest.mark.long
 def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_project):
     project = new_project()
     shutil.copy(TOYS, project.root)
@@ -89,7 +86,6 @@ def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_proj
     assert dead_links(project.root / "reports") == []
 
 
-@pytest.mark.long
 def test_a_model_shows_its_shapes_and_a_workload_past_a_limit_says_so(new_project):
     project = new_project()
     shutil.copy(TOYS, project.root)
@@ -115,7 +111,6 @@ def test_a_model_shows_its_shapes_and_a_workload_past_a_limit_says_so(new_projec
         assert text in page.partition('class="answer"')[2].partition("</section>")[0]
 
 
-@pytest.mark.long
 def test_a_plain_function_gets_a_priced_page_that_says_it_was_not_checked(new_project):
     project = new_project()
     code = "from numpy import arange as inputs\ndef total(x):\n    return x.sum()\n"
@@ -129,7 +124,6 @@ def test_a_plain_function_gets_a_priced_page_that_says_it_was_not_checked(new_pr
     assert dead_links(project.root / "reports") == []
 
 
-@pytest.mark.long
 def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):
     project, url = new_project(), servers.module(sleeper.__name__, 20, 0.05, 1, 0).url
     with project.open("scaleout/sizing") as notebook:

@@ -36,7 +36,6 @@ def scattered(source, target, study):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-@pytest.mark.long
 def test_no_run_a_run_that_failed_one_that_half_failed_and_a_noisy_one(new_project, study):
     project = new_project(archive=True)
     reference = project.root / "data/raw/runs/reference"

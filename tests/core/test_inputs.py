@@ -8,7 +8,7 @@ import pytest
 
 from breakeven.compendium.shipped import copy_to
 from breakeven.data import published, run_folders
-from breakeven.data.timings import read_timings
+from breakeven.readers import timings
 from breakeven.report import claims, markup
 from breakeven.studies import config
 from helpers.errors import InputError
@@ -91,6 +91,43 @@ def test_the_config_changes_only_the_settings_that_it_names(project):
     }
 
 
+def test_a_block_with_every_required_setting_merges_too(project):
+    block = "{sweeps: [{nodes: [1]}], run_s: 1, repeats: 2}"
+    edit(
+        "config/config.yaml",
+        "protocols: {}",
+        f"protocols: {{quick: {{scaleout: {{scaling: {block}}}}}}}",
+    )
+    assert config.load().experiments()["scaleout-scaling"].time_scale == 1.5
+    edit("config/config.yaml", "format: 2", "")
+    assert config.load().experiments()["scaleout-scaling"].time_scale == 1
+    edit("config/config.yaml", "seed:", "format: 3\nseed:")
+    with pytest.raises(InputError, match="'format' is 3"):
+        config.load()
+
+
+def nine_lines(form):
+    lines = [f"k{at}: &k{at} " + form % ", ".join([f"*k{at - 1}"] * 9) for at in range(1, 10)]
+    return "\n".join(["k0: &k0 {a: 1}", *lines])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (nine_lines("[%s]").encode(), "limit of 100,000 values"),
+        (b"seed: &a [*a]", "limit of 30 levels"),
+        (b"seed: " + b"[" * 50 + b"]" * 50, "limit of 30 levels"),
+        (b"seed: " + b"[" * 5000 + b"]" * 5000, "limit of 30 levels"),
+        ("# Größe\nseed: 1".encode("cp1252"), "Save it as UTF-8"),
+    ],
+    ids=["aliases", "a circle", "deep", "deeper", "a code page"],
+)
+def test_yaml_past_a_limit_is_refused(project, content, message):
+    Path("config/config.yaml").write_bytes(content)
+    with pytest.raises(InputError, match=f"config/config.yaml.*{message}"):
+        config.load()
+
+
 def test_false_from_the_command_line_is_false(project):
     assert config.load({"measure": "false"}).measure is False
 
@@ -154,13 +191,13 @@ def test_init_overwrites_nothing(tmp_path, breakeven):
 
 def test_a_device_may_be_spelt_in_any_case(tmp_path):
     (path := tmp_path / "t.csv").write_text("size,device,seconds\n1,CPU,2\n1,cpu,3\n1,gpu,1\n")
-    assert list(read_timings(path).device) == ["CPU", "CPU", "gpu"]
+    assert list(timings.read([path]).times) == ["CPU", "gpu"]
 
 
 def test_timings_need_two_devices_at_one_size(tmp_path):
     (path := tmp_path / "t.csv").write_text("size;device;seconds\n1;cpu;0,5\n2;gpu;0,1\n")
     with pytest.raises(InputError, match="nothing to compare"):
-        read_timings(path)
+        timings.read([path])
 
 
 @pytest.mark.parametrize(

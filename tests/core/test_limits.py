@@ -75,7 +75,7 @@ def test_a_jobs_own_control_group_is_read(tmp_path, own, files):
 )
 def test_only_a_target_asks_for_the_peers(monkeypatch, words, asked):
     monkeypatch.chdir(ROOT)
-    assert [name for name in Plan({}, 2, words, False).timed if "peers" in name] == asked
+    assert [name for name in Plan({}, 2, words, False).measured if "peers" in name] == asked
 
 
 @pytest.mark.parametrize("cell", [float("nan"), -0.5, 0])
@@ -94,21 +94,21 @@ def nearly_full():
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
 
-def test_a_full_disk_gives_a_message_and_leaves_nothing(breakeven, tmp_path):
+def test_a_full_disk_gives_a_message_and_leaves_nothing(breakeven, breakeven_process, tmp_path):
     assert breakeven("init", "whole", cwd=tmp_path).returncode == 0
     before = set(tmp_path.rglob("*"))
     for words in (["init", "../half"], ["new", "mine"], ["archive", "reference", "copy"]):
-        done = breakeven(*words, cwd=tmp_path / "whole", preexec_fn=nearly_full)
+        done = breakeven_process(*words, cwd=tmp_path / "whole", preexec_fn=nearly_full)
         assert done.returncode
         assert done.stderr.startswith("error: ")
         assert "File too large" in done.stderr
         assert {path for path in tmp_path.rglob("*") if "__pycache__" not in path.parts} == before
 
 
-def test_load_keeps_its_summary_when_its_requests_do_not_fit(breakeven, servers, tmp_path):
+def test_load_keeps_its_summary_when_its_requests_do_not_fit(breakeven_process, servers, tmp_path):
     url = servers.worker("--workload=onnx", "--tcp=127.0.0.1:0", "--for-s=120").url
     words = ["load", url, "--model=echo", "--seconds=0.5", "--warm-up-s=0", "--requests=r.csv"]
-    done = breakeven(*words, cwd=tmp_path, preexec_fn=nearly_full)
+    done = breakeven_process(*words, cwd=tmp_path, preexec_fn=nearly_full)
     assert json.loads(done.stdout)["requests"] > 0
     assert (done.returncode, list(tmp_path.glob("*r.csv*"))) == (1, [])
     assert "error: r.csv: File too large" in done.stderr

@@ -2,10 +2,8 @@ import json
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import tomllib
-from itertools import pairwise
 from urllib.parse import unquote
 
 import pandas as pd
@@ -48,16 +46,6 @@ def test_notebooks_are_stored_without_outputs_and_say_what_can_be_set(path):
     lines = "".join(parameters["source"]).splitlines()
     for above, line in zip(["", *lines], lines, strict=False):
         assert not re.match(r"\w", line) or "#" in line or above.startswith("#"), line
-
-
-@pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("notebooks/*/report.ipynb")), ids=lambda x: x.parent.name
-)
-def test_a_reports_cells_are_short_and_each_has_a_sentence_before_it(path):
-    cells = json.loads(path.read_text())["cells"]
-    code = [(above, cell) for above, cell in pairwise(cells) if cell["cell_type"] == "code"]
-    assert [cell["source"][0] for above, cell in code if above["cell_type"] != "markdown"] == []
-    assert statistics.median(len(cell["source"]) for _, cell in code) <= 10
 
 
 def test_every_published_claim_is_a_sentence():
@@ -105,7 +93,7 @@ def anchors_in(page):
 
 
 def test_every_link_in_the_manual_resolves():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)

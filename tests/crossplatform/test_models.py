@@ -6,10 +6,11 @@ import pytest
 from scipy.stats import wilcoxon
 from statsmodels.stats.multitest import multipletests
 
+from breakeven.advice.forecast import run_features
+from breakeven.advice.forecast.fallback import shows_gain
+from breakeven.advice.forecast.from_counters import error_factor, leave_each_out
 from breakeven.data import published
-from breakeven.decisions import profiled_runs, run_features
-from breakeven.decisions.fallback import shows_gain
-from breakeven.decisions.forecast import error_factor, leave_each_out
+from breakeven.readers import profiled_runs
 from notebooks.crossplatform.scoring import against_constant, pseudomedian
 
 

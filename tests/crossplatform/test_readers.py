@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from breakeven.decisions import profiled_runs
 from breakeven.harness.platforms import counted
+from breakeven.readers import profiled_runs
 from helpers.counters import read
 from helpers.errors import InputError
 from notebooks.crossplatform import spechpc
@@ -160,7 +160,6 @@ def test_every_expected_value_of_the_real_files(shared, breakeven):
     np.testing.assert_allclose(values, expected.value, rtol=1e-12)
 
 
-@pytest.mark.long
 def test_the_spechpc_logs_agree_with_a_separate_reading(shared, tmp_path):
     source = shared / "studies/crossplatform/spechpc_fritz"
     subprocess.run(["tar", "xJf", source / "logs.tar.xz", "-C", tmp_path], check=True)

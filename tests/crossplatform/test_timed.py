@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from breakeven.decisions.timed.forecaster import Forecaster, Misses
-from breakeven.decisions.timed.model import Model, fit, guesses
-from breakeven.decisions.timed.runtimes import Runtimes
+from breakeven.advice.forecast.from_times import Forecaster, Misses
+from breakeven.advice.forecast.machine_model import Model, fit, guesses
+from breakeven.advice.forecast.runtimes import Runtimes
 from notebooks.crossplatform import left_out
 from notebooks.crossplatform.left_out import MEAN, OURS, at_random
 

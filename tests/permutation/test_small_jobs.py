@@ -90,9 +90,9 @@ def test_the_example_imports_no_compiler(more):
 
 def test_ctrl_c_does_not_wait_for_a_thread_that_is_compiling():
     never_ends = (
-        "import signal, threading; from helpers.permutation import _panels\n"
+        "import signal, threading; from helpers.permutation._loops import panels\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "_panels.moments = lambda *_: (print('busy', flush=True), threading.Event().wait(120))\n"
+        "panels.moments = lambda *_: (print('busy', flush=True), threading.Event().wait(120))\n"
     )
     options = ["permute", EXAMPLE, "--group", "variety", "--backend", "cpu"]
     with subprocess.Popen(

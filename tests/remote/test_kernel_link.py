@@ -12,9 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from breakeven.harness import kernel_link
 from helpers.errors import InputError
 from helpers.placement import Session
+
+import kernel_link
 
 SQUARES = sum(i * i for i in range(24))
 
@@ -65,7 +66,7 @@ def test_a_cut_and_a_blackout_cost_no_checksum(toy, monkeypatch, mode, wire):
 
 HOLDER = """
 import time
-from breakeven.harness.kernel_link import KernelLink
+from kernel_link import KernelLink
 link = KernelLink(100, 4)
 print(link.far_worker("--workload=onnx", "--for-s=120").url, flush=True)
 time.sleep(120)

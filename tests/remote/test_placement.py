@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from breakeven.decisions.link_model import LinkModel
 from helpers.errors import InputError
 from helpers.placement import Session, _auto
 from helpers.transport import WireError
 from helpers.workloads import load
+
+from link_curve import LinkModel
 
 SQUARES = sum(i * i for i in range(24))
 
@@ -82,9 +83,22 @@ def test_settings_of_format_1_open_and_stay_whole(tmp_path):
     assert _auto.recall(path, "other", tiles=1, lanes=1) == paces
 
 
-def test_a_second_process_compiles_nothing(breakeven, monkeypatch):
+def test_paces_that_were_stored_open_and_stay_whole(tmp_path):
+    released = Path(__file__).parents[1] / "formats/auto-be370d1.json"
+    path = shutil.copy(released, tmp_path / "auto.json")
+    ((key, stored),) = json.loads(released.read_text())["paces"].items()
+    paces = _auto.recall(path, key, tiles=24, lanes=2)
+    assert {name: pace._asdict() for name, pace in paces.items()} == stored
+    _auto.remember(path, "other", paces)
+    assert json.loads(path.read_text())["paces"] == {key: stored, "other": stored}
+
+
+def test_a_second_process_compiles_nothing(breakeven_process, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("JAX_EXPLAIN_CACHE_MISSES", "true")
-    first, second = (breakeven("run", "saxpy", "--size=100", "--mode=local") for _ in range(2))
+    first, second = (
+        breakeven_process("run", "saxpy", "--size=100", "--mode=local") for _ in range(2)
+    )
     assert "PERSISTENT COMPILATION CACHE MISS" in first.stderr
     assert second.returncode == 0
     assert "PERSISTENT COMPILATION CACHE MISS" not in second.stderr

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 from breakeven import words
-from breakeven.decisions.advice import said
-from breakeven.decisions.gpu_rental import Device, GpuRental, Machine, least_cpu_s
-from breakeven.decisions.node_count import NodeCount
-from breakeven.decisions.permutation_cost import Cost, break_even, fit
+from breakeven.report.decision import said
 from notebooks.crossplatform.scoring import same_cores_rule
+
+from cost_model import Cost, break_even, fit
+from gpu_rental import Device, GpuRental, Machine, least_cpu_s
+from node_count import NodeCount
 
 # Under 200 ms, one node sustains 75 a second. Four would take 100 each, but complete only 90.
 BOARDS = NodeCount(

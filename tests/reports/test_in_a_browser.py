@@ -4,8 +4,9 @@ import calculators
 import pytest
 
 from breakeven.data.root import project_root
-from breakeven.decisions.gpu_rental import GpuRental
 from breakeven.report import calculator
+
+from gpu_rental import GpuRental
 
 REFERENCE = project_root() / "reports/reference"
 PHONE = {"width": 390, "height": 844}

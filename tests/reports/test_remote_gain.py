@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from breakeven.decisions.remote_gain import RemoteGain
-from breakeven.decisions.remote_time import PAYLOAD_SHARE, RemoteJob
+from breakeven.advice.remote.gain import RemoteGain
+from breakeven.advice.remote.job import PAYLOAD_SHARE, RemoteJob
 
 LINK = RemoteGain(doubt=1.1, call_s=0)
 JOB = {

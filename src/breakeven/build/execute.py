@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ import nbformat
 import papermill
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
+from breakeven.build import used
 from breakeven.build.exits import without_traceback
 from breakeven.build.kernels import private_manager
-from breakeven.data.notebooks import RESULT, has_tag, tree_of
+from breakeven.data.notebooks import RESULT, SMALL_CASE, has_tag, tree_of
 from helpers.errors import InputError
 from helpers.system.processes import die_with
 
@@ -32,22 +34,27 @@ def execute(
     parameters: dict[str, Any],
     *,
     log: Path,
-    timeout_s: int = 1800,
-    results: bool = True,
+    env: Mapping[str, str],
+    timeout_s: int,
+    is_experiment: bool,
 ) -> None:
     """Run `notebook` in this interpreter and from its own folder, as JupyterLab would.
 
-    Without `results`, the cells that only show an experiment's results are left out.
+    An experiment's small case is left out, and so are the cells that only show its results.
     """
     source = nbformat.read(notebook, as_version=4)
     declared = _declared(notebook, source)
-    if unknown := [name for name in parameters if name not in declared]:  # papermill only warns
+    # Papermill only warns of an unknown one. An experiment's are declared in its settings.py.
+    if not is_experiment and (unknown := [name for name in parameters if name not in declared]):
         raise InputError(
             f"{notebook}: has no parameter {unknown[0]!r}. Add it to the cell that is tagged "
             f"'parameters', which now sets: {', '.join(sorted(declared)) or 'nothing'}."
         )
     numbers = {cell.id: number for number, cell in enumerate(source.cells, start=1)}
-    source.cells = [cell for cell in source.cells if results or not has_tag(cell, RESULT)]
+    if is_experiment:
+        source.cells = [
+            x for x in source.cells if not (has_tag(x, RESULT) or has_tag(x, SMALL_CASE))
+        ]
     log.parent.mkdir(parents=True, exist_ok=True)
     attempt = log.with_suffix(".ipynb")  # outlives a failed job, unlike its outputs
     if certificate := os.environ.get("BREAKEVEN_CA"):  # the kernel starts in another folder
@@ -61,7 +68,7 @@ def execute(
                 attempt,
                 json.loads(json.dumps(parameters, allow_nan=False)),  # tuples would become text
                 kernel_name="python3",
-                kernel_manager_class=private_manager(private, lines, notebook.parent),
+                kernel_manager_class=private_manager(private, lines, notebook.parent, env),
                 execution_timeout=timeout_s,
                 start_timeout=300,
                 progress_bar=False,
@@ -111,18 +118,23 @@ def main() -> None:
     parser.add_argument("--parameters", type=json.loads, action="append", default=[], help="JSON")
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--timeout-s", type=int, default=1800, help="for one cell")
-    parser.add_argument("--no-results", action="store_true", help="leave out the result cells")
+    parser.add_argument("--used", type=json.loads, required=True, help="JSON; see used.watching")
+    parser.add_argument("--checkpoint", type=Path, help="of an experiment; no other has one")
     given = parser.parse_args()
     die_with(os.getppid())
     parameters = {name: value for group in given.parameters for name, value in group.items()}
-    with without_traceback(NotebookError):
+    with (
+        without_traceback(NotebookError),
+        used.watching(**given.used, checkpoint=given.checkpoint) as env,
+    ):
         execute(
             given.notebook,
             given.output,
             parameters,
             log=given.log,
+            env=env,
             timeout_s=given.timeout_s,
-            results=not given.no_results,
+            is_experiment=bool(given.checkpoint),
         )
 
 

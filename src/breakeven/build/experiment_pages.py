@@ -16,13 +16,15 @@ from typing import Any
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from breakeven.build import render
+from breakeven.build import render, used
 from breakeven.build.exits import without_traceback
 from breakeven.build.kernels import private_manager
 from breakeven.data import run_folders
-from breakeven.data.notebooks import RESULT, has_tag
+from breakeven.data.notebooks import RESULT, SMALL_CASE, has_tag
 from breakeven.data.root import typed
 from helpers.system.processes import die_with
+
+_SKIPPED = "*A build skips this case. Run the notebook to see it.*"
 
 
 class Page:
@@ -65,6 +67,8 @@ class Page:
         cells = self._notebook.cells
         if not self._measured:
             cells.insert(1, new_markdown_cell(self._why_no_outputs()))
+        elif small := [at for at, cell in enumerate(cells) if has_tag(cell, SMALL_CASE)]:
+            cells.insert(small[-1] + 1, new_markdown_cell(_SKIPPED))
         if self._identity and cells[0].cell_type == "markdown":  # so that it has a title of its own
             heading, _, rest = cells[0].source.partition("\n")
             cells[0].source = f"{heading} ({', '.join(self._identity.values())})\n{rest}"
@@ -89,6 +93,17 @@ class Page:
         )
 
 
+def _run_results(pages: list[Page], log: Path, env: dict[str, str]) -> None:
+    with log.open("w", encoding="utf-8") as lines, tempfile.TemporaryDirectory() as private:
+        manager = private_manager(private, lines, Path(pages[0].source).parent, env)
+        client = NotebookClient(
+            new_notebook(), kernel_manager_class=manager, allow_errors=True, timeout=1800
+        )
+        with client.setup_kernel():
+            for page in pages:
+                page.run_results(client)
+
+
 def _run(client: NotebookClient, source: str) -> list[Any]:
     client.nb.cells = [new_code_cell(source)]
     return client.execute_cell(client.nb.cells[0], 0).outputs
@@ -98,20 +113,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Render experiments, each with one run's results.")
     parser.add_argument("pages", type=json.loads, help="JSON: a list of each Page's arguments")
     parser.add_argument("--log", type=Path, required=True)
+    parser.add_argument("--used", type=json.loads, required=True, help="JSON; see used.watching")
     given = parser.parse_args()
     die_with(os.getppid())
     pages = [Page(**each) for each in given.pages]
-    if held := [page for page in pages if page.run_folder]:
-        with given.log.open("w", encoding="utf-8") as log, tempfile.TemporaryDirectory() as private:
-            manager = private_manager(private, log, Path(held[0].source).parent)
-            client = NotebookClient(
-                new_notebook(), kernel_manager_class=manager, allow_errors=True, timeout=1800
-            )
-            with client.setup_kernel():
-                for page in held:
-                    page.run_results(client)
-    for page in pages:
-        page.write()
+    with used.watching(**given.used) as env:
+        if held := [page for page in pages if page.run_folder]:
+            _run_results(held, given.log, env)
+        for page in pages:
+            page.write()
 
 
 if __name__ == "__main__":

@@ -1,17 +1,23 @@
 """The kernels that the build runs notebooks in."""
 
+import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
+from breakeven.data.notebooks import IN_BUILD
 
-def private_manager(private: str, log: TextIO, folder: Path) -> type[AsyncKernelManager]:
+
+def private_manager(
+    private: str, log: TextIO, folder: Path, env: Mapping[str, str]
+) -> type[AsyncKernelManager]:
     """Kernels that talk over sockets in a private folder: TCP ports race between parallel jobs.
 
-    They run this interpreter, from `folder`.
+    They run this interpreter, from `folder`, and with the variables `env`.
     """
 
     class Private(AsyncKernelManager):
@@ -26,6 +32,8 @@ def private_manager(private: str, log: TextIO, folder: Path) -> type[AsyncKernel
             return KernelSpec(argv=command, language="python", env={"IPYTHONDIR": private})
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**options | {"stdout": log, "stderr": log, "cwd": folder})
+            variables = {**os.environ, **env, IN_BUILD: "1"}
+            ours = {"stdout": log, "stderr": log, "cwd": folder, "env": variables}
+            await super().start_kernel(**options | ours)
 
     return Private

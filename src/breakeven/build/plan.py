@@ -12,8 +12,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from breakeven.build import sources
+from breakeven.build import sources, used
 from breakeven.build.runs import Runs
+from breakeven.compendium import shipped
 from breakeven.compendium.lock import take_lock
 from breakeven.data import published, run_folders
 from breakeven.data.notebooks import cells_of
@@ -21,6 +22,7 @@ from breakeven.data.root import from_root
 from breakeven.studies import config
 from breakeven.studies.discovery import all_studies
 from breakeven.studies.jobs import MODELS, ModelJob, ReportJob
+from helpers.errors import InputError
 from helpers.system import machine
 
 
@@ -30,6 +32,8 @@ class Plan:
     def __init__(
         self, overrides: Mapping[str, Any], cores: int, words: Sequence[str], on_cluster: bool
     ) -> None:
+        if shipped.is_behind(Path(), within="rules/"):
+            raise InputError("Its rules are not this release's. Run `breakeven upgrade` in it.")
         self.studies, self._on_cluster = all_studies(), on_cluster
         self.config = config.load(overrides, self.studies)
         self.threads = min(
@@ -38,13 +42,15 @@ class Plan:
         self.experiments = {
             job.name: job for study in self.studies for job in study.experiment_jobs(self.config)
         }
+        self._cores = cores
         self._digest = cache(sources.measured_digest)
+        self._edition = cache(used.edition)  # as it was before any job ran
         self.live = f"{run_folders.BUILT}/{self.config.protocol}"
         wanted = list(self.experiments) if self.config.measure else []
-        self.timed = [name for name in wanted if self._asked_for(name, words)]
+        self.measured = [name for name in wanted if self._asked_for(name, words)]
         # One with a target of its own is reported for as long as its files stay.
         there = run_folders.experiments_in(Path(self.live))
-        self._reported = [name for name in wanted if name in self.timed or name in there]
+        self._reported = [name for name in wanted if name in self.measured or name in there]
         self.runs = Runs(self.live, self._reported, by_hand=self.config.measure)
 
         self.models: dict[str, ModelJob] = {}
@@ -57,6 +63,10 @@ class Plan:
         for jobs in (self.experiments, self.models, self.reports):
             for job in jobs.values():
                 cells_of(Path(job.notebook))  # only to check it
+
+    def watched(self, job: str, named: Sequence[str] = ()) -> str:
+        """A parameter that changes with any file that `job` used, or that is `named`."""
+        return json.dumps({"job": job, "its_edition": self._edition(job), "named": named})
 
     # Experiments.
 
@@ -83,25 +93,39 @@ class Plan:
         """The executed notebook, if this build's run has one."""
         executed = self.executed(experiment)
         from_before = experiment in self._reported and Path(executed).exists()
-        return [executed] if experiment in self.timed or from_before else []
+        return [executed] if experiment in self.measured or from_before else []
 
     def code(self, experiment: str) -> str:
-        """Changes when the code that measures does, or an optional package that it uses."""
+        """Changes when the cells that measure do, or an optional package that it uses."""
         job = self.experiments[experiment]
         injected = frozenset([*json.loads(self.parameters(experiment)), "harness"])
         versions = machine.versions(*job.settings.packages)
         return sources.digest(self._digest(job.notebook, injected), json.dumps(versions))
 
+    def used(self, experiment: str, retry: bool = False) -> str:
+        """A retry keeps the samples that succeeded, and with them the files that they used."""
+        job = f"runs/{self.config.protocol}/{experiment}"
+        named = used.files_of(job) if retry else self.experiments[experiment].settings.files()
+        return self.watched(job, named)
+
+    def checkpoint(self, experiment: str) -> str:
+        return str(run_folders.checkpoint(Path(self.live), experiment))
+
+    def cores_of(self, experiment: str) -> int:
+        """What is timed claims them all, so that nothing runs beside it."""
+        is_timed = self.experiments[experiment].settings.is_timed
+        return self._cores if is_timed else max(1, self._cores // 2)
+
     def parameters(self, experiment: str) -> str:
         job = self.experiments[experiment]
-        shared = {"run_folder": self.live, "threads": self.threads, **job.identity}
+        threads = min(self.threads, self.cores_of(experiment))
+        shared = {"run_folder": self.live, "threads": threads, **job.identity}
         taken = self.config.model_dump(include=set(job.settings.takes))
         return json.dumps(shared | taken | job.settings.model_dump(mode="json"))
 
     def harness(self, experiment: str, retry: bool = False) -> str:
-        files = self.experiments[experiment].settings.files()
         fingerprint = sources.digest(
-            self.code(experiment), self.parameters(experiment), *map(sources.file_digest, files)
+            self.code(experiment), self.parameters(experiment), self.used(experiment)
         )
         limits = {"limit_s": self.limit_s(), "limit_gib": self.config.cell_limit_gib}
         job = {"experiment": experiment, "fingerprint": fingerprint, "retry": retry}
@@ -117,7 +141,7 @@ class Plan:
         return [x for x in present if (run_folders.read(live, x).samples.status != "ok").any()]
 
     def estimate(self) -> str:
-        costs = [self.experiments[name].settings.cost(self.threads) for name in self.timed]
+        costs = [self.experiments[name].settings.cost(self.threads) for name in self.measured]
         hours, peak = sum(seconds for seconds, _ in costs) / 3600, max(size for _, size in costs)
         room = "on a node" if self._on_cluster else f"of {machine.free_bytes() / 2**30:.0f} free"
         return (

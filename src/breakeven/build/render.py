@@ -19,6 +19,7 @@ from breakeven.data.notebooks import has_tag
 from helpers.formats.files import write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
+STYLE = Path(__file__).parents[1] / "report/templates/page.css"  # which handouts share
 
 
 def render(
@@ -42,7 +43,7 @@ def render(
         "answers": len(answers),
         "sections": _sections(cells, first=len(answers)),
         "contents": re.findall(r'<h2 id="([^"]+)">(.*?)(?:<a class|</h2>)', _text_of(cells)),
-        "style": (TEMPLATES / "page.css").read_text(encoding="utf-8")
+        "style": STYLE.read_text(encoding="utf-8")
         + HtmlFormatter(style="xcode").get_style_defs(".highlight"),
         "home": home,
         "reports": reports,

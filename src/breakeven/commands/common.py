@@ -10,12 +10,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from helpers.errors import InputError, WireError, told
+from helpers.errors import InputError, WireError, called_from, told
 from helpers.formats.files import csv_text
+from helpers.formats.text import harmless
 from helpers.system.processes import die_with_starter
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def _writable(page: Path | None) -> Path | None:
+    """Before the work, so that none is wasted."""
+    if page:
+        from breakeven.report.handout import check_target
+
+        with plainly():
+            check_target(page)
+    return page
+
 
 TokenFile = Annotated[Path | None, Option(help="Holds the shared token; or set BREAKEVEN_TOKEN.")]
 Ca = Annotated[Path | None, Option(help="Certificate to trust, as PEM; or set BREAKEVEN_CA.")]
@@ -33,7 +45,12 @@ Inputs = Annotated[
 ]
 Currency = Annotated[str | None, Option(metavar="NAME", help="Of the prices, such as EUR.")]
 Page = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Also write one page, to hand to whoever pays.")
+    Path | None,
+    Option(
+        metavar="FILE.html",
+        callback=_writable,
+        help="Also write one page, to hand to whoever pays.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
@@ -55,16 +72,14 @@ def plainly(*options: str) -> Iterator[None]:
     """Warnings and errors as one line each on stderr. Bad input exits with 2, and a lost peer or
     a file that cannot be written with 1. `options` are those that an error may offer as its fix.
     """
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(
-            f"warning: {message}", file=sys.stderr
-        )
+    with warnings.catch_warnings(), called_from("command"):
+        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
         try:
             yield
         except BrokenPipeError:
             raise  # as under `head`; Typer ends quietly
         except (InputError, WireError, OSError) as error:
-            print(f"error: {told(error, options)}", file=sys.stderr)
+            note(f"error: {told(error, options)}")
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
 
 
@@ -73,10 +88,17 @@ def rounded_csv(table: "pd.DataFrame", digits: int) -> str:
     return csv_text(table.map(lambda x: float(f"{x:.{digits}g}") if isinstance(x, float) else x))
 
 
+def note(text: str) -> None:
+    """To standard error. It may hold a user's names, as may what `emit` writes."""
+    print(harmless(text), file=sys.stderr)
+
+
 def emit(text: str) -> None:
-    """As UTF-8, whatever the locale."""
+    """To standard output, as UTF-8 whatever the locale."""
+    rest = memoryview(harmless(text).encode(errors="replace"))
     try:
-        sys.stdout.buffer.write(text.encode())
+        while rest:  # without a buffer, a write may take only a part
+            rest = rest[sys.stdout.buffer.write(rest) or 0 :]
         sys.stdout.buffer.flush()
     except OSError as error:
         with suppress(OSError):

@@ -1,16 +1,11 @@
 """`breakeven compare`."""
 
-import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from breakeven.commands.common import Currency, Json, Page, plainly
-from helpers.errors import InputError, listed
-
-if TYPE_CHECKING:
-    from breakeven.decisions.comparison import Comparison
 
 
 def _text(metavar: str, text: str) -> Any:
@@ -62,68 +57,25 @@ def compare(
     sheet: Annotated[str | None, _text("NAME", "Of a workbook.")] = None,
 ) -> None:
     """From what size does the other machine pay? Reads the timings that you have."""
-    from breakeven.commands.answers import currency_of, deliver, pair_in, price_in
-    from breakeven.data import timings
-    from breakeven.data.timings.vocabulary import UNITS_S, unit_named
-    from breakeven.decisions.comparison import Comparison
-    from breakeven.decisions.comparison_answer import answer
-    from breakeven.handouts.page import Figure, check_target
+    import breakeven
+    from breakeven.commands.answers import deliver, pairs
 
-    with plainly("--decimal", "--sheet"):
-        if gain is not None and not 0 < gain < math.inf:
-            raise InputError(f"--gain {gain:g}: a gain is above zero. Give one such as 1.2")
-        if unit is not None and not unit_named(unit):
-            raise InputError(f"--unit {unit}: no unit of time. Use one of {listed(UNITS_S)}.")
-        if decimal not in (None, ".", ","):
-            raise InputError(f"--decimal {decimal}: no decimal mark. Use a point or a comma.")
-        if page:
-            check_target(page, files)
-        named = [pair_in(text, "--price", "gpu=2.5", last=True) for text in price or []]
-        prices = [(name, price_in(text, f"--price {name}={text}")) for name, text in named]
-        choices = timings.Choices(
+    with plainly():
+        result = breakeven.compare(
+            files,
+            prices=pairs(price, "--price", "gpu=2.5"),
+            baseline=baseline,
+            gain=gain,
+            currency=currency,
             size=size,
-            device=tuple(device or ()),
-            time=tuple(time or ()),
-            unit=unit and unit_named(unit),
-            only=tuple(pair_in(text, "--only", "step=train") for text in only or []),
-            pool=tuple(pool or ()),
-            sum=tuple(add or ()),
+            device=device or (),
+            time=time or (),
+            unit=unit,
+            only=only or (),
+            sum=add or (),
+            pool=pool or (),
             runs=runs,
             decimal=decimal,
             sheet=sheet,
         )
-        found = Comparison.of(timings.read(files, choices), baseline, gain, prices)
-
-        def draw() -> Figure:
-            from breakeven.handouts.figures import of_comparison  # slow to import
-
-            return of_comparison(found)
-
-        said = answer(found, currency_of(currency, price or []))
-        deliver(said, _figures(found) if as_json else None, page, draw)
-
-
-def _figures(found: "Comparison") -> dict[str, Any]:
-    rows = [
-        {
-            "device": row.device,
-            "size": row.job.size,
-            "case": row.job.case or None,
-            "baseline_s": row.baseline.mean_s,
-            "seconds": row.times.mean_s,
-            "gain": row.gain.value,
-            "low": row.gain.low,
-            "high": row.gain.high,
-            "gain_needed": row.needed,
-            "verdict": row.verdict,
-            "repeats": row.repeats,
-            "repeats_needed": row.repeats_needed,
-            "baseline_cost": found.cost(found.baseline, row.baseline),
-            "cost": found.cost(row.device, row.times),
-            "faster": found.faster(row),
-            "cheaper": found.cheaper(row),
-        }
-        for row in found.rows
-    ]
-    pays_from = {device: found.pays_from(device) for device in found.contenders}
-    return {"baseline": found.baseline, "rows": rows, "pays_from": pays_from}
+        deliver(result, as_json, page)

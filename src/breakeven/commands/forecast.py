@@ -1,13 +1,15 @@
 """`breakeven forecast`: its options, and which of its two kinds they ask for."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from breakeven.commands.common import Currency, Json, Page, plainly
+from breakeven.commands.common import Currency, Json, Page, emit, note, plainly, rounded_csv
 from helpers.errors import InputError
+from helpers.formats.files import csv_text
 
 
 class ManyValues(TyperCommand):
@@ -61,38 +63,84 @@ def forecast(
 ) -> None:
     """How fast will it be on the next machine? From a few times, or from counters.
 
-    Writes CSV to stdout, and the advice to stderr. --json and --page go with --timed.
+    Writes CSV to stdout, and the advice to stderr.
 
     \b
     breakeven forecast --timed AMD_EPYC_7742=310 AWS_Graviton_5=160
     breakeven forecast PROFILE --train RUNS
     """
-    of_timed = {"--timed": timed, "--price": price, "--currency": currency}
-    of_timed_output = {"--page": page, "--json": as_json}
-    of_profile = {"PROFILE": profile, "--source": source, "--target": target, "--cores": cores}
+    import breakeven
+    from breakeven.advice.forecast.inputs import refuse
+    from breakeven.commands.answers import deliver, page_afterwards
+
     with plainly():
+        if profile and (timed or machines):
+            raise InputError("PROFILE does not go with --timed or --machines. Leave one out.")
         if machines:
-            from breakeven.commands.forecast_timed import list_machines
-
-            _refuse(of_timed | of_timed_output | of_profile, "--machines")
-            list_machines(train, among or [])
-        elif timed:
-            from breakeven.commands.forecast_timed import answer
-
-            _refuse(of_profile, "--timed")
-            answer(timed, train, price or [], among or [], currency, page, as_json)
-        elif profile and train:
-            from breakeven.commands import forecast_profile
-
-            _refuse(of_timed | of_timed_output | {"--among": among}, "PROFILE")
-            forecast_profile.answer(profile, train, source, target, cores)
-        else:
+            asked = {"timed": timed, "price": price, "currency": currency, "page": page}
+            more = {"json": as_json or None, "source": source, "target": target, "cores": cores}
+            refuse({**asked, **more}, "--machines")
+            _list_machines(train, among or [])
+            return
+        if not (timed or (profile and train)):
             raise InputError(
                 "Give your program's times, as in --timed AMD_EPYC_7742=310; --machines lists the "
                 "names. Or give both PROFILE and --train RUNS, to forecast from counters."
             )
+        result = breakeven.forecast(
+            profile or _by_machine(timed, "--timed", "AMD_EPYC_7742=120"),
+            train=train,
+            prices=_by_machine(price, "--price", "AMD_EPYC_7742=0.05") or None,
+            among=among or (),
+            currency=currency,
+            source=source,
+            target=target,
+            cores=cores,
+        )
+        if as_json:
+            deliver(result, as_json, page)
+            return
+        with page_afterwards(result, page):
+            (_print_runs if profile else _print_machines)(result)
 
 
-def _refuse(options: dict[str, Any], kind: str) -> None:
-    if given := [name for name, value in options.items() if value]:
-        raise InputError(f"{given[0]} does not go with {kind}. Leave one of them out.")
+def _by_machine(texts: list[str] | None, option: str, example: str) -> list[tuple[str, str]]:
+    from breakeven.commands.answers import pairs
+
+    for text in texts or ():
+        if re.search(r"=[^=]*[,;].*=", text):
+            raise InputError(f"{option} {text:.120}: put a space between machines, and no comma.")
+    return pairs(texts, option, example)
+
+
+def _list_machines(train: Path | None, among: list[str]) -> None:
+    from breakeven.advice.forecast.inputs import worth_timing
+    from breakeven.report.handout import wrapped
+
+    every, best, is_among = worth_timing(train, among)
+    emit(csv_text(every))
+    which = "Of those" if is_among else "--among names those that you could time. Of them all"
+    note("\n" + wrapped(f"{which}, these tell the most about the others: {', '.join(best)}."))
+
+
+def _print_machines(result: Any) -> None:
+    """A timed machine is in the CSV only if it has a price, since it may then be the cheapest."""
+    import pandas as pd
+
+    from breakeven.report.handout import as_text
+
+    table = result.to_frame()
+    table = table[(table.evidence == "modelled") | table.cost.notna()]
+    table = pd.concat([table, pd.DataFrame({"machine": result.outlook.unlinked}, dtype=str)])
+    if not result.outlook.priced():
+        table = table[["machine", "seconds", "low_s", "high_s"]]
+    emit(rounded_csv(table, digits=5))
+    note("\n" + as_text(result.words, result.grids()[:-1], "warning").rstrip())
+
+
+def _print_runs(result: Any) -> None:
+    for text in result.words.details:
+        note(f"note: {text}")
+    for text in result.words.cautions:
+        note(f"warning: {text}")
+    emit(rounded_csv(result.to_frame(), digits=6))

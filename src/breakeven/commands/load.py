@@ -40,7 +40,7 @@ def load(
     inputs: Inputs = None,
 ) -> None:
     """Load a server, and give its throughput, latencies and errors."""
-    from breakeven.commands.requests import request_for
+    from breakeven.harness.requests import request_for
     from helpers.cluster.load import Request, generate
     from helpers.transport import Credentials, connect
     from helpers.workloads.model_inputs import shapes_of

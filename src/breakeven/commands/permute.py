@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from breakeven.commands.common import emit, plainly
+from breakeven.commands.common import emit, note, plainly
 from helpers.errors import InputError
 
 
@@ -80,7 +80,7 @@ def permute(
     ] = None,
 ) -> None:
     """Permutation test of every feature. Writes CSV to stdout, and says on stderr what it did."""
-    from breakeven.data.designs import Request, read_design
+    from breakeven.readers.designs import Request, read_design
     from helpers.formats.files import csv_text
 
     with plainly("--decimal", "--sheet"), _ending_at_once():
@@ -113,7 +113,7 @@ def permute(
             if any("," in name and repr(name) in str(error) for name in request.covariate_names()):
                 raise InputError(f"{error} For several covariates, repeat --adjust.") from None
             raise
-        print(*design.told(statistic), sep="\n", file=sys.stderr)
+        note("\n".join(design.told(statistic)))
 
         # Only now, so that the compiler can have the memory that held the table's text.
         from helpers.permutation import permutation_test

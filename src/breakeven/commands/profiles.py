@@ -1,12 +1,11 @@
 """`breakeven counters`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit
 
-from breakeven.commands.common import emit, plainly
+from breakeven.commands.common import emit, note, plainly
 from helpers.errors import InputError
 
 
@@ -25,7 +24,7 @@ def counters(
             try:
                 profiles = read(path)
             except InputError as error:
-                print(f"error: {error}", file=sys.stderr)
+                note(f"error: {error}")
                 failed, profiles = True, []
             for run, each in enumerate(profiles, start=1):
                 texts = {name: "" if x is None else str(x) for name, x in each.values().items()}
@@ -43,17 +42,3 @@ def _files_in(given: Path) -> list[Path]:
         if path.is_file() and not any(x.startswith(".") for x in path.relative_to(given).parts)
     ]
     return sorted(within) or [given]
-
-
-def forecast(
-    profile: Path,
-    train: Path,
-    source: str | None = None,
-    target: str | None = None,
-    cores: int | None = None,
-) -> None:
-    """`breakeven forecast PROFILE`, under the name that release 0.1 gave it."""
-    from breakeven.commands.forecast_profile import answer
-
-    with plainly():
-        answer(profile, train, source, target, cores)

@@ -1,17 +1,10 @@
 """`breakeven size`."""
 
-import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from breakeven.commands.common import Ca, Currency, Inputs, Json, Page, Shapes, TokenFile, plainly
-from helpers.errors import InputError
-
-if TYPE_CHECKING:
-    from breakeven.decisions.purchase import Purchase
-
-MOST_CANDIDATES = 12
 
 
 def size(
@@ -51,74 +44,32 @@ def size(
     ca: Ca = None,
 ) -> None:
     """How many nodes, and which kind is cheapest? Measures one real node."""
-    from breakeven.commands.answers import currency_of, deliver, price_in
-    from breakeven.commands.nodes import Candidate, Measuring
-    from breakeven.decisions.purchase import MEASURED, Purchase
-    from breakeven.decisions.purchase_answer import answer
-    from breakeven.handouts.page import Figure, check_target
-    from helpers.transport import Credentials
+    import breakeven
+    from breakeven.commands.answers import deliver
 
     with plainly("--shape"):
-        _within("--rate", rate, 1e-3, 1e9)
-        _within("--p99-ms", p99_ms, 1e-3, 1e8)
-        _within("--seconds", seconds, 2, 86_400)
-        if len(candidate or []) > MOST_CANDIDATES:
-            raise InputError(f"--candidate: the limit is {MOST_CANDIDATES}. Leave some out.")
-        if page:
-            check_target(page)
-        first = Candidate(MEASURED, node, None if price is None else price_in(price, "--price"))
-        kinds = [first, *map(Candidate.parse, candidate or [])]
-        currency = currency_of(currency, [price or "", *(candidate or [])])
-        credentials = Credentials.read(token_file, ca)
-        measuring = Measuring(
-            model, size, shape or [], inputs, seconds, max_concurrent, seed, credentials
+        result = breakeven.size(
+            node,
+            rate=rate,
+            p99_ms=p99_ms,
+            model=model,
+            price=price,
+            candidates=list(map(_candidate, candidate or [])),
+            currency=currency,
+            shape=shape or (),
+            inputs=inputs,
+            size=size,
+            seconds=seconds,
+            max_concurrent=max_concurrent,
+            seed=seed,
+            token_file=token_file,
+            ca=ca,
         )
-        offers = measuring.offers(kinds)
-        print("Simulating clusters", file=sys.stderr)
-        found = Purchase.of(offers, rate, p99_ms, currency)
-
-        def draw() -> Figure:
-            from breakeven.handouts.figures import of_purchase  # slow to import
-
-            return of_purchase(found)
-
-        deliver(measuring.told(answer(found)), _figures(found) if as_json else None, page, draw)
+        deliver(result, as_json, page)
 
 
-def _within(option: str, value: float, least: float, most: float) -> None:
-    if not least <= value <= most:
-        raise InputError(f"{option} {value:g}: give a number from {least:g} to {most:,.0f}.")
-
-
-def _figures(found: "Purchase") -> dict[str, Any]:
-    options = [
-        {
-            "name": option.offer.name,
-            "nodes": option.count.nodes,
-            "low": option.count.nodes and option.count.low,
-            "high": option.count.high,
-            "monthly_cost": option.monthly_cost,
-            "monthly_cost_with_spare": option.monthly_cost_with_spare,
-            "p99_ms": option.p99_ms,
-            "one_lost_p99_ms": option.one_lost_p99_ms,
-            "speed_needed": None if option.count.nodes else found.speed_needed(option.offer),
-            "capacity_per_s": option.offer.fit.model.capacity_per_s,
-            "slots": option.offer.fit.model.slots,
-            "is_measured": option.offer.speed is None,
-        }
-        for option in found.options
-    ]
-    checks = [
-        {
-            "name": option.offer.name,
-            "rate_per_s": check.rate_per_s,
-            "requests": check.requests,
-            "predicted_p99_ms": check.predicted.p99_ms.value,
-            "measured_p99_ms": check.p99_ms,
-            "outcome": check.outcome,
-        }
-        for option in found.options
-        if option.offer.speed is None
-        for check in option.offer.node.checks
-    ]
-    return {"capacity_per_s": options[0]["capacity_per_s"], "options": options, "checks": checks}
+def _candidate(text: str) -> tuple[str, tuple[str, str | None]]:
+    """From NAME=SPEED@PER_HOUR, where the price may be left out."""
+    name, _, rest = text.partition("=")
+    node, sign, price = rest.rpartition("@")
+    return name, (node, price) if sign else (rest, None)

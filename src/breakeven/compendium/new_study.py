@@ -1,6 +1,5 @@
 """A small working study, written from a template."""
 
-from breakeven.compendium import old_rules
 from breakeven.compendium.shipped import TEMPLATES
 from breakeven.data.root import project_root
 from breakeven.studies.discovery import check_name
@@ -14,8 +13,6 @@ def write_study(name: str) -> list[str]:
     """The names of its files. The folder appears whole or not at all."""
     check_name(name)
     root = project_root()
-    if old_rules.found_in(root):
-        raise InputError(old_rules.ADVICE)
     folder = root / "notebooks" / name
     if folder.exists() or folder.is_symlink():
         raise InputError(f"notebooks/{name} exists already. Choose another name.")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from breakeven.compendium import manifest
+from breakeven.data.root import shipped_root
 from helpers.errors import InputError
 from helpers.formats.files import write_bytes
 
@@ -12,6 +13,7 @@ from helpers.formats.files import write_bytes
 PARTS = (
     "Snakefile",
     ".gitignore",
+    "CHANGELOG.md",
     "config",
     "rules",
     "profiles",
@@ -28,16 +30,9 @@ _PROSE = (".md", ".ipynb", ".yaml", ".smk")
 _CLONE_ONLY = re.compile(rb"<!-- clone only -->.*?<!-- end -->\n*", re.DOTALL)
 
 
-def root() -> Path:
-    """Within an installed package, or else the clone that this one runs from."""
-    package = Path(__file__).parents[1]
-    packed = package / "_compendium"
-    return packed if packed.is_dir() else package.parents[1]
-
-
 def contents() -> dict[str, bytes]:
     """What `init` writes, by path."""
-    top = root()
+    top = shipped_root()
     found = [path for part in PARTS for path in (top / part, *sorted((top / part).rglob("*")))]
     files = [path.relative_to(top) for path in found if path.is_file()]
     kept = {x.as_posix(): _for_init(top / x) for x in files if not _CLUTTER & set(x.parts)}
@@ -78,8 +73,9 @@ def copy_to(folder: Path) -> int:
     return len(files)
 
 
-def is_behind(folder: Path) -> bool:
-    """Whether `init` or `upgrade` last wrote this folder from another release than this one."""
+def is_behind(folder: Path, within: str = "") -> bool:
+    """Whether `init` or `upgrade` last wrote this folder, or that part, from another release."""
     if not (folder / manifest.NAME).is_file():
         return False  # a clone
-    return manifest.read(folder).files != manifest.digests(contents())
+    differing = manifest.read(folder).files.items() ^ manifest.digests(contents()).items()
+    return any(name.startswith(within) for name, _ in differing)

@@ -36,8 +36,8 @@ class Upgrade:
             lines += ["Kept as you changed them:", *(f"  {name}" for name in self.keep)]
         if "config/config.yaml" in self.keep:
             lines.append(
-                "Any block under `protocols` in config/config.yaml rules over that study's "
-                "notebooks/<study>/settings.yaml. Delete the block to follow the study's."
+                "config/config.yaml gives the settings that it gave before. If it has no line "
+                "`format: 2`, docs/settings.md says why to add one."
             )
         if self.set_aside:
             lines.append(

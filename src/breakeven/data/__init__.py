@@ -1,1 +1,1 @@
-"""Reading and storing: run folders, published tables and users' files. Private."""
+"""The compendium's own files: run folders, published tables, YAML and notebooks. Private."""

@@ -1,19 +1,21 @@
 """Reading YAML into a checked model, with errors that give the line."""
 
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import NoneType
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.reader import ReaderError
 
 from helpers.errors import InputError, listed, suggest
 from helpers.formats.files import shown
-from helpers.formats.tables import decode
 
-MAX_BYTES = 2**20
+MAX_BYTES, MAX_VALUES, MAX_DEPTH = 2**20, 100_000, 30
 MAX_FAULTS = 10  # listed in one message
+_TOO_DEEP = f"nested over the limit of {MAX_DEPTH} levels. Is it the right file?"
 RESTORE = "Restore it from git, or with `breakeven upgrade` in a folder that `init` wrote."
 
 
@@ -26,6 +28,17 @@ class Strict(BaseModel):
     def checked(cls, **parameters: Any) -> Self:
         """From a notebook's parameters. A fault is worded as it is for a file."""
         return validated(cls, parameters, lambda keys: ("The parameters cell", keys))
+
+    @classmethod
+    def from_notebook(cls) -> Self:
+        """From the notebook's variables that are named as its fields."""
+        return cls.checked(**notebook_values(cls.model_fields))
+
+
+def notebook_values(names: Iterable[str]) -> dict[str, Any]:
+    """Those of these variables that the running notebook has."""
+    variables = vars(sys.modules["__main__"])
+    return {name: variables[name] for name in names if name in variables}
 
 
 Model = TypeVar("Model", bound=Strict)
@@ -78,10 +91,18 @@ def parse(path: Path) -> Mapping[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{name}: over the limit of 1 MiB. Is it the right file?")
-        document = YAML().load(decode(name, path.read_bytes()))
+        document = YAML().load(path.read_bytes())
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}. {RESTORE}") from None
-    except YAMLError as error:
+    except RecursionError:
+        raise InputError(f"{name}: {_TOO_DEEP}") from None
+    except ReaderError as error:
+        raise InputError(
+            f"{name}, byte {error.position}: {error.reason}. Save it as UTF-8."
+        ) from None
+    except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{name}, line {mark.line + 1}" if mark else name
         problem = getattr(error, "problem", None) or error
@@ -90,7 +111,28 @@ def parse(path: Path) -> Mapping[str, Any]:
         ) from None
     if not isinstance(document, Mapping):
         raise InputError(f"{name}, line 1: holds no settings. Write them as 'key: value'.")
+    check_size(name, document)
     return document
+
+
+def check_size(name: str, document: Any) -> None:
+    """An alias counts each time that it is used, since a few lines can stand for billions."""
+    level, count = [document], 0
+    for _ in range(MAX_DEPTH):
+        nested = [each for each in level if isinstance(each, Mapping | list | tuple)]
+        count += sum(map(len, nested))
+        if count > MAX_VALUES:
+            raise InputError(
+                f"{name}: over the limit of {MAX_VALUES:,} values, with its aliases written out. "
+                "Is it the right file?"
+            )
+        level = [part for each in nested for part in _parts(each)]
+    if level:
+        raise InputError(f"{name}: {_TOO_DEEP}")
+
+
+def _parts(nested: Any) -> list[Any]:
+    return [*nested, *nested.values()] if isinstance(nested, Mapping) else list(nested)
 
 
 def merged(base: Any, overrides: Any) -> Any:

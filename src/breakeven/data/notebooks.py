@@ -11,6 +11,8 @@ from breakeven.data.root import from_root
 from helpers.errors import InputError
 
 RESULT = "result"  # the tag of an experiment's cells that only show what it saved
+SMALL_CASE = "small-case"  # and of those that try one case before the sweep, which a build skips
+IN_BUILD = "BREAKEVEN_IN_BUILD"  # a variable that is set in a build's kernels
 
 
 def cells_of(notebook: Path) -> list[dict[str, Any]]:

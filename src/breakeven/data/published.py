@@ -34,17 +34,19 @@ def folder(study: str) -> Path:
     return project_root() / "data/raw/published" / study
 
 
-def catalogue(study: str) -> Catalogue:
-    return read_yaml(folder(study) / "tables.yaml", Catalogue)
+def catalogue(tables: Path) -> Catalogue:
+    return read_yaml(tables / "tables.yaml", Catalogue)
 
 
 def load(study: str) -> dict[str, pd.DataFrame]:
     """Every table of a study, checked, by name. A study need have none."""
-    if not folder(study).is_dir():
-        return {}
-    described, tables = catalogue(study), {}
+    return read_all(folder(study)) if folder(study).is_dir() else {}
+
+
+def read_all(place: Path) -> dict[str, pd.DataFrame]:
+    described, tables = catalogue(place), {}
     for name, spec in described.tables.items():
-        path = folder(study) / f"{name}.csv"
+        path = place / f"{name}.csv"
         if not path.is_file():
             raise InputError(f"{shown(path)}: the table is missing. {RESTORE}")
         columns: dict[str, Kind] = {column: kind for column, (kind, _) in spec.columns.items()}

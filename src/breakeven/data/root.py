@@ -14,6 +14,13 @@ def project_root() -> Path:
     raise InputError(f"{here} is not inside a compendium. Change to the Snakefile's folder.")
 
 
+def shipped_root() -> Path:
+    """The compendium that an installed package carries, or else the clone that this runs from."""
+    package = Path(__file__).parents[1]
+    packed = package / "_compendium"
+    return packed if packed.is_dir() else package.parents[1]
+
+
 def from_root(path: Path) -> str:
     """`path` as the config and a notebook's parameters would give it."""
     root = project_root()

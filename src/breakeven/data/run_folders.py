@@ -5,17 +5,15 @@ docs/data.md gives the format. A folder that was written in any released format 
 
 import re
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel
 
+from breakeven.data import samples_file
 from breakeven.data.root import from_root, project_root
-from breakeven.data.schema import Kind, read_checked
 from helpers.errors import InputError, suggest
 from helpers.formats.files import csv_text, drafted, shown
 from helpers.formats.versioned import Versioned, read_versioned
@@ -25,16 +23,6 @@ ARCHIVE, BUILT, BY_HAND = "data/raw/runs", "data/derived/runs", "data/derived/sc
 # Within a run folder: a sweep that went worse than the one that it would have replaced, and in
 # the build's folder the better one that it did replace.
 FAILED, EARLIER = "failed", "earlier"
-STATUSES = [
-    "ok",
-    "wrong_answer",
-    "timeout",
-    "out_of_memory",
-    "cannot_fit",
-    "not_installed",
-    "error",
-]
-_TIMINGS = ["seconds", "throughput_per_s", "p50_ms", "p95_ms", "p99_ms"]
 
 
 class Machine(BaseModel):
@@ -57,7 +45,7 @@ class Record(Versioned):
     commit: str
     fingerprint: str
     retries: list[dict[str, Any]]
-    columns: dict[str, Literal["text?", "number?", "count"]]
+    columns: dict[str, samples_file.Kind]
     rows: int
 
     @property
@@ -80,13 +68,8 @@ class Measurement:
 
 
 def save(folder: Path, experiment: str, samples: pd.DataFrame, **record: Any) -> None:
-    def kind(column: pd.Series) -> str:
-        if column.dtype.kind in "iu" and column.min() >= 0:
-            return "count"
-        return "number?" if column.dtype.kind in "iuf" else "text?"
-
     samples = samples.infer_objects()  # numbers stay numbers beside a sweep that gave only None
-    columns = {str(name): kind(column) for name, column in samples.items()}
+    columns = {str(name): samples_file.kind_of(column) for name, column in samples.items()}
     checked = Record.model_validate(
         record | {"format": FORMAT, "columns": columns, "rows": len(samples)}
     )
@@ -110,8 +93,7 @@ def read(folder: Path, experiment: str) -> Measurement:
     path = folder / f"{experiment}.csv"
     if not path.is_file():
         raise InputError(f"{shown(path)}: the table is missing. {_mend(folder)}")
-    columns: dict[str, Kind] = {**record.columns, "status": STATUSES}
-    samples = read_checked(path, columns, faults=partial(_impossible_times, fix=_mend(folder)))
+    samples = samples_file.read(path, {**record.columns, "status": "text?"}, _mend(folder))
     if len(samples) != record.rows:
         raise InputError(
             f"{shown(path)}: {len(samples)} rows, but {experiment}.json says {record.rows}. "
@@ -120,18 +102,9 @@ def read(folder: Path, experiment: str) -> Measurement:
     return Measurement(samples, record)
 
 
-def _impossible_times(samples: pd.DataFrame, fix: str) -> Iterator[tuple[int, str, str]]:
-    """In rows that succeeded. One may be blank only if it holds something that no timed row does,
-    as the rows of another part of an experiment do."""
-    ok = samples.select_dtypes("number")[samples.status == "ok"]
-    for name in ok.columns.intersection(_TIMINGS):
-        timed = ok[name].notna()
-        own = [other for other in ok if ok.loc[timed, other].isna().all()] if timed.any() else []
-        blank = ~timed & ok[own].isna().all(axis=1)
-        wrong = ok[name] <= 0 if name == "seconds" else ok[name] < 0
-        for row in ok.index[blank | wrong]:
-            found = "is empty" if blank[row] else f"holds {ok[name][row]:g}"
-            yield row, name, f"the cell {found}, but the row's status is ok. {fix}"
+def checkpoint(folder: Path, experiment: str) -> Path:
+    """Where a build keeps the cells that it has measured so far, from the compendium's root."""
+    return Path(f"data/derived/checkpoints/{folder.name}/{experiment}.json")
 
 
 def experiments_in(folder: Path) -> list[str]:

@@ -1,6 +1,6 @@
-"""Checking a stored table against the columns that its readers rely on."""
+"""Checking a published table against the columns that its readers rely on."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ from helpers.formats.tables import Table, read_table
 
 # "text", "number", "positive" or "count", with "?" where a cell may be empty; or the allowed words.
 # "figure" is a number that is kept as text, so that its rounding is not lost.
-# "label" is text in which case and Unicode form do not count.
 Kind = str | Sequence[str]
 
 _RANGES: dict[str, tuple[Any, str]] = {
@@ -24,16 +23,8 @@ _RANGES: dict[str, tuple[Any, str]] = {
 }
 
 
-def read_checked(
-    path: Path,
-    columns: Mapping[str, Kind],
-    key: Sequence[str] = (),
-    faults: Callable[[pd.DataFrame], Iterable[tuple[int, str, str]]] = lambda frame: (),
-) -> pd.DataFrame:
-    """The named columns, typed. No two rows may agree in all of `key`.
-
-    `faults` gives the row, the column and the problem of anything else that is wrong.
-    """
+def read_checked(path: Path, columns: Mapping[str, Kind], key: Sequence[str]) -> pd.DataFrame:
+    """The named columns, typed. No two rows may agree in all of `key`."""
     table = read_table(path, expect=next(iter(columns)))
     places = {name: table.find(name) for name in columns}
     numeric = [places[name] for name, kind in columns.items() if str(kind).rstrip("?") in _RANGES]
@@ -42,13 +33,11 @@ def read_checked(
         {name: _column(table, places[name], kind, mark) for name, kind in columns.items()}
     )
     if key and (repeated := frame.duplicated(list(key))).any():
-        line = table.lines[int(repeated.argmax())]
+        line = table.line(int(repeated.argmax()))
         raise InputError(
             f"{table.name}, line {line}: repeats the {', '.join(key)} of an earlier row. "
             "Remove or correct one of them."
         )
-    for row, name, problem in faults(frame):
-        raise table.error(row, places[name], problem)
     return frame
 
 
@@ -62,8 +51,6 @@ def _column(table: Table, column: int, kind: Kind, mark: str) -> pd.Series:
     base, optional = kind.rstrip("?"), kind.endswith("?")
     if not optional and "" in cells:
         raise table.error(cells.index(""), column, "the cell is empty. Fill it in.")
-    if base == "label":
-        return pd.Series(table.labels(column))
     if base == "text":
         return pd.Series(cells)
     values = read_numbers(table, [column], mark)[:, 0]

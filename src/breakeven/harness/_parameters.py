@@ -6,6 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from breakeven.data.documents import notebook_values
 from breakeven.studies.config import checked_parameters
 from breakeven.studies.discovery import study_of
 from breakeven.studies.study import Study
@@ -29,29 +30,24 @@ class Parameters:
         values, self.recorded = given, given
         self.packages: tuple[str, ...] = ()
         if study:
-            settings = checked_parameters(study, name.removeprefix(f"{study.name}-"), given)
+            experiment = name.removeprefix(f"{study.name}-")
+            declared = study.settings_of(experiment)
+            given = notebook_values([*declared.model_fields, *declared.takes]) | given
+            settings = checked_parameters(study, experiment, given)
             values, self.recorded = settings.model_dump(), settings.recorded()
             self.packages = settings.packages
         self.checked = SimpleNamespace(**values)
-        variables = _variables()
-        self._seen = {
-            x: repr(given[x]) for x in given if x in variables and variables[x] is given[x]
-        }
+        self._seen = {x: repr(value) for x, value in notebook_values(given).items()}
 
     def warn_if_stale(self) -> None:
         """A person may edit the parameters cell, and go straight on to the sweep."""
-        variables = _variables()
+        variables = notebook_values(self._seen)
         if changed := [x for x, seen in self._seen.items() if repr(variables.get(x)) != seen]:
             print(
                 f"warning: {', '.join(changed)} changed after the Experiment was made, so this "
                 "sweep has the old settings. Run the cells again from the parameters down.",
                 file=sys.stderr,
             )
-
-
-def _variables() -> dict[str, Any]:
-    """The notebook's own."""
-    return vars(sys.modules["__main__"])
 
 
 def _open_in_jupyter(study: Study | None) -> str:

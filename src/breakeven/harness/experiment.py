@@ -7,12 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
+from types import EllipsisType
 from typing import Annotated, Any, NoReturn
 
 import pandas as pd
+from pydantic import BeforeValidator
 
 from breakeven.data import run_folders
-from breakeven.data.documents import Strict
+from breakeven.data.documents import Strict, notebook_values
 from breakeven.data.root import from_root, project_root
 from breakeven.harness import _cells, _parameters, _provenance, _saving
 from breakeven.harness._cells import Measure, Row
@@ -42,8 +44,9 @@ class Harness(Strict):
 
 
 class _Common(Strict):
-    run_folder: str
-    threads: Annotated[Count | None, Auto]
+    run_folder: Annotated[str, BeforeValidator(str)] = run_folders.BY_HAND
+    threads: Annotated[Count | None, Auto] = None
+    harness: Harness | None = None
 
 
 def grid(**axes: Sequence[Any]) -> list[Row]:
@@ -57,24 +60,25 @@ def grid(**axes: Sequence[Any]) -> list[Row]:
 class Experiment:
     """One notebook's measurement. `name` is <study>-<experiment>.
 
-    The study's settings.py checks `settings`, which are then the attributes of `self.settings`.
+    Its settings are the fields that the study's settings.py declares, and are then the attributes
+    of `self.settings`. Any argument that is not given here is the notebook's variable of that name.
     Measuring happens in a process of its own, on `threads` cores and in the compendium's root.
     """
 
     def __init__(
         self,
         name: str,
-        run_folder: str = run_folders.BY_HAND,
-        threads: int | None = None,
-        harness: Row | None = None,
+        run_folder: str | EllipsisType = ...,
+        threads: int | EllipsisType | None = ...,
+        harness: Row | EllipsisType | None = ...,
         **settings: Any,
     ) -> None:
-        common = _Common.checked(run_folder=str(run_folder), threads=threads)
-        self.name, self._harness, self._root = (
-            name,
-            Harness.checked(**harness or {}),
-            project_root(),
-        )
+        given = {"run_folder": run_folder, "threads": threads, "harness": harness}
+        given = notebook_values(given) | {key: x for key, x in given.items() if x is not ...}
+        common = _Common.checked(**given)
+        run_folder = common.run_folder
+        self.name, self._root = name, project_root()
+        self._harness = common.harness or Harness()
         self._parameters = _parameters.Parameters(name, settings, self._harness.experiment)
         self.settings = self._parameters.checked
         self.threads = min(common.threads or sys.maxsize, machine.usable_cores())
@@ -93,7 +97,7 @@ class Experiment:
         self._swept: Counter[str] = Counter()
         self._retries: list[Row] = []
         self._seen: Row = {}
-        self._checkpoint = self._root / f"data/derived/checkpoints/{self._folder.name}/{name}.json"
+        self._checkpoint = self._root / run_folders.checkpoint(self._folder, name)
         self._resume()
         if name in _latest:  # its cell was run again
             _latest[name]._child.close()

@@ -130,10 +130,7 @@ def _ask(source: _Source, size: int, sample_s: float, method: str) -> Row:
 @cache
 def _process(platform: Platform) -> Child:
     env = {"XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {platform.xla_flags}".strip()}
-    env |= {
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-        "JAX_PLATFORMS": "" if platform.gpu else "cpu",
-    }
+    env["JAX_PLATFORMS"] = "" if platform.gpu else "cpu"
     return Child(platform.cpus, env)
 
 

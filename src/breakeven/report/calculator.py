@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from breakeven.decisions.advice import FAR, Cell, Decision, Field, said
+from breakeven.report.decision import FAR, Cell, Decision, Field, said
 from breakeven.words import plain
 
 LARGEST = 1e12  # of any input

@@ -1,11 +1,15 @@
 """The current figure as two images: one as it was drawn, and one laid out again for a phone."""
 
 import io
+import os
 from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
+
+from breakeven.data.notebooks import IN_BUILD
+from breakeven.report import theme
 
 _NARROW_INCHES = 4.3
 # Letters of a legend that fit across each image, and the room that a key takes, in letters.
@@ -17,20 +21,31 @@ class Images(NamedTuple):
     narrow: bytes
 
 
-def of_current_figure() -> Images:
-    """The figure is then closed."""
+def of_current_figure(for_a_page: bool = False) -> Images:
+    """The figure is then closed. Only a page has a use for the narrow image, so a notebook that is
+    run by hand does not wait for it."""
     figure: Any = plt.gcf()
-    _lift_legend(figure)
-    _fit_legends(figure, _WIDE_LETTERS)
-    wide = _png(figure, dpi=140)
-    if figure.get_constrained_layout() and all(ax.get_subplotspec() for ax in figure.axes):
+    try:
+        finish(figure)
+        wide = _png(figure, dpi=140)
+        can_stack = figure.get_constrained_layout() and all(
+            x.get_subplotspec() for x in figure.axes
+        )
+        if not (can_stack and (for_a_page or os.environ.get(IN_BUILD))):
+            return Images(wide, wide)
         _stack(figure)
         _fit_legends(figure, _NARROW_LETTERS)
-        narrow = _png(figure, dpi=160)
-    else:
-        narrow = wide  # its own layout cannot be changed safely
-    plt.close(figure)
-    return Images(wide, narrow)
+        theme.keep_dollars(figure)
+        return Images(wide, _png(figure, dpi=160))
+    finally:
+        plt.close(figure)
+        theme.end()
+
+
+def finish(figure: Any) -> None:
+    _lift_legend(figure)
+    _fit_legends(figure, _WIDE_LETTERS)
+    theme.keep_dollars(figure)
 
 
 def _lift_legend(figure: Any) -> None:

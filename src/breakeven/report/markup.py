@@ -3,7 +3,7 @@
 import base64
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from html import escape
 from numbers import Real
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
-from IPython.display import HTML, display
 
 from breakeven.stats import Estimate
 
@@ -19,6 +18,8 @@ _COLOURED = {"holds", "differs", "pays", "does not pay", "cannot tell"}
 
 
 def show(*fragments: str) -> None:
+    from IPython.display import HTML, display  # slow to import, and no command needs it
+
     display(HTML("\n".join(fragments)))
 
 
@@ -61,9 +62,17 @@ def figure(png: bytes | tuple[bytes, bytes], alt: str, caption: str) -> str:
     return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
 
 
-def table(frame: pd.DataFrame, caption: str, formats: Mapping[str, str] = {}) -> str:
-    """`formats` gives format specs by column; other numbers get three significant digits."""
-    numeric = [all(map(_is_figure, column.dropna())) for _, column in frame.items()]
+def table(
+    frame: pd.DataFrame,
+    caption: str,
+    formats: Mapping[str, str] = {},
+    figures: Collection[str] = (),
+) -> str:
+    """`formats` gives format specs by column; other numbers get three significant digits. The
+    columns `figures` hold numbers that are written out already."""
+    numeric = [
+        name in figures or all(map(_is_figure, column.dropna())) for name, column in frame.items()
+    ]
     head = "".join(map(_heading, frame.columns, numeric))
     specs = [formats.get(name, "") for name in frame.columns]
     body = "\n".join(

@@ -10,7 +10,6 @@ import pandas as pd
 from breakeven.data import published, run_folders
 from breakeven.data.root import project_root, typed
 from breakeven.data.run_folders import BY_HAND, Measurement
-from breakeven.decisions.advice import Decision
 from breakeven.report import (
     _evidence,
     _stored,
@@ -21,9 +20,9 @@ from breakeven.report import (
     diagram,
     images,
     markup,
-    style,
 )
 from breakeven.report._evidence import Origin, captioned
+from breakeven.report.decision import Decision
 from breakeven.stats import Estimate, too_noisy
 from breakeven.studies.discovery import study_named
 from helpers.errors import InputError
@@ -65,7 +64,6 @@ class Report:
         self.claims = claims.Ledger(self._study.name, listed)
         named = self.published.get("figures", pd.DataFrame({"name": [], "value": []}))
         self.figures = named.set_index("name")["value"]
-        style.use()
 
     # Reading runs.
 
@@ -291,7 +289,7 @@ class Report:
     def _audit(self) -> list[str]:
         if not self.published:
             return []
-        sources = published.catalogue(self._study.name).sources.values()
+        sources = published.catalogue(published.folder(self._study.name)).sources.values()
         credit = markup.listed(dict.fromkeys(source.credit for source in sources))
         quoted, every = f"Quoted: {self._hardware}, from {credit}.", self.claims.frame()
         return [quoted, claim_lists.tally(every)] if len(every) else [quoted]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from breakeven.data import run_folders
 from breakeven.data.root import project_root
-from breakeven.report import _evidence, images, markup, style
+from breakeven.report import _evidence, images, markup
 from helpers.errors import InputError
 
 
@@ -26,7 +26,6 @@ class Results:
         self._held = run_folders.read(self._folder, experiment)
         self._origin = _evidence.origin_of(run_folders.label(self._folder), self._held)
         self.record = self._held.record
-        style.use()
         self._introduce()
 
     @property

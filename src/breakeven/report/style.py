@@ -1,25 +1,21 @@
 """Colours and plot style. A thing keeps its colour in every figure."""
 
 from collections.abc import Iterable
-from textwrap import fill
+from textwrap import fill, shorten
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from breakeven.report import theme
+from breakeven.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, RED, SKY
 from breakeven.stats import Estimate
 from breakeven.words import about
 
 __all__ = ["MEDIANS", "MEDIAN_LINE", "colours", "log_axis", "panels", "with_intervals"]
-
-# Okabe and Ito's palette, which stays distinct under colour blindness.
-BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-SKY, PURPLE, GREY, INK = "#56B4E9", "#CC79A7", "#999999", "#333333"
-PALETTE = [BLUE, ORANGE, GREEN, RED, SKY, PURPLE, GREY]
 
 # Options for seaborn: the median of the samples, with a bar from the least to the greatest.
 MEDIANS = {"estimator": "median", "errorbar": ("pi", 100)}
@@ -76,20 +72,6 @@ _NAMED = {
 _LOSS_TO_GAIN = LinearSegmentedColormap.from_list("gain", [RED, "#ffffff", BLUE])
 
 
-def use() -> None:
-    sns.set_theme(context="notebook", style="whitegrid", palette=PALETTE, font_scale=0.85)
-    plt.rcParams.update(
-        {
-            "font.family": "DejaVu Sans",  # ships with Matplotlib, so figures match everywhere
-            "grid.color": "#e6e6e6",
-            "axes.titleweight": "bold",
-            "axes.titlelocation": "left",
-            "legend.frameon": False,
-            "text.parse_math": False,  # a dollar sign in a label is only that
-        }
-    )
-
-
 def colours(names: Iterable[Any]) -> dict[Any, str]:
     """Each name's own colour, or else the next that is free."""
     names = list(dict.fromkeys(names))
@@ -100,6 +82,7 @@ def colours(names: Iterable[Any]) -> dict[Any, str]:
 
 def panels(count: int = 1, *, across: int = 0, height: float = 3.3, **options: Any) -> Any:
     """A figure as wide as the page, and its axes: one, or a list of `count`."""
+    theme.begin()
     across = min(across or count, count)
     down = -(-count // across)
     size = (9, height * down)
@@ -193,6 +176,12 @@ def ratio_bars(ax: Any, ratios: pd.Series) -> None:
     ax.set_yticks(places, [label.replace(", ", ",\n") for label in ratios.index])
     ax.grid(False, axis="y")
     log_axis(ax, "x")
+
+
+def short_label(name: str) -> str:
+    """Short enough for a legend, which would hide a name that starts with an underscore."""
+    short = shorten(name, 40, placeholder="…")
+    return (name[:39] + "…" if short == "…" else short).lstrip("_")
 
 
 def _tick(label: Any) -> str:

@@ -3,6 +3,8 @@
 1. notebooks/<study>/settings.yaml, with the study's experiments under each protocol;
 2. config/config.yaml;
 3. --config and --configfile.
+
+A block of an experiment's settings changes only those that it names.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,6 +30,7 @@ PROTOCOLS = get_args(Protocol)
 class Config(Strict):
     """The keys that every compendium has. Each study may add its `options`."""
 
+    format: Literal[1, 2] = 1  # of config/config.yaml; the first had no such key
     protocol: Protocol = "quick"
     measure: bool = True
     threads: Annotated[Count | None, Auto] = None
@@ -85,6 +88,7 @@ class _Layers:
     def __init__(self, overrides: Mapping[str, Any]) -> None:
         self.path, self.overrides = project_root() / "config/config.yaml", overrides
         self.file = documents.parse(self.path)
+        documents.check_size("--config", overrides)
         self.together = documents.merged(self.file, overrides)
 
     def place_of(self, keys: Keys) -> str:
@@ -158,15 +162,12 @@ class _Blocks:
             own_keys = ["quick", experiment]
         keys = ["protocols", protocol, self._study.name, experiment]
         own, configured = _block(self._own, own_keys), _block(layers.file, keys)
-        # A block in the config that gives every required setting stands alone. Another changes
-        # only the settings that it names.
-        required = {name for name, field in model.model_fields.items() if field.is_required()}
-        stands_alone = bool(required) and required <= set(configured)
-        values = configured if stands_alone else own | configured
-        values = documents.merged(values, _block(layers.overrides, keys))
+        if layers.file.get("format", 1) == 1 and _was_whole(model, configured):
+            own = {}
+        values = documents.merged(own | configured, _block(layers.overrides, keys))
 
         def locate(inner: Keys) -> tuple[str, Keys]:
-            if stands_alone or documents.holds(layers.together, [*keys, *inner[:1]]):
+            if documents.holds(layers.together, [*keys, *inner[:1]]):
                 return layers.place_of([*keys, *inner]), [*keys, *inner]
             return self._own_place([*own_keys, *inner]), [*own_keys, *inner]
 
@@ -174,6 +175,12 @@ class _Blocks:
 
     def _own_place(self, keys: Keys) -> str:
         return documents.place_in(self._path, self._own, keys)
+
+
+def _was_whole(model: type[Settings], block: Mapping[str, Any]) -> bool:
+    """In format 1, a block with every required setting left the others at their defaults."""
+    required = {name for name, field in model.model_fields.items() if field.is_required()}
+    return bool(required) and required <= set(block)
 
 
 def _block(document: Any, keys: Keys) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from breakeven.data.root import project_root
 from helpers.errors import InputError
-from helpers.transport.address import Address
-from helpers.workloads.loading import BUILT_IN, locate
-from helpers.workloads.model_inputs import Feed, shape_texts
+
+# Each check imports what it needs. An experiment without such a setting then does not use that
+# code, and is not measured again when it changes.
 
 
 def _no_switch(value: Any) -> Any:
@@ -25,6 +25,8 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 def _address(url: str) -> str:
+    from helpers.transport.address import Address
+
     try:
         return str(Address.parse(url))
     except InputError:
@@ -32,6 +34,8 @@ def _address(url: str) -> str:
 
 
 def _workload(source: str) -> str:
+    from helpers.workloads.loading import BUILT_IN, locate
+
     if source.endswith(".onnx"):
         return _file(source)
     if source not in BUILT_IN:
@@ -48,6 +52,8 @@ def _file(path: str) -> str:
 
 def _shapes(given: Any) -> Any:
     """From {ids: 1x128}, {ids: [1, 128]}, or INPUT=1x128 as on the command line."""
+    from helpers.workloads.model_inputs import Feed, shape_texts
+
     if not isinstance(given, str | list | dict) or not all(isinstance(x, str) for x in given):
         raise ValueError("Give each input's shape, as in {input_ids: 1x128}")
     texts = shape_texts(given)
@@ -56,6 +62,8 @@ def _shapes(given: Any) -> Any:
 
 
 def _npz(path: str) -> str:
+    from helpers.workloads.model_inputs import Feed
+
     Feed.of((), project_root() / _file(path))
     return path
 

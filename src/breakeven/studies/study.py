@@ -14,15 +14,16 @@ FoldersHolding = Callable[[str], list[str]]  # from an experiment's name, the bu
 
 
 class Settings(Strict):
-    """One experiment's settings, as annotated fields. Each is a parameter of its notebook."""
+    """One experiment's settings, as annotated fields. A field is all that declares one."""
 
     takes: ClassVar[tuple[str, ...]] = ()  # keys of config/config.yaml that it is given too
     uses_gpu: ClassVar[bool] = False  # if there is one; a cluster profile can then give it one
+    is_timed: ClassVar[bool] = True  # if not, as for a simulation, other jobs may run beside it
     target: ClassVar[str] = ""  # if set, only `snakemake TARGET` measures it
     packages: ClassVar[tuple[str, ...]] = ()  # optional ones; installing one measures it again
 
     def files(self) -> list[str]:
-        """The user's files that the experiment reads. Changing one measures it again."""
+        """Those that it reads other than through Python, where the build would not see them."""
         return []
 
     def cost(self, threads: int) -> tuple[float, float]:

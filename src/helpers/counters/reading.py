@@ -10,11 +10,12 @@ from helpers.counters import _craypat, _likwid, _papi, _perf
 from helpers.counters.profile import LineError, Profile
 from helpers.errors import InputError, listed
 from helpers.formats.files import read_unzipped, shown
-from helpers.formats.numerals import is_missing, is_number, read_numbers
-from helpers.formats.tables import Table, decode, read_table
+from helpers.formats.numerals import read_numbers
+from helpers.formats.tables import Table, read_table
+from helpers.formats.text import decode, is_missing, is_number
 from helpers.formats.workbooks import is_workbook
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES, _MOST_LINES = 64 * 2**20, 2_000_000
 LABEL_COLUMNS = ("platform", "machine", "application", "size", "profile")
 OWN_COLUMNS = {  # and the field of a Profile that each fills
     "elapsed_s": "elapsed_s",
@@ -38,6 +39,8 @@ def profiles_or_table(path: Path) -> list[Profile] | Table:
     content = read_unzipped(path, MAX_BYTES, "Give the text report alone.")
     workbook = is_workbook(content)
     text = "" if workbook else _text(name, content)
+    if text.count("\n") > _MOST_LINES:
+        raise InputError(f"{name}: over the limit of {_MOST_LINES:,} lines. Give the report alone.")
     if profiles := from_text(name, text):
         return profiles
     if workbook or re.search(r"\b(elapsed_s|runtime_s)\b", text[:20_000], re.IGNORECASE):
@@ -74,9 +77,7 @@ def _warn_of_regions(name: str, profiles: list[Profile]) -> None:
 
 def _text(name: str, content: bytes) -> str:
     """A job's log may hold stray bytes and colours from the program beside the counters."""
-    wide = content.startswith((b"\xff\xfe", b"\xfe\xff")) or content[1:8:2] == bytes(4)
-    text = decode(name, content) if wide else content.decode("utf-8-sig", errors="replace")
-    text = text.replace("\u00a0", " ").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode(name, content).replace("\u00a0", " ").replace("\r\n", "\n").replace("\r", "\n")
     return re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text
 
 

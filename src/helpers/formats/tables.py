@@ -1,227 +1,195 @@
-"""The one table reader: CSV, TSV and xlsx as people save them, with line numbers kept."""
+"""The one table reader: CSV, TSV and xlsx as people save them, to a DataFrame of text."""
 
-import codecs
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from helpers.errors import InputError, suggest
-from helpers.formats import expression, workbooks
+import numpy as np
+import pandas as pd
+
+from helpers.errors import InputError
+from helpers.formats import records, workbooks
 from helpers.formats.files import read_unzipped, shown
-from helpers.formats.rows import Line, Rows, cells_of, filled, from_text, width
+from helpers.formats.records import HEAD_ROWS, Limits, Record, Records
+from helpers.formats.text import decode, find, fold, matches
 
 MAX_BYTES = 256 * 2**20
-_SEPARATORS = "\t;|, "  # a tie goes to the earlier one, since a comma may be a decimal mark
-_SAMPLE_ROWS = 60
-_SAMPLE_CHARACTERS = 2**21
+OF_RUNS = Limits(rows=250_000, columns=1_000, cells=5_000_000)  # for a table with a run a row
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells as trimmed text. `lines[i]` is where `rows[i]` stands in the file."""
+    """`cells` holds trimmed text. Its columns are the header, and its index the file's lines."""
 
     name: str
-    header: list[str]
-    rows: Rows
-    lines: list[int]
+    cells: pd.DataFrame
     header_line: int
     separator: str  # empty for a workbook
     flipped: "Table | None" = None  # the table in the file, where this is its transpose
-    annotations: expression.Annotations | None = None  # of a format that has a gene a row
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def header(self) -> list[str]:
+        return self.cells.columns.tolist()
+
+    @cached_property
+    def grid(self) -> Any:
+        """The cells by position. It is no copy, and far quicker than `iloc`."""
+        return self.cells.to_numpy()
 
     @property
     def across(self) -> str:
         """What the user would call one of `header`."""
         return "row" if self.flipped else "column"
 
-    def header_place(self) -> str:
-        return f"{self.name}, " + ("first column" if self.flipped else f"line {self.header_line}")
-
     def find(self, column: str) -> int:
         return find(column, self.header, self.header_place(), self.across)
 
     def column(self, column: int) -> list[str]:
-        return list(self.rows.down(column))
+        return self.grid[:, column].tolist()
 
     def labels(self, column: int) -> list[str]:
         """A column's cells, where those that fold alike all take the first one's spelling."""
-        first: dict[str, str] = {}
-        return [first.setdefault(fold(cell), cell) for cell in self.column(column)]
+        cells, first = self.column(column), dict[str, str]()
+        spelling = {cell: first.setdefault(fold(cell), cell) for cell in dict.fromkeys(cells)}
+        return [spelling[cell] for cell in cells]
+
+    def line(self, row: int) -> int:
+        return int(self.cells.index[row])
+
+    def header_place(self) -> str:
+        return f"{self.name}, first column" if self.flipped else self.row_place(-1)
+
+    def row_place(self, row: int) -> str:
+        """The header is row -1. A user's own DataFrame has rows, and no lines."""
+        if row < 0:
+            return f"{self.name}, line {self.header_line}" if self.header_line else self.name
+        return f"{self.name}, {self.cells.index.name} {self.line(row)}"
 
     def place(self, row: int, column: int) -> str:
         if self.flipped:
             return self.flipped.place(column - 1, row + 1)
         name = repr(self.header[column]) if self.header[column] else column + 1
-        line = self.lines[row] if row >= 0 else self.header_line
-        return f"{self.name}, line {line}, column {name}"
+        return f"{self.row_place(row)}, column {name}"
 
     def error(self, row: int, column: int, problem: str) -> InputError:
         return InputError(f"{self.place(row, column)}: {problem}")
 
-    def part(self, rows: Sequence[int], columns: Sequence[int]) -> "Table":
-        """Of a table that is not transposed. No cell is copied."""
-        return replace(
-            self,
-            header=[self.header[column] for column in columns],
-            rows=self.rows.part(rows, columns),
-            lines=[self.lines[row] for row in rows],
-        )
+    def with_columns(self, columns: Sequence[int]) -> "Table":
+        if len(columns) == len(self.header):  # a large table is not copied for nothing
+            return self
+        return replace(self, cells=self.cells.iloc[:, list(columns)])
 
-    def transposed(self) -> "Table":
-        """Rows for columns. Errors still name the place in the file."""
-        header, *rows = map(list, zip(self.header, *self.rows, strict=True))
-        if not rows:
+    def transposed(self, rows: Sequence[int], columns: Sequence[int]) -> "Table":
+        """That part, with rows for columns. Errors still name the place in the file."""
+        part = replace(self, cells=self.cells.iloc[list(rows)].iloc[:, list(columns)])
+        if len(columns) < 2:
             raise InputError(f"{self.header_place()}: only one column. Add one for each sample.")
-        return Table(self.name, header, Rows.of(rows), [], self.header_line, self.separator, self)
+        grid = np.vstack([np.array(part.header, object), part.grid]).T
+        return replace(self, cells=_frame(grid[1:], grid[0], range(len(grid) - 1)), flipped=part)
 
 
-def fold(text: str) -> str:
-    """`text` without the differences that a reader would not notice."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def matches(name: str, names: Sequence[str]) -> list[int]:
-    """Case matters only where it tells two apart."""
-    folded = fold(name)
-    return [i for i, each in enumerate(names) if each == name] or [
-        i for i, each in enumerate(names) if fold(each) == folded
-    ]
-
-
-def find(name: str, names: Sequence[str], place: str, kind: str) -> int:
-    """The position of the one row or column of that name."""
-    if not (found := matches(name, names)):
-        raise InputError(f"{place}: no {kind} {name!r}. {suggest(name, names)}")
-    if len(found) > 1:
-        raise InputError(f"{place}: {len(found)} {kind}s are named {name!r}. Rename one.")
-    return found[0]
-
-
-def read_table(
-    path: Path,
-    *,
-    expect: str | None = None,
-    sheet: str | None = None,
-    if_too_large: str = "Keep only the rows and columns that are needed.",
-) -> Table:
+def read_table(path: Path, limits: Limits = OF_RUNS, *, expect: str | None = None) -> Table:
     """Read a table, gzipped or not, passing over title rows, comments, blank rows and columns.
 
     `expect` names a column, which helps to find the header and a workbook's sheet.
     """
-    return table_of(shown(path), read_unzipped(path, MAX_BYTES, if_too_large), expect, sheet)
+    found = records_of(shown(path), read_unzipped(path, MAX_BYTES, limits.fix), limits, expect)
+    return tabulated(found, limits, expect)
 
 
-def table_of(name: str, content: bytes, expect: str | None, sheet: str | None) -> Table:
-    """`read_table`, for a file that has been read already."""
-    annotations = None
-    if workbook := workbooks.is_workbook(content):
-        separator = workbooks.SEPARATOR
-        rows = workbooks.sheet_rows(
-            name, content, sheet, lambda rows: _naming(rows, separator, expect), MAX_BYTES
-        )
-    else:
-        text = decode(name, content).rstrip("\x1a")
-        del content  # each of the three forms is as large as the file
-        lines = _lines(text)
-        del text
-        separator = _separator(lines)
-        rows = list(from_text(name, lines, separator))
-        if expression.is_framed(lines[0]):
-            rows, annotations = expression.unframed(name, rows, separator)
-    if len(rows) < 2:
+def records_of(
+    name: str, content: bytes, limits: Limits, expect: str | None, sheet: str | None = None
+) -> Records:
+    if not workbooks.is_workbook(content):
+        return records.of_text(name, decode(name, content), limits)
+    rows = workbooks.sheet_rows(name, content, limits, sheet, lambda rows: _names(rows, expect))
+    return Records(name, "", iter(rows))
+
+
+def tabulated(
+    found: Records, limits: Limits, expect: str | None, starts_at_header: bool = False
+) -> Table:
+    name, rows = found.name, _within(limits, found)
+    if len(head := list(islice(rows, HEAD_ROWS))) < 2:
         raise InputError(f"{name}: no data. Give a header row and at least one row below it.")
-    start = 0 if annotations else _header_position(rows, separator, expect)
-    table = _table(name, rows[start], rows[start + 1 :], separator)
-    return replace(table, separator="" if workbook else separator, annotations=annotations)
-
-
-def decode(name: str, content: bytes) -> str:
-    """Text from UTF-8, UTF-16 with its mark, or else Windows-1252."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    if b"\0" in content:
-        raise InputError(f"{name}: not a text file or an .xlsx workbook. Save it as UTF-8 text.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
-
-
-def _lines(text: str) -> list[str]:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.split("\n")
-
-
-def _table(name: str, head: Line, body: list[Line], separator: str) -> Table:
-    header_line, header = head[0], cells_of(head[1], separator)
-    if not body:
+    (header_line, header), *below = head if starts_at_header else _from_header(head, expect)
+    if not below:
         raise InputError(f"{name}, line {header_line}: no rows follow the header. Add the data.")
-    widths, needed = [width(text, separator) for _, text in body], filled(head[1], separator)
-    one_more = set(widths) == {len(header) + 1}
-    if one_more and any(filled(text, separator) > len(header) for _, text in body):
-        header, needed = ["", *header], needed + 1  # R gives its row names no heading
-    texts = []
-    for (line, text), count in zip(body, widths, strict=True):
-        if count < needed or (count > len(header) and filled(text, separator) > len(header)):
+    # R gives its row names no heading, so its rows are all one longer than its header.
+    is_one_short = all(len(row.cells) == len(header) + 1 for row in below)
+    width = len(header) + is_one_short
+    needed = max(at for at, title in enumerate(header, start=1) if title)
+    needed += is_one_short and any(row.cells[-1] for row in below)
+    lines: list[int] = []
+
+    def checked(row: Record) -> list[str]:
+        if len(row.cells) < needed or any(row.cells[width:]):
             raise InputError(
-                f"{name}, line {line}: {count} cells, but the header on line {header_line} "
-                f"has {len(header)}. Complete or remove the row, and quote any cell that holds "
-                "the separator."
+                f"{name}, line {row.line}: {len(row.cells)} cells, but the header on line "
+                f"{header_line} has {len(header)}. Complete or remove the row, and quote any cell "
+                "that holds the separator."
             )
-        if count > len(header):
-            text = text.rsplit(separator, count - len(header))[0]
-        texts.append(text + separator * (len(header) - count))
-    rows = Rows(texts, separator, len(header), range(len(header)))
-    whole = Table(name, header, rows, [line for line, _ in body], header_line, separator)
-    used = [i for i, title in enumerate(header) if title or any(rows.down(i))]
-    return whole.part(range(len(rows)), used)
+        lines.append(row.line)
+        limits.check(name, len(lines), width)
+        return row.cells[:width] + [""] * (width - len(row.cells))
+
+    every_cell = chain.from_iterable(map(checked, chain(below, rows)))
+    grid = np.fromiter(every_cell, object).reshape(-1, width)
+    if is_one_short:
+        header = ["", *header] if any(grid[:, -1]) else [*header, ""]
+    table = Table(name, _frame(grid, header, lines), header_line, found.separator)
+    return table.with_columns([at for at, title in enumerate(header) if title or any(grid[:, at])])
 
 
-def _separator(lines: list[str]) -> str:
-    """The separator that cuts the most rows into the same number of cells."""
-    if lines[0][:4].lower() == "sep=" and lines[0][4:5]:
-        return lines[0][4]
-    if lines[0].startswith("!Series_"):  # its first rows are prose
-        return "\t"
-    if re.fullmatch(r'"[^"]*+"( "[^"]*+")++', lines[0]):  # R's, whose numbers may hold commas
-        return " "
-    count = min(_SAMPLE_ROWS, max(4, _SAMPLE_CHARACTERS // max(1, *map(len, lines[:10]))))
-
-    def agreement(separator: str) -> int:
-        widths: Counter[int] = Counter()
-        with suppress(InputError):  # the rows before an unclosed quote still tell
-            sample = islice(from_text("", lines, separator), count)
-            widths.update(width(text, separator) for _, text in sample if separator in text)
-        return max(widths.values(), default=0)
-
-    scores = {separator: agreement(separator) for separator in _SEPARATORS}
-    if max(scores[separator] for separator in _SEPARATORS[:-1]) > 1:
-        del scores[" "]  # spaces inside cells are too common to outvote a real separator
-    return max(scores, key=lambda separator: scores[separator])
+def of_frame(name: str, frame: pd.DataFrame, limits: Limits) -> Table:
+    """A user's DataFrame as the table that they would have saved it as."""
+    limits.check(name, *frame.shape)
+    if frame.empty:
+        raise InputError(f"{name}: no data. Give it at least one row.")
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    header = [" ".join(map(str, x)) if isinstance(x, tuple) else str(x) for x in frame.columns]
+    grid = frame.astype(object).map(_as_cell).to_numpy(object)
+    cells = _frame(grid, list(map(str.strip, header)), range(len(grid))).rename_axis("row")
+    return Table(name, cells, header_line=0, separator=",")
 
 
-def _header_position(rows: list[Line], separator: str, expect: str | None) -> int:
-    """The first row about as wide as the data; among those, the one that names `expect`."""
-    counts = [_count_held(text, separator) for _, text in rows[:_SAMPLE_ROWS]]
+def _as_cell(value: Any) -> str:
+    if isinstance(value, pd.Timedelta):
+        return f"{value / pd.Timedelta(seconds=1)} s"
+    return "" if pd.isna(value) is True else str(value).strip()
+
+
+def _frame(grid: Any, header: Sequence[str], lines: Sequence[int]) -> pd.DataFrame:
+    index, columns = pd.Index(lines, name="line"), pd.Index(header, dtype=object)
+    return pd.DataFrame(grid, index, columns, dtype=object, copy=False)
+
+
+def _within(limits: Limits, found: Records) -> Iterator[Record]:
+    for row in found.rows:
+        limits.check(found.name, columns=len(row.cells))
+        if not row.is_comment():
+            yield row
+
+
+def _from_header(head: list[Record], expect: str | None) -> list[Record]:
+    """It is the first row about as wide as the data; among those, the one that names `expect`."""
+    counts = [len(row.cells) - row.cells.count("") for row in head]
     usual = sorted(counts)[len(counts) // 2]
-    wide = [i for i, count in enumerate(counts) if count >= max(min(usual, 2), usual - 1)]
-    return next((i for i in wide if _naming([rows[i]], separator, expect)), wide[0])
+    wide = [at for at, count in enumerate(counts) if count >= max(min(usual, 2), usual - 1)]
+    return head[next((at for at in wide if _names([head[at]], expect)), wide[0]) :]
 
 
-def _count_held(text: str, separator: str) -> int:
-    cells = text.replace(" ", "").split(separator) if separator != " " else text.split(" ")
-    return len(cells) - cells.count("")
-
-
-def _naming(rows: list[Line], separator: str, expect: str | None) -> bool:
+def _names(rows: list[Record], expect: str | None) -> bool:
     """Whether one of the first rows has `expect` as a cell."""
     return expect is not None and any(
-        fold(expect) in fold(text) and matches(expect, cells_of(text, separator))
-        for _, text in rows[:_SAMPLE_ROWS]
+        matches(expect, row.cells)
+        for row in rows[:HEAD_ROWS]
+        if fold(expect) in fold(" ".join(row.cells))  # which is far quicker on a wide row
     )

@@ -8,7 +8,6 @@ from pydantic import BaseModel, ValidationError
 
 from helpers.errors import InputError
 from helpers.formats.files import shown
-from helpers.formats.tables import decode
 
 
 class Versioned(BaseModel):
@@ -26,7 +25,7 @@ def read_versioned(
     """The file as `model`. An error ends in the advice `if_damaged` or `if_newer`."""
     name = shown(path)
     try:
-        document = json.loads(decode(name, path.read_bytes()))
+        document = json.loads(path.read_bytes())
         version = Versioned.model_validate(document).format
         if version > newest:
             raise InputError(
@@ -38,6 +37,8 @@ def read_versioned(
         raise InputError(f"{name}: {error.strerror}. {if_damaged}") from None
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: {error.msg}. {if_damaged}") from None
+    except (UnicodeDecodeError, RecursionError):
+        raise InputError(f"{name}: not JSON as we write it. {if_damaged}") from None
     except ValidationError as failure:
         first = failure.errors()[0]
         key = ".".join(map(str, first["loc"]))

@@ -3,11 +3,13 @@
 import io
 import zipfile
 from collections.abc import Callable
+from typing import Any
 
 from helpers.errors import ChoiceError, InputError, suggest
-from helpers.formats.rows import Line, filled, joined, width
+from helpers.formats.records import Limits, Record
 
-SEPARATOR = "\t"  # within a row's string
+MAX_BYTES = 256 * 2**20  # of the parts of a workbook, once unzipped
+_MOST_SPANNED = 50_000_000  # cells from A1 to the end of each row, with the empty ones
 
 
 def is_workbook(content: bytes) -> bool:
@@ -16,10 +18,14 @@ def is_workbook(content: bytes) -> bool:
 
 
 def sheet_rows(
-    name: str, content: bytes, sheet: str | None, fits: Callable[[list[Line]], bool], limit: int
-) -> list[Line]:
+    name: str,
+    content: bytes,
+    limits: Limits,
+    sheet: str | None,
+    fits: Callable[[list[Record]], bool],
+) -> list[Record]:
     """Those of `sheet`, or else of the one sheet that `fits`, or else of the only one."""
-    sheets = _sheets(name, content, limit)
+    sheets = _sheets(name, content, limits)
     if sheet is not None:
         if sheet not in sheets:
             raise InputError(f"{name}: no sheet {sheet!r} with data. {suggest(sheet, sheets)}")
@@ -31,25 +37,30 @@ def sheet_rows(
     return sheets[fitting[0]] if fitting else []
 
 
-def _sheets(name: str, content: bytes, limit: int) -> dict[str, list[Line]]:
+def _sheets(name: str, content: bytes, limits: Limits) -> dict[str, list[Record]]:
     import openpyxl  # slow to import, and most tables are text
 
-    sheets = {}
+    sheets, spanned = {}, 0
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > limit:
-                raise InputError(
-                    f"{name}: over the limit of {limit // 2**20} MiB unzipped. Save it as CSV."
-                )
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise InputError(f"{name}: over the limit of 256 MiB unzipped. Save it as CSV.")
         for page in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
             page.reset_dimensions()  # some writers state the wrong size
-            rows = [
-                (line, joined(("" if x is None else str(x).strip() for x in values), SEPARATOR))
-                for line, values in enumerate(page.iter_rows(values_only=True), start=1)
-                if any(value is not None and str(value).strip() for value in values)
-            ]
+            rows = {}
+            for line, values in enumerate(page.iter_rows(values_only=True), start=1):
+                spanned += max(len(values), 10)  # an empty row takes time too
+                if spanned > _MOST_SPANNED:
+                    raise InputError(
+                        f"{name}, sheet {page.title!r}, row {line}: over the limit of "
+                        f"{_MOST_SPANNED:,} cells, with the empty ones. Delete what lies far to "
+                        "the right of the table or far below it, or save it as CSV."
+                    )
+                if cells := _filled(values):
+                    rows[line] = cells
+                    limits.check(name, rows=len(rows))
             if rows:
-                sheets[page.title] = _evened(rows)
+                sheets[page.title] = _without_empty_columns(name, rows, limits)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets zip, XML and key errors through alike
@@ -57,7 +68,15 @@ def _sheets(name: str, content: bytes, limit: int) -> dict[str, list[Line]]:
     return sheets
 
 
-def _evened(rows: list[Line]) -> list[Line]:
-    widest = max(filled(text, SEPARATOR) for _, text in rows)
-    trimmed = [(line, text.rstrip(SEPARATOR)) for line, text in rows]
-    return [(line, text + SEPARATOR * (widest - width(text, SEPARATOR))) for line, text in trimmed]
+def _filled(values: tuple[Any, ...]) -> dict[int, str]:
+    """By column."""
+    texts = {column: str(value).strip() for column, value in enumerate(values) if value is not None}
+    return {column: text for column, text in texts.items() if text}
+
+
+def _without_empty_columns(
+    name: str, rows: dict[int, dict[int, str]], limits: Limits
+) -> list[Record]:
+    columns = sorted({column for cells in rows.values() for column in cells})
+    limits.check(name, len(rows), len(columns))
+    return [Record(line, [cells.get(x, "") for x in columns]) for line, cells in rows.items()]

@@ -5,12 +5,11 @@ To read it, follow a call. `_api` checks the options. `_samples` puts the data i
 relabelling has to beat. `_backends` picks the code that counts those that do, for each `_job`:
 
 - `_dense` is the plain product, and the place to start. `_jax` does the same on a device.
-- `_cpu` rounds columns (`_quantise`), adds them up from `_tables`, and makes the close sums exact
-  (`_screen`, `_screen_welch`). `_simd` gives it vectors.
+- `_cpu/` is the table kernel.
 
 Covariates are read by `_covariate_values`, become a model in `_covariates`, and are taken out by
-`_adjustment`. `_loops` picks the loops that every backend runs on the host: the compiled ones of
-`_draws`, `_panels` and `_residuals`, or their twins in `_uncompiled`, which give the same bits.
+`_adjustment`. `_loops/` holds the loops that every backend runs on the host. Both folders are
+compiled through `_compiling`, and get their vectors from `_simd`.
 """
 
 from helpers.permutation._api import PermutationResult, permutation_test

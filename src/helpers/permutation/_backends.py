@@ -40,7 +40,7 @@ def choose(name: str, samples: Samples, stream: Stream, statistic: str) -> Backe
     elif name == "numpy":
         from helpers.permutation._dense import tally
     else:
-        from helpers.permutation._cpu import tally
+        from helpers.permutation._cpu.backend import tally
     return Backend(name, tally)
 
 

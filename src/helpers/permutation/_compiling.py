@@ -41,7 +41,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 @cache
 def _package_digest() -> int:
-    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
 
 
 def _tolerant(save: Callable[..., None]) -> Callable[..., None]:

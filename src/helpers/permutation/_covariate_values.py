@@ -12,8 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.errors import InputError, listed, suggest
-from helpers.formats.numerals import is_number
-from helpers.formats.tables import fold
+from helpers.formats.text import fold, is_number
 from helpers.permutation._samples import aligned
 
 _FEW_VALUES = 10

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.permutation._bits import unpacked
 from helpers.permutation._loops import loops
+from helpers.permutation._loops.bits import unpacked
 
 Bits = NDArray[np.uint64]
 Counts = NDArray[np.int64]

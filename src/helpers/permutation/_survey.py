@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.permutation._moments import Limits, Moments
+from helpers.permutation._loops.moments import Limits, Moments
 from helpers.permutation._samples import Samples
 
 Floats = NDArray[np.float64]

@@ -246,13 +246,6 @@ def _of_function(function: Any, module: ModuleType, maker: str, path: Path) -> F
     return FunctionWorkload(function, make)
 
 
-def files_of(source: str) -> list[Path]:
-    """The user's files that make up a workload."""
-    if source in BUILT_IN:
-        return []
-    return [Path(source).resolve()] if is_model(source) else _digest.with_imports(locate(source)[0])
-
-
 def locate(source: str) -> tuple[Path, str]:
     """The file and the class of `file.py:Class`, without importing it."""
     file, _, name = source.rpartition(":")

@@ -4,7 +4,7 @@ from breakeven.studies import Count, Counts, Settings, Study
 
 
 class Sweep(Settings):
-    """Each field is also a line in the parameters cell of sweep.ipynb."""
+    """A field declares a setting, which sweep.ipynb then has in `experiment.settings`."""
 
     takes = ("seed",)  # from config/config.yaml
     sizes: Counts

@@ -1,0 +1,126 @@
+"""Which machine should be the fastest or the cheapest, and what is left in doubt."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from breakeven.advice.forecast.from_times import ENOUGH_PROGRAMS, Misses
+from breakeven.advice.forecast.outlook import Outlook, Row
+from breakeven.advice.result import Drawn, Result
+from breakeven.readers.profiled_runs import REPEATS_AGREE
+from breakeven.report.handout import Grid
+from breakeven.words import money, short_duration
+
+_MOSTLY_START_UP_S = 1  # a shorter run may be, if the known programs are all far longer
+_WORTH_SAYING = 0.01  # of a narrowing
+
+
+@dataclass(frozen=True, repr=False)
+class ForecastResult(Result):
+    outlook: Outlook
+    currency: str = ""
+
+    template = "forecast/words.j2"
+
+    @property
+    def ranked(self) -> list[Row]:
+        """By cost if any has a price, and else by time."""
+        return self.outlook.priced() or self.outlook.rows
+
+    @property
+    def rivals(self) -> list[Row]:
+        """Those whose range overlaps that of the first."""
+        first, *others = self.ranked
+        high = (first.costs or first.times).high
+        return [row for row in others if (row.costs or row.times).low <= high]
+
+    @property
+    def next_settles_it(self) -> bool:
+        """Whether the machine to time next is the last one in doubt."""
+        return bool(np.isnan(self.outlook.narrowing))
+
+    @property
+    def next_is_worthwhile(self) -> bool:
+        return self.outlook.narrowing >= _WORTH_SAYING
+
+    @property
+    def shortest_known_s(self) -> float:
+        return float(np.exp(np.nanmin(self.outlook.runtimes.log_s)))
+
+    @property
+    def may_be_start_up(self) -> bool:
+        longest_s = max(map(np.median, self.outlook.repeats.values()))
+        return bool(longest_s < min(_MOSTLY_START_UP_S, self.shortest_known_s / 10))
+
+    @property
+    def scattered(self) -> dict[str, Any]:
+        """The repeats that are too far apart to be surely of the same work, by machine."""
+        repeats = self.outlook.repeats
+        return {x: times for x, times in repeats.items() if max(times) > REPEATS_AGREE * min(times)}
+
+    @property
+    def has_few_programs(self) -> bool:
+        return self.outlook.forecast.trial.programs < ENOUGH_PROGRAMS
+
+    @property
+    def thinly_known(self) -> list[str]:
+        """The machines on which few programs ran, each with their count."""
+        runtimes = self.outlook.runtimes
+        counts = zip(runtimes.machines, runtimes.programs_by_machine, strict=True)
+        return [f"{machine} ({count})" for machine, count in counts if count < ENOUGH_PROGRAMS]
+
+    def figures(self) -> dict[str, Any]:
+        outlook, trial = self.outlook, self.outlook.forecast.trial
+        rows = [
+            {"machine": row.machine}
+            | dict(zip(("seconds", "low_s", "high_s"), row.times, strict=True))
+            | dict(zip(("cost", "low_cost", "high_cost"), row.costs or [None] * 3, strict=True))
+            | {"evidence": "measured" if row.is_timed else "modelled"}
+            for row in outlook.rows
+        ]
+        return {
+            "rows": rows,
+            "method": "model" if trial.uses_model else "constant",
+            "left_out": {"programs": trial.programs, **_scores(trial.used)},
+            "constant_left_out": _scores(trial.constant),
+            "most_similar_error_factor": outlook.most_similar_factor,
+            "time_next": outlook.time_next,
+            "narrowing": outlook.narrowing,
+            "unlike": outlook.forecast.is_unlike,
+        }
+
+    def grids(self) -> list[Grid]:
+        """The last has all of the times."""
+        costs, times = [], []
+        for row in sorted(self.outlook.rows, key=lambda row: row.times.value):
+            time, low, high = map(short_duration, row.times)
+            times.append([row.machine, time, "timed" if row.is_timed else f"{low} to {high}"])
+        for row in self.outlook.priced():
+            cost, low, high = (money(each, self.currency) for each in row.costs or ())
+            likely = "timed" if row.is_timed else f"{low} to {high}"
+            costs.append([row.machine, short_duration(row.times.value), cost, likely])
+        tables = {
+            "The cost of one run, from the cheapest.": (costs, ["time", "cost", "likely"]),
+            "The time of one run, from the fastest.": (times, ["time", "likely"]),
+        }
+        return [
+            Grid(caption, pd.DataFrame(rows, columns=["machine", *figures]), figures)
+            for caption, (rows, figures) in tables.items()
+            if rows
+        ]
+
+    def draw(self) -> Drawn:
+        from breakeven.advice.forecast.figure import draw  # slow to import
+
+        return draw(self.ranked)
+
+
+def _scores(misses: Misses) -> dict[str, float]:
+    return {
+        "error_factor": misses.factor(),
+        "p90": misses.factor(0.9),
+        "range_coverage": misses.coverage(),
+        "range_factor": misses.range_factor(),
+    }

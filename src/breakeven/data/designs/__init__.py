@@ -1,5 +1,0 @@
-"""From a user's files to the X, groups and blocks of a permutation test."""
-
-from breakeven.data.designs._design import Design, Request, read_design
-
-__all__ = ["Design", "Request", "read_design"]

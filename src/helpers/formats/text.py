@@ -1,0 +1,83 @@
+"""Users' text: decoding it, matching names in it, and telling its numbers from its words."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from helpers.errors import InputError, suggest
+
+# What spreadsheets and shells save. Among all encodings, a rare one fits a few accents by chance.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "cp932", "gb18030", "latin_1"]
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "."}
+THOUSANDS = {".": ",", ",": "."}  # the separator that goes with each decimal mark
+_TIDY = str.maketrans({"−": "-", " ": None, "\u00a0": None, "\u202f": None, "'": None, "’": None})
+
+
+def decode(name: str, content: bytes) -> str:
+    from charset_normalizer import from_bytes  # a permutation test of arrays has no use for it
+
+    found = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    if found is None:
+        raise InputError(f"{name}: not a text file or an .xlsx workbook. Save it as UTF-8 text.")
+    return str(found)
+
+
+def harmless(text: str) -> str:
+    """With a space for each character that a terminal would obey. Tabs and line feeds stay."""
+    return _CONTROL.sub(" ", text)
+
+
+def fold(text: str) -> str:
+    """`text` without the differences that a reader would not notice."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def matches(name: str, names: Sequence[str]) -> list[int]:
+    """Case matters only where it tells two apart."""
+    folded = fold(name)
+    return [i for i, each in enumerate(names) if each == name] or [
+        i for i, each in enumerate(names) if fold(each) == folded
+    ]
+
+
+def find(name: str, names: Sequence[str], place: str, kind: str) -> int:
+    """The position of the one row or column of that name."""
+    if not (found := matches(name, names)):
+        raise InputError(f"{place}: no {kind} {name!r}. {suggest(name, names)}")
+    if len(found) > 1:
+        raise InputError(f"{place}: {len(found)} {kind}s are named {name!r}. Rename one.")
+    return found[0]
+
+
+def _pattern(decimal: str) -> re.Pattern[str]:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{THOUSANDS[decimal]}]\d{{3}})+)"
+    digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?"
+    return re.compile(rf"[+-]?({digits}|inf|infinity)", re.IGNORECASE | re.ASCII)
+
+
+_PATTERNS = {mark: _pattern(mark) for mark in THOUSANDS}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    return (cell.isascii() and cell.isdigit()) or bool(decimal_marks(cell))
+
+
+def decimal_marks(cell: str) -> list[str]:
+    """Those under which `cell` is a number."""
+    tidy = cell.translate(_TIDY)
+    return [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(tidy)]
+
+
+def number_in(cell: str, mark: str) -> float | None:
+    """NaN where the cell says that it is missing, and None where it holds no number."""
+    if is_missing(cell):
+        return float("nan")
+    tidy = cell.translate(_TIDY)
+    if not _PATTERNS[mark].fullmatch(tidy):
+        return None
+    return float(tidy.replace(THOUSANDS[mark], "").replace(mark, "."))

@@ -1,0 +1,143 @@
+"""The `cpu` backend: threads take panels of columns and run the table kernel on them."""
+
+from collections import deque
+from functools import partial
+from itertools import pairwise
+from threading import Event
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from helpers.permutation._compiling import compiled
+from helpers.permutation._cpu.quantise import quantise
+from helpers.permutation._cpu.screen import Test, screen
+from helpers.permutation._cpu.screen_welch import screen_welch
+from helpers.permutation._cpu.tables import (
+    HALF,
+    LANES,
+    Tile,
+    aligned_zeros,
+    by_sweep,
+    new_tile,
+    sum_subsets,
+)
+from helpers.permutation._job import Job, Tally, even_size
+from helpers.permutation._survey import Columns
+from helpers.system.stages import Stages
+
+_BATCH = 5120  # relabellings that share each set of tables; their sums take 640 KiB
+_PANEL_BYTES = 2**21
+_PANEL_WORK = 2**34  # multiply-adds that one panel stands for; Ctrl-C is seen between panels
+
+Array = NDArray[Any]
+
+
+def tally(job: Job, first: int, count: int) -> Tally:
+    samples, n = job.samples, job.samples.n
+    with job.stages("relabel"):
+        test = _test(job, first, count)
+    batch = min(count, job.batch or even_size(count, _BATCH))
+    columns = Columns._make(np.pad(values, (0, -samples.p % LANES)) for values in job.columns)
+    columns.length[samples.p :], columns.threshold[samples.p :] = 1, np.inf
+    counts, stop = np.zeros(len(columns.length), np.int64), Event()
+    panels = _panels(job, count)
+    width, waiting = panels[0].stop, deque(panels)
+
+    def work(steps: Stages) -> NDArray[np.float64]:
+        tile, maxima = new_tile(n, batch, samples.dtype), np.full(count, -np.inf)
+        x = aligned_zeros((n, width), samples.dtype)
+        run = partial(_tally_in_steps, steps) if job.stages.recording else _tally_panel
+        while not stop.is_set():
+            try:
+                panel = waiting.popleft()
+            except IndexError:
+                break
+            with steps("copy"):
+                samples.panel(panel, x)
+            run(x, columns.part(panel), test, job.score.welch, tile, counts[panel], maxima)
+            job.done(count * (min(panel.stop, samples.p) - panel.start))
+        return maxima
+
+    each_threads = [Stages() for _ in range(min(job.threads, len(panels)))]
+    with job.stages("kernel"):
+        try:
+            maxima = np.max(list(job.pool.map(work, each_threads)), axis=0)
+        finally:
+            stop.set()  # so that Ctrl-C does not wait for the remaining panels
+    for steps in each_threads:  # these are parts of "kernel"
+        for step, seconds in steps.seconds.items():
+            job.stages.seconds[step] += seconds / len(each_threads)
+    return counts[: samples.p], maxima
+
+
+def _panels(job: Job, count: int) -> list[slice]:
+    """Runs of whole tiles. They narrow towards the end, so that the threads finish together."""
+    n, tiles = job.samples.n, -(-job.samples.p // LANES)
+    fitting = _PANEL_BYTES // (n * LANES * np.dtype(job.samples.dtype).itemsize)
+    widest, edges = min(fitting, _PANEL_WORK // (n * LANES * count), 16), [0]
+    while left := tiles - edges[-1]:
+        edges.append(edges[-1] + max(1, min(widest, left // (4 * job.threads))))
+    return [slice(LANES * start, LANES * stop) for start, stop in pairwise(edges)]
+
+
+def _test(job: Job, first: int, count: int) -> Test:
+    stream = job.stream
+    bits, divisors = job.relabellings(first, count)
+    chances = stream.chances()
+    padded = np.empty(0) if chances is None else np.pad(chances, (0, LANES))
+    return Test(
+        bits.view(np.uint32),
+        job.pool.submit(by_sweep, bits).result(),
+        divisors=np.ones(count) if divisors is None else divisors,
+        chances=padded.astype(job.samples.dtype),
+        marked=0 if stream.marks is None else int(stream.marks.sum()),
+        two_sided=job.score.two_sided,
+        adjusted=divisors is not None,
+    )
+
+
+@compiled
+def _tally_panel(
+    x: Array, columns: Columns, test: Test, welch: Any, tile: Tile, counts: Array, maxima: Array
+) -> None:
+    """Add to `counts` and raise `maxima`, for columns of x that are padded to whole tiles.
+
+    `welch` is three coefficients or None. As an argument of its own, it lets Numba compile only
+    the screen that is used.
+    """
+    squares: Any = np.bool_(welch is not None)
+    for j in range(0, len(counts), HALF if squares else LANES):
+        quantise(x, columns, j, squares, test.chances, tile)
+        for first in range(0, len(maxima), len(tile.sums)):
+            count = min(len(tile.sums), len(maxima) - first)
+            sum_subsets(test.words, first, count, tile)
+            if welch is None:
+                screen(tile, columns, j, test, first, count, counts, maxima)
+            else:
+                screen_welch(tile, columns, j, test, welch, first, count, counts, maxima)
+
+
+def _tally_in_steps(
+    steps: Stages,
+    x: Array,
+    columns: Columns,
+    test: Test,
+    welch: Any,
+    tile: Tile,
+    counts: Array,
+    maxima: Array,
+) -> None:
+    """`_tally_panel` for a profile: Python calls each step, which takes a little longer."""
+    for j in range(0, len(counts), HALF if welch else LANES):
+        with steps("quantise"):
+            quantise(x, columns, j, welch is not None, test.chances, tile)
+        for first in range(0, len(maxima), len(tile.sums)):
+            count = min(len(tile.sums), len(maxima) - first)
+            with steps("sums"):
+                sum_subsets(test.words, first, count, tile)
+            with steps("screen"):
+                if welch is None:
+                    screen(tile, columns, j, test, first, count, counts, maxima)
+                else:
+                    screen_welch(tile, columns, j, test, welch, first, count, counts, maxima)

@@ -1,0 +1,127 @@
+"""The one table reader, its limits, and what the commands print."""
+
+import gzip
+import os
+import re
+import resource
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+
+from helpers.formats.tables import read_table
+
+TIMES = "platform,application,runtime_s\n" + "".join(
+    f"{machine},p{at},{(at + 1) * speed}\n"
+    for at in range(4)
+    for machine, speed in (("old", 9), ("new\x1b]0;x\x07", 4))
+)
+COMMANDS = {
+    "compare": ["compare", "t"],
+    "permute": ["permute", "t", "--group=a"],
+    "forecast": ["forecast", "--timed", "a=1", "--train", "t"],
+    "counters": ["counters", "t"],
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_table_is_a_dataframe_that_knows_its_lines(tmp_path):
+    (tmp_path / "t").write_text('Title\n\nn;note\n# c\n1;"two\nlines"\n\n 007 ;x\n')
+    cells = read_table(tmp_path / "t").cells
+    assert cells.to_dict("index") == {
+        5: {"n": "1", "note": "two\nlines"},
+        8: {"n": "007", "note": "x"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1251", ["группа", "контроль", "лечение"]),
+        ("cp1251", ["device", "Сервер", "gpu"]),
+        ("cp1252", ["device", "Größe", "gpu"]),
+        ("cp1252", ["durée (µs)", "témoin", "traité"]),
+        ("cp1252", ["time (µs)", "cpu", "gpu"]),
+        ("cp1252", ["dose", "à jeun", "€ – 5°"]),
+        ("cp1252", ["año", "São Paulo", "Ærø"]),
+        ("cp932", ["グループ", "対照", "治療あり"]),
+        ("gb18030", ["分组", "对照组", "治疗组"]),
+        ("utf-8", ["µ", "±", "→"]),
+        ("utf-16", ["группа", "Größe", "对照"]),
+    ],
+)
+def test_names_keep_their_letters(tmp_path, encoding, names):
+    title, *labels = names
+    rows = [f"{title};n", *(f"{label};{at}" for at in range(3) for label in labels)]
+    (tmp_path / "t").write_bytes("\r\n".join(rows).encode(encoding))
+    cells = read_table(tmp_path / "t").cells
+    assert [cells.columns[0], *cells.iloc[:2, 0]] == names
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        (gzip.compress(b"a,runtime_s\n" + b"1,2\n" * 2_100_000), "(rows|lines)"),
+        (gzip.compress(b"a,runtime_s" + b",1" * 1_000_000 + b"\n"), "columns"),
+    ],
+    ids=["long", "wide"],
+)
+def test_a_table_past_a_limit_is_refused(breakeven, tmp_path, command, content, limit):
+    (tmp_path / "t").write_bytes(content)
+    done = breakeven(*COMMANDS[command])
+    assert done.returncode == 2
+    assert re.search(rf"t: over the limit of [\d,]+ {limit}", done.stderr)
+
+
+def far_to_the_right(path, rows, value):
+    book = openpyxl.Workbook()
+    book.active.append(["n", "cpu_s", "gpu_s"])
+    for row in range(2, rows):
+        book.active.cell(row, 1, 1), book.active.cell(row, 2, 4), book.active.cell(row, 3, 2)
+        book.active[f"XFD{row}"] = value
+    book.save(path)
+
+
+def test_cells_in_a_workbooks_last_column_are_read_or_refused(breakeven, tmp_path, monkeypatch):
+    far_to_the_right(tmp_path / "t", 100, "a note")
+    assert breakeven("compare", "t").stdout.startswith("Choose gpu")
+    monkeypatch.setattr("helpers.formats.workbooks._MOST_SPANNED", 10**6)
+    assert "row 64: over the limit of 1,000,000 cells" in breakeven("compare", "t").stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (TIMES, ["forecast", "--timed", "old=5", "--train", "t"]),
+        (TIMES, ["forecast", "--machines", "--train", "t"]),
+        ("a,id\x9b,x\x1b[2J\nu,s,1\nu,t,2\nv,w,3\nv,z,5\n", COMMANDS["permute"]),
+    ],
+)
+def test_no_control_character_reaches_the_terminal(breakeven, tmp_path, text, words):
+    (tmp_path / "t").write_text(text, encoding="utf-8")
+    done = breakeven(*words)
+    assert done.returncode == 0
+    assert (done.stdout + done.stderr).replace("\n", "").isprintable()
+
+
+def test_a_short_write_without_a_buffer_is_an_error(tmp_path):
+    rows = [["a", *(f"gene{at}" for at in range(500))], *([x, *x * 500] for x in "1122")]
+    (tmp_path / "t").write_text("\n".join(map(",".join, rows)))
+    program = "from breakeven.commands.cli import app; app()"
+    with (tmp_path / "out.csv").open("w") as out:
+        done = subprocess.run(
+            [sys.executable, "-c", program, *COMMANDS["permute"]],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONUNBUFFERED": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        )
+    assert done.returncode == 1
+    assert "error: standard output: File too large" in done.stderr
