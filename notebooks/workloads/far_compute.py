@@ -8,13 +8,14 @@ from statistics import median
 from time import perf_counter
 from typing import Any
 
-from breakeven.harness._cells import Row
 from breakeven.harness.timing import interleaved
 from breakeven.harness.worker_rig import checked
 from helpers.placement import Session
 from helpers.transport import connect
 from helpers.transport.link_probe import probe_link
 from helpers.workloads import Arrays, load
+
+Row = dict[str, Any]
 
 _TILES_A_LANE = 4
 _ROUNDS = 3

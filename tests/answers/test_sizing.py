@@ -6,7 +6,7 @@ import pytest
 from breakeven.advice.size import checks, counts, fit
 from breakeven.advice.size.checks import Probed
 from breakeven.advice.size.purchase import Offer, Purchase
-from breakeven.advice.size.result import answer, doubts
+from breakeven.advice.size.result import SizeResult
 from helpers.cluster.load import Request
 from helpers.cluster.simulator import replay
 from helpers.cluster.slots import NodeModel
@@ -75,12 +75,16 @@ def test_the_cheapest_kind_is_advised_with_its_cost_and_a_spare():
     node = steady()
     purchase = Purchase.of([Offer("small", node, 1), Offer("big", node, 3, speed=4)], 95, 5000)
     assert [(x.count.nodes, x.monthly_cost) for x in purchase.options] == [(11, 8030), (3, 6570)]
-    said = answer(purchase)
+    said = SizeResult(purchase)
     assert said.recommendation.startswith("Use 3 nodes of big for 95 requests a second")
     assert said.recommendation.endswith("at 6,570 a month, if it really is 4 times as fast.")
-    assert "With 3 nodes of big, each is 79% busy" in said.advice
-    assert "the rest cannot keep up; with a spare, 4 nodes cost 8,760" in said.advice
-    assert "big was not measured" in said.cautions[0]
+    assert "With 3 nodes of big, each is 79% busy" in said.to_dict()["advice"]
+    assert "the rest cannot keep up; with a spare, 4 nodes cost 8,760" in said.to_dict()["advice"]
+    assert "big was not measured" in said.words.cautions[0]
+
+
+def doubts(node):
+    return SizeResult(Purchase.of([Offer("a", node)], 1, 5000)).words.cautions
 
 
 def test_there_is_no_ceiling():
@@ -88,13 +92,15 @@ def test_there_is_no_ceiling():
 
 
 def test_more_nodes_cannot_help_a_slow_node_but_one_slow_sample_does_not_decide():
-    said = answer(Purchase.of([Offer("a", steady())], 1, 51.5))
+    said = SizeResult(Purchase.of([Offer("a", steady())], 1, 51.5))
     assert said.recommendation == "More nodes cannot help: a node must be at least 2 times as fast."
     stalled = Probed(fit=fit.of_samples([10] * 30 + [900]))
     assert counts.planned(stalled.fit, 1, 200) == 1
     assert "One stall of 900 ms" in " ".join(doubts(stalled))
     near = Probed(fit=fit.of_samples([10] * 30 + [14]))
-    assert answer(Purchase.of([Offer("a", near)], 1, 12)).recommendation.startswith("Cannot tell")
+    assert SizeResult(Purchase.of([Offer("a", near)], 1, 12)).recommendation.startswith(
+        "Cannot tell"
+    )
 
 
 def test_the_check_tells_a_node_that_batches_from_one_that_does_not():

@@ -7,7 +7,7 @@ import pytest
 
 from breakeven.readers.timings import Choices, Job, Times, read
 from breakeven.readers.timings.vocabulary import size_of
-from helpers.errors import InputError
+from helpers.errors import InputError, called_from
 
 
 @pytest.fixture
@@ -18,7 +18,8 @@ def timings(tmp_path):
             path.write_text(
                 text.replace(" / ", "\n") if isinstance(text, str) else json.dumps(text)
             )
-        return read(paths, Choices(**choices))
+        with called_from("command"):
+            return read(paths, Choices(**choices))
 
     return of
 

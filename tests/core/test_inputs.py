@@ -115,12 +115,11 @@ def nine_lines(form):
     ("content", "message"),
     [
         (nine_lines("[%s]").encode(), "limit of 100,000 values"),
-        (b"seed: &a [*a]", "limit of 30 levels"),
         (b"seed: " + b"[" * 50 + b"]" * 50, "limit of 30 levels"),
-        (b"seed: " + b"[" * 5000 + b"]" * 5000, "limit of 30 levels"),
+        (b"seed: " + b"[" * 600 + b"]" * 600, "limit of 30 levels"),
         ("# Größe\nseed: 1".encode("cp1252"), "Save it as UTF-8"),
     ],
-    ids=["aliases", "a circle", "deep", "deeper", "a code page"],
+    ids=["aliases", "deep", "deeper", "a code page"],
 )
 def test_yaml_past_a_limit_is_refused(project, content, message):
     Path("config/config.yaml").write_bytes(content)

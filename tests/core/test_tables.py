@@ -49,18 +49,17 @@ def test_a_table_is_a_dataframe_that_knows_its_lines(tmp_path):
         ("cp1252", ["time (µs)", "cpu", "gpu"]),
         ("cp1252", ["dose", "à jeun", "€ – 5°"]),
         ("cp1252", ["año", "São Paulo", "Ærø"]),
-        ("cp932", ["グループ", "対照", "治療あり"]),
-        ("gb18030", ["分组", "对照组", "治疗组"]),
-        ("utf-8", ["µ", "±", "→"]),
+        ("utf-8", ["µ", "e\u0301", "→"]),
         ("utf-16", ["группа", "Größe", "对照"]),
     ],
 )
-def test_names_keep_their_letters(tmp_path, encoding, names):
+def test_names_keep_their_letters_and_a_guess_is_said(tmp_path, recwarn, encoding, names):
     title, *labels = names
     rows = [f"{title};n", *(f"{label};{at}" for at in range(3) for label in labels)]
     (tmp_path / "t").write_bytes("\r\n".join(rows).encode(encoding))
     cells = read_table(tmp_path / "t").cells
     assert [cells.columns[0], *cells.iloc[:2, 0]] == names
+    assert any(encoding in str(x.message) for x in recwarn) == ("cp" in encoding)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -92,7 +91,7 @@ def test_cells_in_a_workbooks_last_column_are_read_or_refused(breakeven, tmp_pat
     far_to_the_right(tmp_path / "t", 100, "a note")
     assert breakeven("compare", "t").stdout.startswith("Choose gpu")
     monkeypatch.setattr("helpers.formats.workbooks._MOST_SPANNED", 10**6)
-    assert "row 64: over the limit of 1,000,000 cells" in breakeven("compare", "t").stderr
+    assert "row 63: over the limit of 1,000,000 cells" in breakeven("compare", "t").stderr
 
 
 @pytest.mark.parametrize(

@@ -177,7 +177,7 @@ def test_the_machines_are_listed_with_the_best_to_time(forecast):
         (["--timed", "IBM_POWER8=1", "--price", "IBM_POWER8=free"], "is no price"),
         (["--timed", "IBM_POWER8=1", "--price", "IBM_POWER8=1", "ibm power8=2"], "two prices"),
         (["perf.txt", "--timed", "IBM_POWER8=1"], "PROFILE does not go with --timed"),
-        (["perf.txt", "--train", "runs.csv", "--json"], "--json does not go with PROFILE"),
+        (["perf.txt", "--train", "runs.csv", "--among", "a"], "--among does not go with a profile"),
         ([], "Give your program's times"),
     ],
 )

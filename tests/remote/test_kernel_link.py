@@ -80,7 +80,10 @@ def namespace_of(pid):
 
 def test_nothing_is_left_when_its_process_is_killed(tmp_path):
     devices = Path("/proc/self/net/dev").read_text().count(":")
-    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    environment = os.environ | {
+        "TMPDIR": str(tmp_path),
+        "PYTHONPATH": str(Path(kernel_link.__file__).parent),
+    }
     with subprocess.Popen(
         [sys.executable, "-c", HOLDER], stdout=subprocess.PIPE, env=environment
     ) as holder:

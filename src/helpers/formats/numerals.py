@@ -20,8 +20,7 @@ def decimal_mark(table: Table, columns: Sequence[int], rows: Sequence[int] | Non
     """The mark that the first telling cell shows. 1,234 alone tells nothing, and is refused."""
     doubtful = None
     for its_rows, block in _blocks(table, columns, rows):
-        text = "".join(block.ravel().tolist())
-        if "." not in text and "," not in text:
+        if not _has_a_mark(block.ravel().tolist()):
             continue
         for (row, column), cell in np.ndenumerate(block):
             marks = decimal_marks(cell) if "," in cell or "." in cell else []
@@ -50,14 +49,16 @@ def read_numbers(
 
     With `compact`, a large table of counts comes as int32, in half the room.
     """
-    mark = decimal or decimal_mark(table, columns, rows)
     shape = len(table if rows is None else rows), len(columns)
     is_large = shape[0] * shape[1] >= _BLOCK_CELLS
     values: Any = np.zeros(shape, np.int32 if compact and is_large else np.float64)
     start = 0
     for its_rows, block in _blocks(table, columns, rows):
         codes, distinct = pd.factorize(block.ravel())
-        numbers = _numbers(distinct.tolist(), mark)
+        cells = distinct.tolist()
+        if not decimal and _has_a_mark(cells):
+            decimal = decimal_mark(table, columns, rows)
+        numbers = _numbers(cells, mark := decimal or ".")
         if None in numbers:
             row, column = divmod(int(np.argmax(codes == numbers.index(None))), len(columns))
             problem = f"{block[row, column]!r} is not a number. Write one such as 12{mark}5."
@@ -82,10 +83,17 @@ def _blocks(
         yield part, table.grid[np.ix_(np.array(part, int), chosen)]
 
 
+def _has_a_mark(cells: list[str]) -> bool:
+    text = "".join(cells)
+    return "." in text or "," in text
+
+
 def _numbers(cells: list[str], mark: str) -> list[float | None]:
     """Most tables hold only what `float` reads, which is ten times as quick as our patterns."""
     text = "".join(cells)
     if "_" not in text and THOUSANDS[mark] not in text:  # float() would read 1_2 as 12
+        with suppress(ValueError):
+            return list(map(float, cells))
         with suppress(ValueError):
             return [np.nan if x in _SPELT_MISSING else float(x.replace(mark, ".")) for x in cells]
     return [number_in(cell, mark) for cell in cells]

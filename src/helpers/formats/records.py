@@ -5,16 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
 from helpers.errors import InputError
+from helpers.formats.text import decode
 
 HEAD_ROWS = 60  # that show the separator, and among which the header stands
 _HEAD_CHARACTERS, _LONGEST_LINE = 2**21, 2**24
+_MOST_SHARED = 2**15
 _SEPARATORS = "\t;|, "  # a tie goes to the earlier one, since a comma may be a decimal mark
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+_LINE = re.compile(r".*\n|.+")
 _END = "\0"  # as a last line, it is a row of its own unless a quote was left open
 
 
@@ -51,11 +52,12 @@ class Records(NamedTuple):
     rows: Iterator[Record]  # none is blank
 
 
-def of_text(name: str, text: str, limits: Limits) -> Records:
+def of_text(name: str, content: bytes, limits: Limits) -> Records:
+    limits.check(name, rows=max(content.count(b"\n"), content.count(b"\r")))
+    text = decode(name, content).rstrip("\x1a")  # DOS's end of file
     if "\0" in text:
         raise InputError(f"{name}: not a text file or an .xlsx workbook. Save it as UTF-8 text.")
-    limits.check(name, rows=max(text.count("\n"), text.count("\r")))
-    text = text.rstrip("\x1a")  # DOS's end of file
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     separator = _separator(name, text)
     return Records(name, separator, _parsed(name, _lines(name, text), separator))
 
@@ -69,7 +71,7 @@ def _lines(name: str, text: str) -> Iterator[str]:
 
 def _parsed(name: str, lines: Iterable[str], separator: str) -> Iterator[Record]:
     reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
-    trimmed = lru_cache(2**16)(str.strip)  # so that equal cells share one string in memory
+    shared: dict[str, str] = {}  # equal cells are one string, or counts would take 8 times the room
     line = 1
     try:
         for cells in reader:
@@ -77,8 +79,10 @@ def _parsed(name: str, lines: Iterable[str], separator: str) -> Iterator[Record]
                 return
             if cells and cells[-1].endswith(_END):
                 raise csv.Error("the file ends within quotes")
-            if any(cells := list(map(trimmed, cells))):
-                yield Record(line, cells)
+            if any(cells := list(map(str.strip, cells))):
+                yield Record(line, list(map(shared.setdefault, cells, cells)))
+            if len(shared) > _MOST_SHARED:
+                shared.clear()
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: {error}. Look for an unclosed quote.") from None

@@ -14,7 +14,7 @@ from helpers.errors import InputError
 from helpers.formats import records, workbooks
 from helpers.formats.files import read_unzipped, shown
 from helpers.formats.records import HEAD_ROWS, Limits, Record, Records
-from helpers.formats.text import decode, find, fold, matches
+from helpers.formats.text import find, fold, matches
 
 MAX_BYTES = 256 * 2**20
 OF_RUNS = Limits(rows=250_000, columns=1_000, cells=5_000_000)  # for a table with a run a row
@@ -107,7 +107,7 @@ def records_of(
     name: str, content: bytes, limits: Limits, expect: str | None, sheet: str | None = None
 ) -> Records:
     if not workbooks.is_workbook(content):
-        return records.of_text(name, decode(name, content), limits)
+        return records.of_text(name, content, limits)
     rows = workbooks.sheet_rows(name, content, limits, sheet, lambda rows: _names(rows, expect))
     return Records(name, "", iter(rows))
 

@@ -1,13 +1,16 @@
 """Users' text: decoding it, matching names in it, and telling its numbers from its words."""
 
+import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Sequence
 
 from helpers.errors import InputError, suggest
 
-# What spreadsheets and shells save. Among all encodings, a rare one fits a few accents by chance.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "cp932", "gb18030", "latin_1"]
+# What spreadsheets and shells save, by rank. Among all encodings, a rare one would often fit a few
+# accents by chance. Latin-1 takes any byte, as a log may hold.
+_ENCODINGS = {"ascii": 0, "utf_8": 0, "utf_16": 0, "cp1252": 1, "cp1251": 1, "latin_1": 2}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "."}
 THOUSANDS = {".": ",", ",": "."}  # the separator that goes with each decimal mark
@@ -17,10 +20,13 @@ _TIDY = str.maketrans({"−": "-", " ": None, "\u00a0": None, "\u202f": None, "'
 def decode(name: str, content: bytes) -> str:
     from charset_normalizer import from_bytes  # a permutation test of arrays has no use for it
 
-    found = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if found is None:
-        raise InputError(f"{name}: not a text file or an .xlsx workbook. Save it as UTF-8 text.")
-    return str(found)
+    readings = from_bytes(content, cp_isolation=list(_ENCODINGS), threshold=math.inf)
+    best = min(readings, key=lambda x: (_ENCODINGS[x.encoding], x.chaos, x.encoding != "cp1252"))
+    if _ENCODINGS[best.encoding] and "\0" not in str(best):
+        guess = " or ".join(best.could_be_from_charset)
+        advice = "If its names look wrong, save it as UTF-8."
+        warnings.warn(f"{name}: not UTF-8, so it is read as {guess}. {advice}", stacklevel=1)
+    return str(best)
 
 
 def harmless(text: str) -> str:
@@ -76,7 +82,7 @@ def decimal_marks(cell: str) -> list[str]:
 def number_in(cell: str, mark: str) -> float | None:
     """NaN where the cell says that it is missing, and None where it holds no number."""
     if is_missing(cell):
-        return float("nan")
+        return math.nan
     tidy = cell.translate(_TIDY)
     if not _PATTERNS[mark].fullmatch(tidy):
         return None
