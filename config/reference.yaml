@@ -4,22 +4,26 @@ protocols:
     permutation:
       map: {repeats: 5}
       batches: {batches: [64, 256, 1024, 4096]}
-      benchmark: {repeats: 10}
+      benchmark:
+        shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
+        repeats: 10
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
-      modes: {races: 4}
-      links: {repeats: 5}
+      modes: {passes: 8, races: 4}
+      links: {mbit_per_s: [25, 50, 100, 200, 400, 800, 1600], repeats: 5}
     scaleout:
       scaling:
         sweeps: [{nodes: [1, 2, 3]}, {nodes: [1, 3], rate_per_node: [100]}]
         repeats: 5
       connections:
         sweeps: [{nodes: [1], connections: [1, 2, 4], clients_per_node: [6, 12, 24]}]
+        run_s: 0.9
       policies:
         sweeps:
           - {policy: [round-robin, least-queue, ect], cap_mhz: [2208, 600]}
           - {policy: [least-queue, ect], stale: [true]}
         run_s: 3
+        warm_up_s: 0.6
       heat:
         sweeps: [{cap_mhz: [2208, 1008, 600]}, {fan: [false]}]
         run_s: 30

@@ -63,6 +63,14 @@ def experiments(is_timed, uses_gpu=(False, True)):
     )
 
 
+def models(needs_a_run):
+    return one_of(
+        name
+        for name, job in plan.models.items()
+        if any(file.startswith(plan.live) for file in job.inputs) == needs_a_run
+    )
+
+
 onstart:
     try:
         plan.lock()

@@ -9,16 +9,23 @@ rule model:
     log:
         "data/derived/logs/models/{model}.log",
     wildcard_constraints:
-        model=one_of(plan.models),
+        model=models(needs_a_run=False),
     params:
         code=lambda w: sources.code_digest(plan.models[w.model].notebook),
         used=lambda w: plan.watched(f"models/{w.model}"),
         stamp=lambda w: plan.models[w.model].stamp,
         settings=lambda w: plan.model_parameters(w.model),
-    priority: 3  # a report and the index wait for it
+    priority: 3  # it is long, and needs nothing that is measured, so it starts first
     shell:
         "{PYTHON} breakeven.build.execute {input.notebook} {output.executed} --log {log}"
         " --parameters {params.settings:q} --used {params.used:q}"
+
+
+use rule model as model_of_a_run with:
+    # It waits for the end of the timing, when there is other work for the cores beside it.
+    wildcard_constraints:
+        model=models(needs_a_run=True),
+    priority: 1
 
 
 rule report:

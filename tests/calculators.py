@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from breakeven.advice.remote.gain import RemoteGain
-from breakeven.report.decision import Said, said
+from breakeven.report.decision import Said, said, worded
 
 from gpu_rental import GpuRental
 from node_count import NodeCount
@@ -68,8 +68,8 @@ def hold_together(browser, path):
     count = 500 if isinstance(decision, TimedForecast) else 1500  # each of its cases is slow
     cases, used = scattered(decision, defaults, count), set()
     for inputs, (sentences, chart) in zip(cases, page.evaluate(TYPE_EACH, cases), strict=True):
-        assert Said(*sentences) == said(decision, **inputs), inputs
         advice = decision.advise(**inputs)
+        assert Said(*sentences) == worded(decision, advice, inputs), inputs
         assert chart == [cell.text for row in advice.chart for cell in row], inputs
         used |= {advice.recommendation, *advice.details, *advice.cautions}
     assert used == set(decision.phrases), set(decision.phrases) - used

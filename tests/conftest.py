@@ -16,36 +16,52 @@ from breakeven.harness.servers import Servers
 
 # A host may pin OpenBLAS's kernel because another would crash there. No test needs the speed.
 os.environ["BREAKEVEN_KEEP_BLAS"] = "1"
+# Idle BLAS threads spin, on cores that the other tests need. The workers inherit this.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker runs a whole file, and so makes its fixtures once. A test that makes a project of
-    its own may go to any. The two whole builds start first, since they take longest."""
+    """One worker runs a whole file, and so makes its fixtures once. A test with a project of its
+    own may go to any. The whole build starts first, and the other tests of it come last."""
+    first = next((item for item in items if "built" in item.fixturenames), None)
     for item in items:
-        if "built" in item.fixturenames or "new_project" not in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
-    items.sort(key=lambda item: "built" not in item.fixturenames)
+        if "mine" in item.fixturenames or "empty_project" not in item.fixturenames:
+            # The permutation tests stay together, so that their kernels are compiled only once.
+            folder = item.path.parent.name
+            group = folder if folder == "permutation" else f"{folder}-{item.path.stem}"
+            item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: (item is not first, "built" in item.fixturenames))
 
 
 @pytest.fixture(scope="session")
-def compiled_by_jax(tmp_path_factory):
-    """Every test of a run shares it, though each has its own `auto` settings."""
-    (folder := tmp_path_factory.getbasetemp() / "../compiled").mkdir(mode=0o700, exist_ok=True)
-    return folder.resolve()
+def common(tmp_path_factory, worker_id):
+    """A folder that all the workers of this run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def new_cache(tmp_path_factory, common):
+    """Gives a user's cache that is empty but for JAX's compiled code and Matplotlib's fonts."""
+    (compiled := common / "compiled").mkdir(mode=0o700, exist_ok=True)
+    shared = {"breakeven/compiled": compiled, "matplotlib": get_cachedir()}
+
+    def make():
+        (cache := tmp_path_factory.mktemp("cache")).joinpath("breakeven").mkdir()
+        for name, folder in shared.items():
+            (cache / name).symlink_to(folder)
+        return str(cache)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", make())
+        patch.delenv("BREAKEVEN_TOKEN", raising=False)
+        yield make
 
 
 @pytest.fixture(autouse=True)
-def own_settings(monkeypatch, tmp_path_factory, compiled_by_jax):
-    cache = tmp_path_factory.mktemp("cache")
-    for name, shared in {
-        "breakeven/compiled": compiled_by_jax,
-        "matplotlib": get_cachedir(),
-    }.items():
-        (cache / name).parent.mkdir(exist_ok=True)
-        (cache / name).symlink_to(shared)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
-    monkeypatch.delenv("BREAKEVEN_TOKEN", raising=False)
+def own_settings(monkeypatch, new_cache):
+    monkeypatch.setenv("XDG_CACHE_HOME", new_cache())
 
 
 @pytest.fixture
@@ -68,10 +84,11 @@ def breakeven():
 
 @pytest.fixture(scope="session")
 def breakeven_process():
-    """The same, for what only a process of its own can show."""
+    """The same, for what only a process of its own can show. It saves no bytecode, which a limit
+    on files would cut short."""
 
     def call(*words, **options):
-        program = [sys.executable, "-c", "from breakeven.commands.cli import app; app()"]
+        program = [sys.executable, "-B", "-c", "from breakeven.commands.cli import app; app()"]
         command = [*program, *map(str, words)]
         return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 

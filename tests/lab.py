@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -50,10 +50,12 @@ class Notebook:
         assert not [text for text in complaints if "Warning" in text], (complaints, source)
         return "".join(shown)
 
-    def run_all(self, **edits):
-        """Each cell's output. `edits` are typed at the end of the parameters cell."""
+    def run_all(self, until=None, **edits):
+        """Each cell's output, or only those before the first that has the text `until`. `edits`
+        are typed at the end of the parameters cell."""
         typed = "".join(f"\n{name} = {value!r}" for name, value in edits.items())
-        return [self.run(x + typed if x == self._parameters else x) for x in self.cells]
+        cells = self.cells[: self.cells.index(self.cell_with(until)) if until else None]
+        return [self.run(x + typed if x == self._parameters else x) for x in cells]
 
     def cell_with(self, text):
         return next(source for source in self.cells if text in source)
@@ -71,8 +73,22 @@ class Notebook:
         return [(self.path.parent / unquote(target)).resolve() for target in local]
 
 
+# Between notebooks, a kernel forgets all but the libraries, which take seconds to import.
+_FORGET = """
+import os, sys
+for name, module in list(sys.modules.items()):
+    if os.path.dirname(getattr(module, "__dict__", {{}}).get("__file__") or "") == os.getcwd():
+        del sys.modules[name]
+os.chdir({folder!r})
+sys.path_importer_cache.clear()
+%reset -f
+"""
+_END_EXPERIMENTS = "hasattr(globals().get('experiment'), 'save') and experiment.take_back_cores()"
+_idle = []  # kernels that can be used again
+
+
 @contextmanager
-def opened(path):
+def _kernel(folder):
     with tempfile.TemporaryDirectory() as private:
 
         class Manager(KernelManager):
@@ -82,15 +98,37 @@ def opened(path):
             )
 
         manager = Manager(transport="ipc", ip=f"{private}/k", connection_file=f"{private}/k.json")
-        manager.start_kernel(cwd=path.parent)
+        manager.start_kernel(cwd=folder)
         client = manager.client()
         try:
             client.start_channels()
             client.wait_for_ready(timeout=120)
-            yield Notebook(path, manager, client)
+            yield manager, client
         finally:
             client.stop_channels()
             manager.shutdown_kernel(now=True)
+
+
+@contextmanager
+def opened(path):
+    """In a kernel that an earlier notebook left clean, if there is one. A build's are all new."""
+    with ExitStack() as stack:
+        if _idle:
+            ending, kernel = _idle.pop()
+            stack.enter_context(ending)
+            (notebook := Notebook(path, *kernel)).run(_FORGET.format(folder=str(path.parent)))
+        else:
+            kernel = stack.enter_context(_kernel(path.parent))
+            notebook = Notebook(path, *kernel)
+        yield notebook
+        notebook.run(_END_EXPERIMENTS)
+        if not notebook.processes():
+            _idle.append((stack.pop_all(), kernel))
+
+
+def end_kernels():
+    while _idle:
+        _idle.pop()[0].close()
 
 
 def text_of(outputs):

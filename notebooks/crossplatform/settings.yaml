@@ -18,7 +18,7 @@ quick:
       polynomial: 131072
       md5: 16384
       saxpy: 524288
-    factors: [1, 4]
+    factors: [1]
     cores: [1, 2]
     repeats: 3
 

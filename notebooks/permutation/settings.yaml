@@ -25,7 +25,7 @@ quick:
     repeats: 3
   stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3}
   benchmark:
-    shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
+    shapes: [{n: 5000, p: 10000, resamples: 5000}]
     repeats: 3
   growth: {shape: {n: 1000, p: 10000, resamples: 5000}, repeats: 1}
   peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}

@@ -26,11 +26,11 @@ quick:
     sizes:
       {mandel_deep: 16384, mandelbrot: 393216, md5: 1572864, saxpy: 3145728, permutation: 2048}
     slowdown: 3
-    passes: 8
+    passes: 5
     races: 2
   links:
     sizes: {mandel_deep: 16384, mandelbrot: 524288, md5: 1048576, saxpy: 131072}
-    mbit_per_s: [25, 50, 100, 200, 400, 800, 1600]
+    mbit_per_s: [50, 100, 200, 400, 800, 1600]
     round_trip_ms: 0.5
     slowdown: 4
     repeats: 3

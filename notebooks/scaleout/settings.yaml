@@ -28,20 +28,20 @@ quick:
     repeats: 4
   connections:
     sweeps: [{nodes: [1], connections: [1, 2], clients_per_node: [6, 12]}]
-    run_s: 0.9
+    run_s: 0.7
     repeats: 3
   policies:
     sweeps:
       - {policy: [round-robin, least-queue], cap_mhz: [2208, 600]}
       - {policy: [least-queue, ect], stale: [true]}
-    run_s: 1.5
-    warm_up_s: 0.6
+    run_s: 1.2
+    warm_up_s: 0.5
     time_scale: 1.5
     repeats: 4
   # Over a few seconds even equal boards drift apart, so only the deepest cap stands out.
   heat:
     sweeps: [{cap_mhz: [2208, 600]}]
-    run_s: 2.5
+    run_s: 2
     warm_up_s: 0.8
     time_scale: 1.5
     thermal_s: 0.2

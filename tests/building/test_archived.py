@@ -1,6 +1,8 @@
-"""One build from the archived runs alone, which has the cells for several runs, a GPU and peers."""
+"""What the whole build makes of the archived runs, which have a GPU and the peers."""
 
+import re
 import shutil
+from urllib.parse import unquote
 
 import calculators
 import pandas as pd
@@ -11,14 +13,7 @@ from lab import text_of
 STUDIES = ["scaleout", "permutation", "remote", "crossplatform"]
 
 
-@pytest.fixture(scope="module")
-def built(new_project):
-    project = new_project(archive=True)
-    project.build("--config", "measure=false")
-    return project
-
-
-def test_every_archived_run_is_reported_and_nothing_is_measured(built):
+def test_every_archived_run_is_reported(built):
     findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index(["name", "run"])
     assert {
         ("gpu_over_cpu_kernel", "h100-80gb-hbm3"),
@@ -29,7 +24,6 @@ def test_every_archived_run_is_reported_and_nothing_is_measured(built):
         ("bulk_speedup_vs_dask_task", "reference"),
     } <= set(findings.index)
     assert "n = 5,000" in findings.unit["speedup_vs_baseline", "reference"]  # the first shape
-    assert not (built.root / "data/derived/runs").exists()
 
 
 def test_what_an_earlier_release_measured_says_so(built):
@@ -55,19 +49,21 @@ def test_each_experiment_page_has_its_own_title_a_plot_and_a_summary(built):
         soup = BeautifulSoup(page.read_text(), "html.parser")
         titles.add(soup.h1.text)
         result = soup.find(id="The-result")
-        origin = "modelled: jiegec" if "many_machines" in page.name else "run reference"
-        assert origin in result.find_next("img").find_next("figcaption").text, page.name
+        caption = result.find_next("img").find_next("figcaption").text
+        is_archived = page.stem.endswith(("peers", "covariates", "real_links", "real_model"))
+        origin = "run reference" if is_archived else "run smoke"
+        assert ("modelled: jiegec" if "many_machines" in page.name else origin) in caption
         assert result.find_next("img").find_next("table"), page.name
     archived = {path.stem for path in built.root.glob("data/raw/runs/reference/*.csv")}
-    assert {page.stem for page in pages} > archived - {"workloads-options"}
+    assert {page.stem for page in pages} > archived
     assert len(titles) == len(pages)
 
 
 def test_every_link_of_every_page_stays_within_the_reports(built):
     site = (built.root / "reports").resolve()
     for page in site.rglob("*.html"):
-        for link in BeautifulSoup(page.read_text(), "html.parser").select("a[href]"):
-            target = link["href"].partition("#")[0]
+        for link in re.findall(r'<a [^>]*?href="([^"]*)"', page.read_text()):
+            target = unquote(link.partition("#")[0])
             if target and not target.startswith("https://"):
                 path = (page.parent / target).resolve()
                 assert path.is_file() and path.is_relative_to(site), (page.name, target)  # noqa: PT018
@@ -82,8 +78,9 @@ def test_the_index_links_to_every_notebook_and_table_from_jupyterlab(built):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_any_cell_of_a_report_can_be_run_again(built, study):
+def test_any_cell_of_a_report_can_be_run_again(copy_of_built, study):
     """Backwards, so that each runs after all that follow it, and then the last ones once more."""
+    built = copy_of_built
     with built.open(f"{study}/report") as report:
         first = report.run_all()
         claims = built.read(f"data/derived/scratch/tables/{study}/claims.csv")
@@ -97,14 +94,15 @@ def test_any_cell_of_a_report_can_be_run_again(built, study):
 
 
 @pytest.mark.parametrize("study", STUDIES[:3])
-def test_a_runs_figures_do_not_depend_on_the_other_runs(built, study):
-    """The build had the two archived runs. Here another comes before one, and the other is gone."""
-    run = "reference" if study == "scaleout" else "h100-80gb-hbm3"
+def test_a_runs_figures_do_not_depend_on_the_other_runs(copy_of_built, study):
+    """The build had three runs. Here another comes before one of them, and the rest are gone."""
+    built = copy_of_built
+    run = "smoke" if study == "scaleout" else "h100-80gb-hbm3"
     shutil.copytree(
         built.root / "data/raw/runs/reference", built.root / "other", dirs_exist_ok=True
     )
-    (built.root / "other/scaleout-simulator.csv").unlink()  # only the first one is shown
-    (built.root / "other/scaleout-simulator.json").unlink()
+    for file in built.root.glob("other/scaleout-simulator.*"):  # only the first one is shown
+        file.unlink()
     with built.open(f"{study}/report") as report:
         report.run_all(run_folders=["other", run])
     before, after = (
@@ -123,7 +121,8 @@ def test_a_calculator_says_what_its_notebooks_model_says(built, browser, study):
 
 
 def test_the_calculator_starts_from_the_count_that_the_notebook_found(built):
-    findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index("name")
+    findings = pd.read_csv(built.root / "data/derived/tables/scaleout/findings.csv")
+    findings = findings.set_index("name")
     soup = BeautifulSoup(built.read("reports/scaleout.html"), "html.parser")
     needed = f"you need {findings.value['nodes_needed']:.0f} boards"
     assert needed in soup.select_one(".recommendation").text
@@ -146,13 +145,14 @@ def test_each_contradicted_claim_links_to_the_section_that_shows_why(built):
 
 def test_no_interval_is_impossible(built):
     findings = pd.read_csv(built.root / "data/derived/findings.csv").dropna(subset="low")
+    findings = findings[~findings.name.str.endswith("_loss")]  # which may be a gain
     assert findings.eval("low <= value <= high").all()
     assert (findings.low[findings.unit.str.match("times|fraction|nodes|µs|of ")] >= 0).all()
     assert (findings.high[findings.unit.str.match("fraction|of CPU")] <= 1).all()
 
 
-def test_result_cells_alone_show_the_archived_run(built):
-    with built.open("remote/links") as notebook:
+def test_result_cells_alone_show_the_archived_run(new_project):
+    with new_project(archive=True).open("remote/links") as notebook:
         start = notebook.cells.index(notebook.cell_with("Results("))
         shown = [notebook.run(cell) for cell in [notebook.cells[0], *notebook.cells[start:]]]
     assert "Run reference , made by a build" in text_of(shown)

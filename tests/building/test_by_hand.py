@@ -6,33 +6,58 @@ import pandas as pd
 import pytest
 from lab import CellError, text_of
 
+from breakeven.data.statuses import STATUSES
 from helpers.errors import InputError
 
 import kernel_link
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+TOYS = Path(__file__).parents[1] / "toys.py"
 SCRATCH = "data/derived/scratch"
-FINDINGS = {  # that its report can give only from a run of ours
-    "scaleout": {"live_speedup", "herding_throughput_loss", "nodes_needed", "onnx_throughput"}
-    | {"sizing_p99_error"},
-    "permutation": {"speedup_vs_baseline", "cost_model_error", "speedup_vs_scipy", "extra_memory"},
-    "remote": {"auto_regret_max", "wire_share_of_socket", "link_model_error"},
-    "crossplatform": {"forecast_error_factor"},
-    "workloads": {"nodes_needed", "pays_from_link_this"},
+# No build of the tests runs these, or their report's part on a run that was made by hand.
+UNBUILT = {
+    "scaleout": (["real_model"], "sizing_rate_error"),
+    "permutation": (["peers", "covariates"], "speedup_vs_scipy"),
+    "remote": (["peers", "real_links"], "real_link_error"),
+    "crossplatform": (["suite", "matrix"], "forecast_error_factor"),
+    "workloads": (["measure"], "pays_from_link_this"),
 }
+SMALLER = {
+    "covariates": {"n": [20], "studies": 20},
+    "real_links": {"repeats": 2, "sizes": {"saxpy": 65536}, "raced": {"saxpy": 65536}},
+}
+BUILT = sorted(
+    f"{path.parent.name}/{path.stem}"
+    for path in NOTEBOOKS.glob("*/*.ipynb")
+    if path.stem not in ("report", "many_machines", *UNBUILT[path.parent.name][0])
+)
 
 
-@pytest.mark.parametrize("study", FINDINGS)
-def test_each_experiment_with_its_defaults_and_then_the_report(new_project, study):
-    project = new_project()
-    names = [path.stem for path in NOTEBOOKS.glob(f"{study}/*.ipynb") if path.stem != "report"]
+@pytest.mark.parametrize("name", BUILT)
+def test_an_experiments_defaults_run_its_small_case(new_project, name):
+    """The whole build runs the rest of it."""
+    with new_project().open(name) as notebook:
+        outputs = notebook.run_all(until=".sweep(")
+        (small,) = [x for x, cell in zip(outputs, notebook.cells, strict=False) if is_small(cell)]
+        assert 'class="dataframe"' in small
+        assert not [status for status in STATUSES[1:] if f"<td>{status}</td>" in small]
+
+
+def is_small(cell):
+    return ".once(" in cell or "DataFrame([simulate(" in cell
+
+
+@pytest.mark.parametrize("study", UNBUILT)
+def test_the_other_experiments_with_their_defaults_and_then_the_report(new_project, study):
+    project, (names, finding) = new_project(), UNBUILT[study]
     try:
         kernel_link.require()
     except InputError:
-        names = [name for name in names if name != "real_links"]
-    for name in sorted(names, key=lambda name: name == "matrix"):  # it reads the suite
+        if study == "remote":
+            names, finding = ["peers", "wires"], "wire_share_of_socket"
+    for name in names:
         with project.open(f"{study}/{name}") as notebook:
-            outputs = notebook.run_all(**({"draws": 5} if name == "many_machines" else {}))
+            outputs = notebook.run_all(**SMALLER.get(name, {}))
             assert all(tag in "".join(outputs[-2:]) for tag in ("<img", "<table")), name
             assert [path for path in notebook.links(outputs) if not path.is_file()] == []
             assert notebook.processes() == []
@@ -41,7 +66,7 @@ def test_each_experiment_with_its_defaults_and_then_the_report(new_project, stud
         assert [path for path in report.links(outputs) if not path.is_file()] == []
     assert "Run by-hand, made by hand" in text_of(outputs[-1:])
     findings = pd.read_csv(next(project.root.glob(f"{SCRATCH}/tables/**/findings.csv")))
-    assert set(findings.name[findings.run == "by-hand"]) >= FINDINGS[study]
+    assert finding in set(findings.name[findings.run == "by-hand"])
     assert not (project.root / "data/derived/runs").exists()
 
 
@@ -49,8 +74,8 @@ def test_each_experiment_with_its_defaults_and_then_the_report(new_project, stud
     ("name", "edits"),
     [
         ("remote/wires", {"mib": 1, "repeats": 1}),
-        ("remote/links", {"sizes": {"saxpy": 8192}, "repeats": 1}),
-        ("remote/modes", {"sizes": {"saxpy": 8192}, "passes": 2}),
+        ("remote/links", {"sizes": {f"{TOYS}:Squares": 4}, "repeats": 1}),
+        ("remote/modes", {"sizes": {f"{TOYS}:Squares": 4}, "passes": 2}),
         ("scaleout/scaling", {"sweeps": [{"nodes": [1]}], "run_s": 0.3, "repeats": 1}),
     ],
 )
@@ -99,6 +124,14 @@ def test_parameters_are_checked_as_in_the_build(new_project, name, edits, messag
         notebook.run_all(**edits)
 
 
+def test_a_cell_that_ends_before_its_figure_is_shown_leaves_the_users_look(new_project):
+    with new_project().open("remote/report") as notebook:
+        notebook.run("import matplotlib as mpl; from breakeven.report.style import panels")
+        before = notebook.run("mpl.rcParams['axes.grid']")
+        assert notebook.run("panels(); print(mpl.rcParams['axes.grid'])").startswith("True")
+        assert notebook.run("mpl.rcParams['axes.grid']") == before == "False"
+
+
 def test_the_index_opens_before_any_build(new_project):
     project = new_project()
     with project.open("index") as index:
@@ -108,7 +141,7 @@ def test_the_index_opens_before_any_build(new_project):
 
 def test_the_manuals_workload_in_a_cell_goes_to_a_local_worker(new_project):
     project = new_project()
-    cell = project.read("docs/notebooks.md").partition("```python")[2].partition("```")[0]
+    cell = project.read("docs/notebooks.md").rpartition("```python")[2].partition("```")[0]
     with project.open("index") as notebook:
         table = [notebook.run(cell) for _ in range(2)][-1]
         assert table.count("<td>remote</td>") == 2

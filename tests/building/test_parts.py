@@ -1,27 +1,11 @@
-import json
-import shutil
+import re
 import subprocess
 import time
-from pathlib import Path
-from urllib.parse import unquote
 
 import psutil
-from bs4 import BeautifulSoup
 from lab import text_of
-from models import tokens_model
 
 from helpers.cluster import sleeper
-
-TOYS = Path(__file__).parents[1] / "toys.py"
-
-
-def dead_links(folder):
-    return [
-        (page.name, link["href"])
-        for page in folder.rglob("*.html")
-        for link in BeautifulSoup(page.read_text(), "html.parser").select("a[href]")
-        if not (page.parent / unquote(link["href"].partition("#")[0])).exists()
-    ]
 
 
 def test_bad_input_stops_before_any_job(new_project):
@@ -55,73 +39,14 @@ def test_a_killed_build_leaves_no_process_and_resumes(new_project):
     assert "ok (kept)" in project.build(target)
 
 
-def test_faulty_workloads_get_a_message_and_timings_alone_get_an_answer(new_project):
-    project = new_project()
-    shutil.copy(TOYS, project.root)
-    (project.root / "broken.py").write_text("import <b>\n")
-    rows = [
-        f"{size};{device};{seconds + jitter}"
-        for jitter in (0, 0.01, 0.02)
-        for size, cpu in [(10, 1), (100, 9)]
-        for device, seconds in [("cpu", cpu), ("<i>", 2)]
-    ]
-    (project.root / "t.csv").write_text("size;device;seconds\n" + "\n".join(rows))
-    entries = (
-        "wrong: {source: 'toys.py:Wrong', sizes: [2]}, broken: {source: 'broken.py:A', sizes: [2]}"
-    )
-    entries += ", had: {timings: t.csv, prices: {cpu: 1, <i>: 3}}"
-    project.edit("config/config.yaml", "workloads: {}", f"workloads: {{{entries}}}")
-    expected = {
-        "wrong": "wrong result for tile 1 of 2, by its own check()",
-        "broken": "broken.py:A, line 1: importing it raised SyntaxError",
-        "had": "<b>Choose &lt;i&gt; from size 100 up, and cpu below that.</b>",
-    }
-    project.build(*(f"reports/workloads/{name}.html" for name in expected))
-    for name, text in expected.items():
-        assert text in (project.root / f"reports/workloads/{name}.html").read_text()
-        findings = (project.root / f"data/derived/tables/workloads/{name}/findings.csv").read_text()
-        assert ("gain_" in findings) == (name == "had")
-        assert "quoted" not in findings
-    assert "both faster and cheaper at size 100" in project.read("reports/workloads/had.html")
-    assert dead_links(project.root / "reports") == []
-
-
-def test_a_model_shows_its_shapes_and_a_workload_past_a_limit_says_so(new_project):
-    project = new_project()
-    shutil.copy(TOYS, project.root)
-    tokens_model(project.root / "m.onnx")
-    entries = {
-        "model": {"source": "m.onnx", "shape": {"ids": "1x32"}, "repeats": 2},
-        "greedy": {"source": "toys.py:Greedy", "sizes": [2]},
-        "hangs": {"source": "toys.py:Hangs", "sizes": [2]},
-    }
-    project.edit("config/config.yaml", "workloads: {}", f"workloads: {json.dumps(entries)}")
-    project.edit("config/config.yaml", "cell_limit_gib: auto", "cell_limit_gib: 1")
-    pages = ["reports/workloads/model.html", "reports/workloads/greedy.html"]
-    project.build(*pages, "--config", "cell_limit_s=60")
-    assert not list(project.root.glob("data/derived/runs/*/workloads-hangs.csv"))  # not needed yet
-    project.build("reports/workloads/hangs.html", "--config", "cell_limit_s=1")
-    expected = {
-        "model": "At size 64, the model was sent <code>ids=64x32 mask=64x32</code>",
-        "greedy": "It ran out of memory at size 2 (over 1 GiB)",
-        "hangs": "It ran out of time at size 2 (over the limit of 1 s)",
-    }
-    for name, text in expected.items():
-        page = project.read(f"reports/workloads/{name}.html")
-        assert text in page.partition('class="answer"')[2].partition("</section>")[0]
-
-
-def test_a_plain_function_gets_a_priced_page_that_says_it_was_not_checked(new_project):
-    project = new_project()
-    code = "from numpy import arange as inputs\ndef total(x):\n    return x.sum()\n"
-    (project.root / "plain.py").write_text(code)
-    entry = {"source": "plain.py:total", "sizes": [64], "prices": {"baseline": 1, "other": 50}}
-    project.edit("config/config.yaml", "workloads: {}", f"workloads: {json.dumps({'a': entry})}")
-    project.build("reports/workloads/a.html")
-    answer = project.read("data/derived/tables/workloads/a/summary.json")
-    assert "The results were not checked" in answer
-    assert "at 730 a month" in answer
-    assert dead_links(project.root / "reports") == []
+def test_only_what_a_target_needs_is_measured(new_project):
+    project = new_project(archive=True)
+    entries = "workloads: {a: {source: md5}, b: {source: md5}}"
+    project.edit("config/config.yaml", "workloads: {}", entries)
+    planned = project.build("--dry-run", "reports/workloads/a.html")
+    assert re.findall(r"experiment=(\S+)", planned) == ["workloads-a"]
+    planned = project.build("--dry-run", "--config", "measure=false")
+    assert ("rule measure" in planned, planned.count("rule report:")) == (False, 6)
 
 
 def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):

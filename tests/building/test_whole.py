@@ -1,20 +1,10 @@
-"""One smoke build of everything, with the worked example. The last tests change its files."""
+"""One smoke build of everything, and what an edit then builds again."""
 
+import json
 import re
 
 import pandas as pd
 import pytest
-
-
-@pytest.fixture(scope="module")
-def built(new_project):
-    project = new_project()
-    project.cores = 8  # as the README types it
-    example = (project.root / "examples/config.yaml").read_text().replace("4096, 16384", "2048")
-    example = example.replace("repeats: 15", "repeats: 4")
-    project.edit("config/config.yaml", "workloads: {}", example)
-    project.build()
-    return project
 
 
 def test_the_claims_that_must_be_found(built):
@@ -29,7 +19,12 @@ def test_the_claims_that_must_be_found(built):
 
 def test_every_study_measures_and_labels_its_findings(built):
     findings = pd.read_csv(built.root / "data/derived/findings.csv")
-    assert set(findings.name) >= {
+    assert set(findings.name[findings.run == "smoke"]) >= {
+        "live_speedup",
+        "nodes_needed",
+        "onnx_throughput",
+        "extra_memory",
+        "pays_from_link_this",
         "speedup_vs_baseline",
         "cost_model_error",
         "wire_share_of_socket",
@@ -50,7 +45,7 @@ def test_every_study_measures_and_labels_its_findings(built):
     untimed = ("-report", "-peers", "-real_model", "-real_links", "-matrix", "-measure")
     untimed += ("-many_machines", "-covariates")
     timed = {name for name in notebooks if not name.endswith(untimed)}
-    assert {path.stem for path in held} == timed | {"workloads-options"}
+    assert {path.stem for path in held} == timed | {"workloads-options", "workloads-plain"}
     assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
 
 
@@ -79,27 +74,55 @@ def test_the_pages_open_in_a_browser(built, browser, width):
     assert all(url.startswith(("file:", "data:")) for url in asked)
 
 
-def test_each_experiment_page_goes_from_a_small_case_to_a_plot(built):
+def test_timings_alone_get_an_answer(built):
+    page = built.read("reports/workloads/had.html")
+    assert "<b>Choose &lt;i&gt; from size 100 up, and cpu below that.</b>" in page
+    assert "both faster and cheaper at size 100" in page
+    findings = built.read("data/derived/tables/workloads/had/findings.csv")
+    assert ("gain_" in findings, "quoted" in findings) == (True, False)
+
+
+def test_a_plain_function_gets_a_priced_page_that_says_it_was_not_checked(built):
+    answer = built.read("data/derived/tables/workloads/plain/summary.json")
+    assert "The results were not checked" in answer
+    assert "at 730 a month" in answer
+
+
+def test_each_experiment_page_ends_in_this_builds_plot(built):
     for path in (built.root / "data/derived/runs/smoke").glob("*.csv"):
         page = built.read(f"reports/notebooks/{path.stem}.html")
         before, _, result = page.partition('<h2 id="The-result"')
-        assert 'class="dataframe"' in before.partition('<h2 id="One-small-case"')[2], path.stem
+        assert "A build skips this case" in before.partition('id="One-small-case"')[2], path.stem
         assert all(text in result for text in ("<b>smoke</b>", "<img", "<table")), path.stem
 
 
-def test_a_second_build_does_nothing(built):
-    assert "Nothing to be done" in built.build()
+def test_an_experiment_is_tied_only_to_the_code_that_it_used(built):
+    def users(file):
+        records = built.root.glob(".snakemake/used/runs/smoke/*.json")
+        return {
+            x.stem for x in records if any(y.endswith(file) for y in json.loads(x.read_text())[1])
+        }
+
+    every = users("harness/experiment.py")
+    assert len(every) == len(list(built.root.glob("data/derived/runs/smoke/*.csv")))
+    assert users("permutation/_cpu/screen.py") == {x for x in every if x.startswith("permutation")}
+    assert users("advice/size/fit.py") == {"scaleout-sizing"}
+    assert users("formats/tables.py") - users("counters/_perf.py") == {"scaleout-simulator"}
+    assert users("report/results.py") == users("settings.py") == set()
 
 
-def test_a_setting_reruns_its_own_experiment_alone(built):
-    built.edit("notebooks/remote/settings.yaml", "wires: {mib: 1,", "wires: {mib: 2,")
-    planned = built.build("--dry-run")
-    built.edit("notebooks/remote/settings.yaml", "wires: {mib: 2,", "wires: {mib: 1,")
-    assert planned.count("rule measure") == planned.count("rule report:") == 1
-    assert "experiment=remote-wires" in planned
+def test_an_edit_measures_its_own_experiment_alone(copy_of_built):
+    assert "Nothing to be done" in copy_of_built.build()
+    copy_of_built.edit("notebooks/remote/settings.yaml", "wires: {mib: 1,", "wires: {mib: 2,")
+    copy_of_built.edit("lib/kernel.py", "x.sum()", "x.max()")
+    copy_of_built.edit("notebooks/scaleout/node_count.js", "\n", "\n\n")
+    planned = copy_of_built.build("--dry-run")
+    assert set(re.findall(r"experiment=(\S+)", planned)) == {"remote-wires", "workloads-plain"}
+    assert set(re.findall(r"report=(\S+)", planned)) == {"remote", "workloads/plain", "scaleout"}
 
 
-def test_prose_a_plot_and_a_published_figure_measure_nothing_and_the_verdict_flips(built):
+def test_prose_a_plot_and_a_published_figure_measure_nothing_and_the_verdict_flips(copy_of_built):
+    built = copy_of_built
     built.edit("notebooks/remote/report.ipynb", "The four jobs.", "Some four jobs.")
     built.edit("notebooks/remote/modes.ipynb", "Each kernel runs in", "Every kernel runs in")
     built.edit("notebooks/remote/modes.ipynb", "Time of a pass in each", "Time in every")

@@ -135,7 +135,7 @@ def test_kernels_compile_where_they_cannot_be_cached(tmp_path, fault):
         (tmp_path / "__pycache__").touch()
         env["HOME"] = str(tmp_path / "__pycache__")
     done = subprocess.run(
-        [sys.executable, tmp_path / "kernel.py"],
+        [sys.executable, "-B", tmp_path / "kernel.py"],
         env=env,
         capture_output=True,
         text=True,

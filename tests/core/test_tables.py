@@ -115,7 +115,7 @@ def test_a_short_write_without_a_buffer_is_an_error(tmp_path):
     program = "from breakeven.commands.cli import app; app()"
     with (tmp_path / "out.csv").open("w") as out:
         done = subprocess.run(
-            [sys.executable, "-c", program, *COMMANDS["permute"]],
+            [sys.executable, "-B", "-c", program, *COMMANDS["permute"]],
             stdout=out,
             stderr=subprocess.PIPE,
             text=True,

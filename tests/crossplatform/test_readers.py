@@ -1,6 +1,7 @@
 import io
 import shutil
 import subprocess
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -160,13 +161,14 @@ def test_every_expected_value_of_the_real_files(shared, breakeven):
     np.testing.assert_allclose(values, expected.value, rtol=1e-12)
 
 
-def test_the_spechpc_logs_agree_with_a_separate_reading(shared, tmp_path):
+def test_the_spechpc_logs_agree_with_a_separate_reading(shared, tmp_path, monkeypatch):
+    monkeypatch.setattr("helpers.counters.read", read_once := cache(read))
     source = shared / "studies/crossplatform/spechpc_fritz"
     subprocess.run(["tar", "xJf", source / "logs.tar.xz", "-C", tmp_path], check=True)
     theirs = pd.read_csv(source / "runs.csv").set_index("source_path")
     theirs = theirs[[(tmp_path / path).is_file() for path in theirs.index]]
     events = [name for name in theirs if name.isupper()]
-    ours = [read(tmp_path / path)[0] for path in theirs.index]
+    ours = [read_once(tmp_path / path)[0] for path in theirs.index]
     assert len(ours) > 3800
     assert [each.ranks for each in ours] == list(theirs.ranks)
     np.testing.assert_allclose([each.elapsed_s for each in ours], theirs.runtime_s, rtol=1e-6)

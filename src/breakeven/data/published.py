@@ -38,15 +38,15 @@ def catalogue(tables: Path) -> Catalogue:
     return read_yaml(tables / "tables.yaml", Catalogue)
 
 
-def load(study: str) -> dict[str, pd.DataFrame]:
-    """Every table of a study, checked, by name. A study need have none."""
-    return read_all(folder(study)) if folder(study).is_dir() else {}
+def load(study: str, *names: str) -> dict[str, pd.DataFrame]:
+    """Those tables of a study, or else all of them, checked. A study need have none."""
+    return read_all(folder(study), *names) if folder(study).is_dir() else {}
 
 
-def read_all(place: Path) -> dict[str, pd.DataFrame]:
+def read_all(place: Path, *names: str) -> dict[str, pd.DataFrame]:
     described, tables = catalogue(place), {}
-    for name, spec in described.tables.items():
-        path = place / f"{name}.csv"
+    for name in names or described.tables:
+        spec, path = described.tables[name], place / f"{name}.csv"
         if not path.is_file():
             raise InputError(f"{shown(path)}: the table is missing. {RESTORE}")
         columns: dict[str, Kind] = {column: kind for column, (kind, _) in spec.columns.items()}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any
 
-from breakeven.data.samples_file import STATUSES
+from breakeven.data.statuses import STATUSES
 from breakeven.harness import _provenance
 from helpers.errors import InputError, suggest
 

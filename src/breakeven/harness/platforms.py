@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 from breakeven.harness._cells import Row
 from breakeven.harness.child import Child
 from breakeven.harness.timing import interleaved
-from helpers import counters
 from helpers.errors import InputError
 from helpers.system import machine
 from helpers.workloads.devices import Devices
@@ -97,6 +96,8 @@ def _used() -> dict[str, float]:
 
 def counted(call: Callable[[], Any], events: str) -> dict[str, float]:
     """What `perf stat` counts in this process during `call`; nothing where it cannot."""
+    from helpers import counters  # only a machine that has perf depends on the readers
+
     with tempfile.TemporaryDirectory() as folder, suppress(OSError, InputError):
         output = Path(folder) / "counts"
         command = ["perf", "stat", "-x;", "-e", events, "-o", str(output), "-p", str(os.getpid())]

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from breakeven.data.root import project_root
 from breakeven.harness._cells import Row
 from breakeven.harness.child import Child
-from breakeven.harness.experiment import Experiment
 from breakeven.harness.servers import Servers
 from breakeven.harness.timing import interleaved
 from helpers.errors import WireError
@@ -16,6 +15,9 @@ from helpers.placement import Session
 from helpers.system import machine
 from helpers.transport import connect
 from helpers.workloads import WorkloadError, load
+
+if TYPE_CHECKING:
+    from breakeven.harness.experiment import Experiment
 
 _QUICKEST = "onnx"  # to load, for a worker that is only to echo
 
@@ -27,7 +29,7 @@ class Rig(Servers):
     """
 
     def __init__(
-        self, experiment: Experiment, workers: Sequence[str], workloads: Iterable[str] = ()
+        self, experiment: "Experiment", workers: Sequence[str], workloads: Iterable[str] = ()
     ) -> None:
         super().__init__(project_root())
         self._far = [] if workers else experiment.set_aside_cores()

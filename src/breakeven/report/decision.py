@@ -60,8 +60,10 @@ class Decision(Protocol):
 
 def said(decision: Decision, **inputs: float) -> Said:
     """The advice in sentences."""
-    advice = decision.advise(**inputs)
+    return worded(decision, decision.advise(**inputs), inputs)
 
+
+def worded(decision: Decision, advice: Advice, inputs: dict[str, float]) -> Said:
     def sentences(keys: Sequence[str]) -> str:
         return " ".join(filled(decision.phrases[key], inputs | advice.values) for key in keys)
 
