@@ -61,6 +61,25 @@ def test_a_dataframe_is_read_as_its_file_would_be(frame):
     pd.testing.assert_frame_equal(frame, before)
 
 
+def test_dataframes_may_be_named_by_their_contenders():
+    named = {x: TIMINGS[["n"]].assign(seconds=TIMINGS[f"{x}_s"]) for x in ("cpu", "gpu")}
+    result = breakeven.compare(named)
+    assert result.recommendation == breakeven.compare(TIMINGS).recommendation
+    assert result.to_frame().cost.dtype == float
+
+
+def test_a_counter_of_repeats_is_never_a_contender():
+    counted = TIMINGS.set_axis(["n", "cpu", "gpu"], axis=1).assign(i=[0, 1, 0, 1])
+    with pytest.raises(InputError, match=r"count up.*pool='i'"):
+        breakeven.compare(counted, unit="s")
+    assert breakeven.compare(counted, unit="s", pool="i").recommendation.startswith("Choose gpu")
+
+
+def test_the_choice_is_not_stretched_to_a_size_where_it_has_no_time():
+    longer = pd.concat([TIMINGS, pd.DataFrame({"n": [99], "cpu_s": [99.0]})])
+    assert breakeven.compare(longer).recommendation.endswith("; but gpu has no time at n = 99.")
+
+
 def test_a_table_to_learn_from_may_be_a_dataframe():
     timed, table = {"AMD_EPYC_9R45": 212}, breakeven.published("crossplatform")["spec_cpu"]
     own, usual = breakeven.forecast(timed, train=table), breakeven.forecast(timed)
@@ -91,8 +110,7 @@ def test_a_result_shows_itself_and_its_names_stay_text():
     shown = BeautifulSoup(result._repr_html_(), "html.parser")
     assert (shown.b.text, shown.i) == (result.recommendation, None)
     assert len(shown.select("tbody tr")) == len(result.to_frame())
-    (key,) = result.plot().figure.legends[0].get_texts()
-    assert key.get_text() == "<i>$^$"
+    assert "<i>$^$" in [key.get_text() for key in result.plot().figure.legends[0].get_texts()]
     result.to_html("page.html")
     assert "&lt;i&gt;$^$" in Path("page.html").read_text()
 

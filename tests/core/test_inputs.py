@@ -59,7 +59,7 @@ def test_a_bad_setting_is_named_with_its_fix(project, old, new, message):
     ("old", "new", "message"),
     [
         ("passes: 8", "pases: 8", "Did you mean 'passes'"),
-        ("passes: 8", "passes: many", "'quick.modes.passes' is 'many'"),
+        ("passes: 5", "passes: many", "'quick.modes.passes' is 'many'"),
         ("md5: 65536", "md6: 65536", "Did you mean 'md5'"),
         ("wires:", "wire:", "Did you mean 'wires'"),
     ],

@@ -9,6 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -58,9 +59,16 @@ class Result(ABC):
     def recommendation(self) -> str:
         return self.words.recommendation
 
+    @property
+    def cautions(self) -> list[str]:
+        return self.words.cautions
+
     def to_frame(self) -> pd.DataFrame:
-        """The main table, as numbers."""
-        return pd.DataFrame(self.figures()[self.frame_key])
+        """The main table of `to_dict`, with NaN for what is not known."""
+        rows = self.to_dict()[self.frame_key]
+        return pd.DataFrame(
+            {key: np.nan if x is None else x for key, x in row.items()} for row in rows
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with --json."""

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from breakeven.build.sources import digest, meaning
+from helpers.errors import listed
 from helpers.formats.files import shown, write_text
 
 _FOLDER = Path(".snakemake/used")  # beside Snakemake's own records of each job's parameters
@@ -26,10 +27,10 @@ class _File(NamedTuple):
 
 
 def edition(job: str) -> str:
-    """The one that `job` last ran as, or else a new one."""
+    """The one that `job` last ran as, or else a new one. A dry run shows it as its reason."""
     last, files = _record(job)
     changed = [name for name, file in files.items() if _has_changed(Path(name), file)]
-    return digest(last, *changed) if changed else last
+    return f"{listed(changed, 3)} changed ({digest(last, *changed)})" if changed else last
 
 
 @contextmanager

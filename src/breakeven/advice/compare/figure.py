@@ -35,7 +35,9 @@ def _gains_by_size(comparison: Comparison) -> tuple[Any, str]:
         sizes, gains = [row.job.size for row in rows], [row.gain for row in rows]
         style.with_intervals(ax, sizes, gains, color=colour, label=label)
         if 0 < rows[0].needed < math.inf:
-            ax.axhline(rows[0].needed, color=style.INK if is_shared else colour, linestyle="--")
+            key = "the gain that is needed" if name == names[-1] else ""
+            ink = style.INK if is_shared else colour
+            ax.axhline(rows[0].needed, color=ink, linestyle="--", label=key)
     least, most = (comparison.jobs[at].size or 0 for at in (0, -1))
     if least and most / least >= 20:
         style.log_axis(ax, "x")

@@ -21,7 +21,7 @@ Columns = str | Sequence[str]
 
 
 def compare(
-    timings: Timed | Iterable[Timed],
+    timings: Timed | Iterable[Timed] | Mapping[str, pd.DataFrame],
     *,
     prices: Prices | None = None,
     baseline: str | None = None,
@@ -40,7 +40,8 @@ def compare(
 ) -> CompareResult:
     """From what size does the other machine pay?
 
-    `timings` is a DataFrame, a benchmark's file or a table, or several of those. `prices` are for
+    `timings` is a DataFrame, a benchmark's file or a table, or several of those, or a dict with
+    each contender's DataFrame. `prices` are for
     an hour, by contender. `only` keeps some rows, as in {"step": "train"}. The other keywords are
     the options of `breakeven compare`, which docs/compare.md describes.
     """
@@ -77,11 +78,15 @@ def compare(
 
 def _sources(timings: Any) -> list[Path | pd.DataFrame]:
     kinds = pd.DataFrame | str | PathLike
+    frames = list(timings.values()) if isinstance(timings, Mapping) else []
+    if frames and all(isinstance(each, pd.DataFrame) for each in frames):
+        return [pd.concat(each.assign(device=name) for name, each in timings.items())]
     is_one = isinstance(timings, kinds | Mapping) or not isinstance(timings, Iterable)
     given = [timings] if is_one else list(timings)
     if not (given and all(isinstance(each, kinds) for each in given)):
         raise InputError(
-            f"The timings are {timings!r:.80}. Give a DataFrame, a file's path, or a list of those."
+            f"This {type(timings).__name__} holds no timings that can be read. Give a DataFrame or "
+            "a file's path, a list of those, or a dict with each contender's DataFrame."
         )
     return [x if isinstance(x, pd.DataFrame) else Path(x).expanduser() for x in given]
 

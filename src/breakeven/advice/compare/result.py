@@ -114,6 +114,13 @@ class CompareResult(Result):
         return Failure(name, jobs[0], [x for x, its in timings.times.items() if jobs[0] in its])
 
     @property
+    def untimed_from(self) -> Job | None:
+        """The first larger size, at which others were timed and the choice was not."""
+        times = self.comparison.timings.times
+        larger = {job for its in times.values() for job in its if job.size and job > self.last}
+        return min(larger - set(times[self.best]), default=None)
+
+    @property
     def standings(self) -> list[Standing]:
         """Of those that the choice does not speak for already."""
         found, names = self.comparison, self.comparison.contenders

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ _CLOCKS = (  # hours, minutes and seconds, as the shell's `time` and GNU's print
 )
 
 File = str | PathLike[str]
-Time = float | str  # seconds, or text such as 3m32s
+Time = float | timedelta | str  # seconds, or text such as 3m32s
 
 
 def forecast(
@@ -107,7 +108,8 @@ def _times(timed: list[tuple[str, Any]], machines: Sequence[str]) -> dict[str, l
     for name, given in timed:
         machine = machine_named(name, machines, option("timed"))
         for repeat in given if pd.api.types.is_list_like(given) else [given]:
-            times.setdefault(machine, []).append(_seconds(str(repeat), f"The time on {machine}"))
+            text = str(repeat.total_seconds() if isinstance(repeat, timedelta) else repeat)
+            times.setdefault(machine, []).append(_seconds(text, f"The time on {machine}"))
     if not times:
         raise InputError(f"Give your program's time on a machine, as in {{{machines[0]!r}: 120}}.")
     return times

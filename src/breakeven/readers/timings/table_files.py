@@ -73,6 +73,12 @@ def _is_numeric(cells: list[str]) -> bool:
     return 2 * sum(is_number(vocabulary.split_unit(cell)[0]) for cell in held) > len(held)
 
 
+def _counts_up(cells: list[str]) -> bool:
+    held = set(cells)
+    runs = ({str(first + step) for step in range(len(held))} for first in (0, 1))
+    return len(held) > 1 and held in runs
+
+
 def _is_failure(cell: str) -> bool:
     return fold(cell) in vocabulary.FAILURE | {"timed out", "out of memory"}
 
@@ -143,6 +149,13 @@ class _Reader:
             raise InputError(
                 f"{self.table.header_place()}: the time may be any of {listed(map(repr, titles))}. "
                 f"Say which, as in {example}{wide}."
+            )
+        if not timed and (counters := [x for x in found if _counts_up(self.cells[x])]):
+            title = self.header[counters[0]]
+            raise InputError(
+                f"{self.table.place(-1, counters[0])}: its numbers count up, as those of repeats "
+                f"do. If they are that, give {option('pool', title)}. If they are times, name "
+                f"each column of times with {option('time')}."
             )
         return found
 
