@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ Contender = Callable[[Stages | None], Any]  # one way to do the job
 
 TOLERANCE = 3e-4  # of the null's standard deviation; twice what float32 ties need at n = 5,000
 CHECKED_COLUMNS = 64
+_BANDS = 16
 
 
 class Problem(NamedTuple):
@@ -36,7 +38,14 @@ class Answer(NamedTuple):
 
 
 def problem(n: int, p: int, resamples: int, seed: int) -> Problem:
-    X = np.random.default_rng(seed).standard_normal((n, p), np.float32)
+    """Each band of rows has its own stream, since one thread takes 30 s for the largest matrix."""
+    X = np.empty((n, p), np.float32)
+
+    def fill(rng: np.random.Generator, band: Array) -> None:
+        rng.standard_normal(dtype=np.float32, out=band)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(fill, np.random.default_rng(seed).spawn(_BANDS), np.array_split(X, _BANDS)))
     return Problem(X, (np.arange(n) >= n // 2).astype(int), resamples, seed)
 
 

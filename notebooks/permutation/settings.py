@@ -6,9 +6,7 @@ from pydantic import Field
 
 from breakeven.data.documents import Strict
 from breakeven.studies import Count, Counts, Settings, Study
-from breakeven.studies.fields import (
-    Listed,
-)
+from breakeven.studies.fields import Amount, Listed
 
 SampleCount = Annotated[Count, Field(ge=40, le=10**6)]  # with fewer, a test may become exact
 _DENSE_PER_CORE_S = 3e10  # multiply-adds; a round figure for one AVX2 core, used for estimates only
@@ -38,6 +36,7 @@ class Map(_Timed):
     p: Counts
     resamples: Counts
     repeats: Count
+    numpy_up_to: Amount | None = None
 
     def cost(self, threads: int) -> tuple[float, float]:
         shapes = [
@@ -70,6 +69,8 @@ class Batches(OneShape):
 
 
 class Growth(OneShape):
+    uses_gpu = False
+
     def cost(self, threads: int) -> tuple[float, float]:
         seconds, memory = self.shape.costing(5 * self.repeats, threads)
         return seconds, memory + 9 * 4 * self.shape.n * self.shape.p
