@@ -4,12 +4,17 @@ protocols:
     permutation:
       map: {repeats: 5}
       batches: {batches: [64, 256, 1024, 4096]}
+      stages: {compilation: true}
       benchmark:
         shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
         repeats: 10
       growth: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 2}
     remote:
-      modes: {passes: 8, races: 4}
+      modes:
+        sizes:
+          {mandel_deep: 16384, mandelbrot: 393216, md5: 1572864, saxpy: 3145728, permutation: 2048}
+        passes: 8
+        races: 4
       links: {mbit_per_s: [25, 50, 100, 200, 400, 800, 1600], repeats: 5}
     scaleout:
       scaling:
@@ -24,6 +29,7 @@ protocols:
           - {policy: [least-queue, ect], stale: [true]}
         run_s: 3
         warm_up_s: 0.6
+        repeats: 4
       heat:
         sweeps: [{cap_mhz: [2208, 1008, 600]}, {fan: [false]}]
         run_s: 30

@@ -53,6 +53,10 @@ class SeveralShapes(_Timed):
         return _together([shape.costing(3 * (self.repeats + 1), threads) for shape in self.shapes])
 
 
+class Stages(SeveralShapes):
+    compilation: bool = True
+
+
 class OneShape(_Timed):
     shape: Shape
     repeats: Count
@@ -106,7 +110,7 @@ class Permutation(Study):
     experiments = {
         "map": Map,
         "batches": Batches,
-        "stages": SeveralShapes,
+        "stages": Stages,
         "benchmark": SeveralShapes,
         "growth": Growth,
         "peers": Peers,

@@ -23,7 +23,7 @@ quick:
     shape: {n: 500, p: 2000, resamples: 4096}
     batches: [64, 512, 4096]
     repeats: 3
-  stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3}
+  stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3, compilation: false}
   benchmark:
     shapes: [{n: 5000, p: 10000, resamples: 5000}]
     repeats: 3

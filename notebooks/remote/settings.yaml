@@ -23,8 +23,7 @@ smoke:
 quick:
   # A size is a count of items. The weak client is this one, `slowdown` times slower.
   modes:
-    sizes:
-      {mandel_deep: 16384, mandelbrot: 393216, md5: 1572864, saxpy: 3145728, permutation: 2048}
+    sizes: {mandel_deep: 16384, mandelbrot: 393216, md5: 1572864, saxpy: 3145728}
     slowdown: 3
     passes: 5
     races: 2

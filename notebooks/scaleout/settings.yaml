@@ -37,7 +37,7 @@ quick:
     run_s: 1.2
     warm_up_s: 0.5
     time_scale: 1.5
-    repeats: 4
+    repeats: 3
   # Over a few seconds even equal boards drift apart, so only the deepest cap stands out.
   heat:
     sweeps: [{cap_mhz: [2208, 600]}]
@@ -48,7 +48,7 @@ quick:
     repeats: 3
   profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
   # A fit takes minutes. With no steps, the board keeps its fitted timings.
-  simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16, 64], repeats: 2}
+  simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16], repeats: 2}
   # Only a check that it runs, and too short to score the model. The archived run is as `full`.
   sizing:
     kinds: {steady: {mean_ms: 30, sigma: 0.05}}

@@ -125,7 +125,8 @@ def read_runs(given: Path | pd.DataFrame, *, times_only: bool = False) -> pd.Dat
                 at, timed, f"no file {file!r}. Give its path from this table's folder."
             )
         for profile in [_with(x, stated) for x in read(folder / file)] if file else [stated]:
-            row = _totals(stated) | row_of(profile) | {name: own.get(name) for name in _OF_MACHINE}
+            row = (_totals(stated) if file else {}) | row_of(profile)
+            row |= {name: own.get(name) for name in _OF_MACHINE}
             if times_only and not (row["runtime_s"] or file):
                 untimed.append(table.line(at))
                 continue
@@ -212,7 +213,9 @@ def _with(profile: Profile, stated: Profile) -> Profile:
 
 
 def _warn_of_unused(table: Table, profiles: list[Profile]) -> None:
-    derived = [profile.derived() for profile in profiles if profile.events]
+    # Rows that count the same events use the same formulas, so one stands for them all.
+    kinds = {tuple((name, x is None) for name, x in its.events.items()): its for its in profiles}
+    derived = [profile.derived() for profile in kinds.values()]
     unused = [
         repr(name)
         for at, name in enumerate(table.header)
