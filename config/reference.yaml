@@ -4,7 +4,7 @@ protocols:
     permutation:
       map: {repeats: 5}
       batches: {batches: [64, 256, 1024, 4096]}
-      stages: {compilation: true}
+      stages: {first_calls: [cpu, jax]}
       benchmark:
         shapes: [{n: 5000, p: 10000, resamples: 5000}, {n: 100, p: 20000, resamples: 10000}]
         repeats: 10

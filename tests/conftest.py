@@ -11,6 +11,7 @@ from matplotlib import get_cachedir
 from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
+from breakeven import build  # noqa: F401  # before nbformat, which then loads seconds sooner
 from breakeven.commands.cli import app
 from breakeven.harness.servers import Servers
 
@@ -97,7 +98,9 @@ def breakeven_process():
 
 @pytest.fixture
 def browser():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    # The first starts in a third of the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    found = filter(None, map(shutil.which, names))
     if not (chromium := next(found, None)):
         pytest.skip("no Chromium on PATH")
     # Playwright runs an event loop, which must not outlive the test.

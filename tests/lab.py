@@ -15,6 +15,8 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 from nbconvert.filters import markdown2html
 
+from breakeven.build.kernels import LAUNCH
+
 INSTALLED = os.environ.get("BREAKEVEN_INSTALLED")  # an environment that .ci/wheel made
 BIN = Path(INSTALLED, "bin") if INSTALLED else Path(sys.executable).parent
 
@@ -93,7 +95,7 @@ def _kernel(folder):
 
         class Manager(KernelManager):
             kernel_spec = KernelSpec(
-                argv=[str(BIN / "python"), "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+                argv=[str(BIN / "python"), "-c", LAUNCH, "-f", "{connection_file}"],
                 env={"IPYTHONDIR": private},
             )
 

@@ -1,6 +1,6 @@
 """The settings of the permutation experiments."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -54,7 +54,7 @@ class SeveralShapes(_Timed):
 
 
 class Stages(SeveralShapes):
-    compilation: bool = True
+    first_calls: list[Literal["cpu", "jax"]] = ["cpu", "jax"]
 
 
 class OneShape(_Timed):

@@ -4,7 +4,7 @@
 smoke:
   map: {n: [64], p: [64, 256, 1024], resamples: [64, 256], repeats: 2}
   batches: {shape: {n: 64, p: 256, resamples: 256}, batches: [64, 256], repeats: 2}
-  stages: {shapes: [{n: 64, p: 256, resamples: 256}], repeats: 2}
+  stages: {shapes: [{n: 64, p: 256, resamples: 256}], repeats: 2, first_calls: [jax]}
   benchmark: {shapes: [{n: 64, p: 1024, resamples: 256}], repeats: 2}
   growth: {shape: {n: 64, p: 256, resamples: 256}, repeats: 1}
   peers: {shape: {n: 64, p: 256, resamples: 256}, repeats: 2}
@@ -23,7 +23,7 @@ quick:
     shape: {n: 500, p: 2000, resamples: 4096}
     batches: [64, 512, 4096]
     repeats: 3
-  stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3, compilation: false}
+  stages: {shapes: [{n: 5000, p: 500, resamples: 2000}], repeats: 3, first_calls: []}
   benchmark:
     shapes: [{n: 5000, p: 10000, resamples: 5000}]
     repeats: 3

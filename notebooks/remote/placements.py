@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from auto_scores import FIXED, KINDS
-
 from breakeven.harness import interleaved
 from breakeven.harness.worker_rig import checked
 from helpers.placement import Pass, Session
 from helpers.system.processes import share_freed_memory
+
+from auto_scores import FIXED, KINDS
 
 # `auto` starts from empty settings, and `learned` is `auto` again, from those of an earlier run.
 MODES = {mode: mode for mode in FIXED} | dict.fromkeys(KINDS.values(), "auto")

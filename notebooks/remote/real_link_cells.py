@@ -10,8 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from placements import race
-
 from breakeven.advice.remote.job import PAYLOAD_SHARE, RemoteJob
 from breakeven.harness.worker_rig import checked
 from helpers.placement import Session
@@ -20,6 +18,7 @@ from helpers.transport.link_probe import Link, probe_link
 
 from kernel_link import KernelLink
 from namespaces import Namespace
+from placements import race
 
 Row = dict[str, Any]
 

@@ -28,6 +28,12 @@ SMALLER = {
     "covariates": {"n": [20], "studies": 20},
     "real_links": {"repeats": 2, "sizes": {"saxpy": 65536}, "raced": {"saxpy": 65536}},
 }
+RUN_TWICE = {
+    "remote/wires": {"mib": 1, "repeats": 1},
+    "remote/links": {"sizes": {f"{TOYS}:Squares": 4}, "repeats": 1},
+    "remote/modes": {"sizes": {f"{TOYS}:Squares": 4}, "passes": 2},
+    "scaleout/scaling": {"sweeps": [{"nodes": [1]}], "run_s": 0.3, "repeats": 1},
+}
 BUILT = sorted(
     f"{path.parent.name}/{path.stem}"
     for path in NOTEBOOKS.glob("*/*.ipynb")
@@ -36,13 +42,24 @@ BUILT = sorted(
 
 
 @pytest.mark.parametrize("name", BUILT)
+def test_an_experiments_defaults_are_settings_that_it_accepts(new_project, name):
+    with new_project().open(name) as notebook:
+        notebook.run(notebook.cells[0])
+        notebook.run(notebook.cell_with("Experiment("))
+        assert name.replace("/", "-") in notebook.run("experiment.name")
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT if name not in RUN_TWICE])
 def test_an_experiments_defaults_run_its_small_case(new_project, name):
     """The whole build runs the rest of it."""
     with new_project().open(name) as notebook:
         outputs = notebook.run_all(until=".sweep(")
         (small,) = [x for x, cell in zip(outputs, notebook.cells, strict=False) if is_small(cell)]
-        assert 'class="dataframe"' in small
-        assert not [status for status in STATUSES[1:] if f"<td>{status}</td>" in small]
+    assert went_well(small)
+
+
+def went_well(shown):
+    return 'class="dataframe"' in shown and not any(f"<td>{x}</td>" in shown for x in STATUSES[1:])
 
 
 def is_small(cell):
@@ -72,23 +89,16 @@ def test_the_other_experiments_with_their_defaults_and_then_the_report(new_proje
     assert not (project.root / "data/derived/runs").exists()
 
 
-@pytest.mark.parametrize(
-    ("name", "edits"),
-    [
-        ("remote/wires", {"mib": 1, "repeats": 1}),
-        ("remote/links", {"sizes": {f"{TOYS}:Squares": 4}, "repeats": 1}),
-        ("remote/modes", {"sizes": {f"{TOYS}:Squares": 4}, "passes": 2}),
-        ("scaleout/scaling", {"sweeps": [{"nodes": [1]}], "run_s": 0.3, "repeats": 1}),
-    ],
-)
+@pytest.mark.parametrize(("name", "edits"), RUN_TWICE.items())
 def test_a_cell_can_be_run_twice_and_leaves_no_process(new_project, name, edits):
     project = new_project()
     saved = project.root / SCRATCH / f"{name.replace('/', '-')}.csv"
     with project.open(name) as notebook:
-        notebook.run_all(**edits)
+        notebook.run_all(until="Results(", **edits)
         first = pd.read_csv(saved)
-        for text in (".sweep(", "Experiment(", ".once(", "Experiment("):
-            notebook.run(notebook.cell_with(text))
+        again = (".sweep(", "Experiment(", ".once(", "Experiment(")
+        shown = {text: notebook.run(notebook.cell_with(text)) for text in again}
+        assert went_well(shown[".once("])
         assert notebook.processes() == []
     second = pd.read_csv(saved)
     assert (len(second), set(second.status)) == (len(first), {"ok"})

@@ -127,7 +127,7 @@ def test_prose_a_plot_and_a_published_figure_measure_nothing_and_the_verdict_fli
     built.edit("notebooks/remote/modes.ipynb", "Each kernel runs in", "Every kernel runs in")
     built.edit("notebooks/remote/modes.ipynb", "Time of a pass in each", "Time in every")
     built.edit("data/raw/published/remote/timings.csv", "md5,remote,71449", "md5,remote,1449")
-    assert "rule measure" not in built.build()
+    assert "rule measure" not in built.build("reports/remote.html", "data/derived/claims.csv")
     assert "Time in every placement" in built.read("reports/notebooks/remote-modes.html")
     assert "Some four jobs." in (built.root / "reports/remote.html").read_text()
     claims = pd.read_csv(built.root / "data/derived/claims.csv").set_index("id")

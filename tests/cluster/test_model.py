@@ -7,9 +7,10 @@ from breakeven.data.root import project_root
 from helpers.cluster.board import Board, Setup, Timings
 from helpers.cluster.emulated import EmulatedBoard
 from helpers.cluster.policies import Balancer, Node
-from helpers.cluster.simulator import simulate
 from helpers.errors import InputError
 from notebooks.scaleout import comparable
+
+from board_cluster import simulate
 
 
 def healthy(*names):

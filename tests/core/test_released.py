@@ -53,4 +53,5 @@ def test_its_config_gives_the_settings_that_it_gave(released, tmp_path, monkeypa
     own.write_text(own.read_text().replace("protocols: {}", stored["added"]))
     for file, expected in stored["settings"].items():
         found = config.load(parse(released / file)).experiments()
-        assert {name: found[name].model_dump(mode="json") for name in expected} == expected
+        for name, settings in expected.items():  # one that is newer than the config has its default
+            assert found[name].model_dump(mode="json", include=set(settings)) == settings

@@ -6,7 +6,8 @@ from oracles import enumerated
 
 from helpers.permutation import permutation_test
 from helpers.permutation._stream import Stream
-from helpers.system.machine import extra_bytes
+
+from memory import extra_bytes
 
 RNG = np.random.default_rng
 

@@ -21,12 +21,20 @@ def urls():
 
 
 @pytest.mark.parametrize("kernel", ["mandelbrot", "md5", "saxpy"])
-@pytest.mark.parametrize("mode", ["local", "remote", "all", "auto"])
-def test_published_checksums_in_every_mode(urls, kernel, mode):
+def test_published_checksums_when_shared(urls, kernel):
     with Session(load(kernel), workers=urls[1:]) as session:
-        last = [session.run(mode) for _ in range(8 if kernel == "saxpy" else 1)][-1]
+        last = [session.run("all") for _ in range(8 if kernel == "saxpy" else 1)][-1]
     assert last.checksum == CHECKSUMS[kernel]
-    assert mode != "remote" or list(last.tiles) == urls[1:]
+
+
+@pytest.mark.parametrize("kernel", ["mandelbrot", "md5", "saxpy"])
+def test_every_mode_gives_the_same_checksum(urls, kernel):
+    done = {}
+    for mode in ("local", "remote", "all", "auto"):
+        with Session(load(kernel), 2**18, urls[1:]) as session:
+            done[mode] = [session.run(mode) for _ in range(3)][-1]
+    assert len({each.checksum for each in done.values()}) == 1
+    assert list(done["remote"].tiles) == urls[1:]
 
 
 def test_the_deep_fractal_has_its_published_checksum_when_shared(urls):

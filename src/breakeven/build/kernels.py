@@ -9,7 +9,14 @@ from typing import Any, TextIO
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
+from breakeven.build import GC_THRESHOLD
 from breakeven.data.notebooks import IN_BUILD
+
+LAUNCH = f"""
+import gc, runpy
+gc.set_threshold({GC_THRESHOLD})
+runpy.run_module("ipykernel_launcher", run_name="__main__")
+"""
 
 
 def private_manager(
@@ -28,7 +35,7 @@ def private_manager(
 
         @property
         def kernel_spec(self) -> KernelSpec:
-            command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            command = [sys.executable, "-c", LAUNCH, "-f", "{connection_file}"]
             return KernelSpec(argv=command, language="python", env={"IPYTHONDIR": private})
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
