@@ -23,16 +23,25 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker runs a whole file, and so makes its fixtures once. A test with a project of its
-    own may go to any. The whole build starts first, and the other tests of it come last."""
+    """The whole build starts first, and the other tests of it come last. The tests that compile the
+    permutation kernels start beside it and stay together, so that each is compiled only once."""
     first = next((item for item in items if "built" in item.fixturenames), None)
-    for item in items:
-        if "mine" in item.fixturenames or "empty_project" not in item.fixturenames:
-            # The permutation tests stay together, so that their kernels are compiled only once.
-            folder = item.path.parent.name
-            group = folder if folder == "permutation" else f"{folder}-{item.path.stem}"
-            item.add_marker(pytest.mark.xdist_group(group))
-    items.sort(key=lambda item: (item is not first, "built" in item.fixturenames))
+    groups = {item: group_of(item) for item in items}
+    for item in filter(groups.get, items):
+        item.add_marker(pytest.mark.xdist_group(groups[item]))
+    items.sort(
+        key=lambda x: (x is not first, "built" in x.fixturenames, groups[x] != "permutation")
+    )
+
+
+def group_of(item):
+    """One worker runs a whole file, and so makes its fixtures once. A test with a project of its
+    own may go to any."""
+    if "permutation" in item.nodeid and "built" not in item.fixturenames:
+        return "permutation"
+    if "mine" in item.fixturenames or "empty_project" not in item.fixturenames:
+        return f"{item.path.parent.name}-{item.path.stem}"
+    return None
 
 
 @pytest.fixture(scope="session")

@@ -142,7 +142,8 @@ def test_the_manuals_examples_run():
     cells, variables = re.findall(r"(?s)```python\n(.*?)```", manual), {}
     for cell in cells:
         plt.figure()
-        *steps, last = ast.parse(cell.replace("seconds=10", "seconds=2")).body
+        shorter = cell.replace("seconds=10", "seconds=2").replace("rate=400", "rate=40")
+        *steps, last = ast.parse(shorter).body
         exec(ast.unparse(steps), variables)
         shown = eval(ast.unparse(last), variables)
         assert shown.collections if isinstance(shown, plt.Axes) else "<table" in shown._repr_html_()

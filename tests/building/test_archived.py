@@ -78,41 +78,34 @@ def test_the_index_links_to_every_notebook_and_table_from_jupyterlab(built):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_any_cell_of_a_report_can_be_run_again(copy_of_built, study):
-    """Backwards, so that each runs after all that follow it, and then the last ones once more."""
+def test_a_reports_figures_depend_on_no_other_run_and_on_no_order_of_cells(copy_of_built, study):
+    """The build had three runs. Here another comes before one of them, and the rest are gone.
+
+    The cells then run backwards, so that each runs after all that follow it.
+    """
     built = copy_of_built
+    run = "smoke" if study == "scaleout" else "h100-80gb-hbm3"
+    shutil.copytree(built.root / "data/raw/runs/reference", built.root / "other")
+    for file in built.root.glob("other/scaleout-simulator.*"):  # only the first one is shown
+        file.unlink()
+    by_build, by_hand = (f"data/derived/{x}/{study}" for x in ("tables", "scratch/tables"))
+
     with built.open(f"{study}/report") as report:
-        first = report.run_all()
-        claims = built.read(f"data/derived/scratch/tables/{study}/claims.csv")
+        first = report.run_all(run_folders=["other", run])
         start = report.cells.index(report.cell_with("Report(")) + 1
         count = len(report.cells)
         for at in [*reversed(range(start, count)), *range(count - 4, count)]:
             assert report.run(report.cells[at]) == first[at], report.cells[at]
         assert [path for path in report.links(first) if not path.is_file()] == []
-    assert built.read(f"data/derived/scratch/tables/{study}/claims.csv") == claims
-    assert claims == built.read(f"data/derived/tables/{study}/claims.csv")
 
-
-@pytest.mark.parametrize("study", STUDIES[:3])
-def test_a_runs_figures_do_not_depend_on_the_other_runs(copy_of_built, study):
-    """The build had three runs. Here another comes before one of them, and the rest are gone."""
-    built = copy_of_built
-    run = "smoke" if study == "scaleout" else "h100-80gb-hbm3"
-    shutil.copytree(
-        built.root / "data/raw/runs/reference", built.root / "other", dirs_exist_ok=True
-    )
-    for file in built.root.glob("other/scaleout-simulator.*"):  # only the first one is shown
-        file.unlink()
-    with built.open(f"{study}/report") as report:
-        report.run_all(run_folders=["other", run])
-    before, after = (
-        pd.read_csv(built.root / f"data/derived/{tables}/{study}/findings.csv")
-        .query("run == @run", local_dict={"run": run})
-        .set_index("name")
-        for tables in ("tables", "scratch/tables")
-    )
-    assert before.low.notna().sum() >= 3
-    pd.testing.assert_frame_equal(before, after, check_like=True)
+    assert built.read(f"{by_hand}/claims.csv") == built.read(f"{by_build}/claims.csv")
+    if study != "crossplatform":  # whose findings are those of its models
+        before, after = (
+            pd.read_csv(built.root / tables / "findings.csv").set_index(["run", "name"]).loc[run]
+            for tables in (by_build, by_hand)
+        )
+        assert before.low.notna().sum() >= 3
+        pd.testing.assert_frame_equal(before, after, check_like=True)
 
 
 @pytest.mark.parametrize("study", STUDIES)

@@ -25,6 +25,7 @@ UNBUILT = {
     "workloads": (["measure"], "pays_from_link_this"),
 }
 SMALLER = {
+    "scaling": {"sweeps": [{"nodes": [1, 2]}], "run_s": 0.5, "warm_up_s": 0.1},
     "covariates": {"n": [20], "studies": 20},
     "real_links": {"repeats": 2, "sizes": {"saxpy": 65536}, "raced": {"saxpy": 65536}},
 }

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
 from breakeven.report import theme
 from breakeven.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, RED, SKY
@@ -89,6 +89,8 @@ def panels(count: int = 1, *, across: int = 0, height: float = 3.3, **options: A
     _, axes = plt.subplots(
         down, across, figsize=size, layout="constrained", squeeze=False, **options
     )
+    for spine in (spine for ax in axes.flat for spine in ax.spines.values()):
+        spine.set_in_layout(False)  # they need no room, and measuring them is slow
     for unused in axes.flat[count:]:
         unused.remove()
     return axes[0, 0] if count == 1 else list(axes.flat[:count])
@@ -108,7 +110,7 @@ def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) ->
     else:
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())
 
 
 def gain_map(

@@ -29,6 +29,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titlesize": "medium",
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    "axes.titley": 1,  # finding room for a title takes a fifth of the drawing
     "legend.frameon": False,
     "lines.solid_capstyle": "round",
     "patch.edgecolor": "white",
