@@ -92,13 +92,19 @@ def test_a_reports_figures_depend_on_no_other_run_and_on_no_order_of_cells(copy_
 
     with built.open(f"{study}/report") as report:
         first = report.run_all(run_folders=["other", run])
+        claims = built.read(f"{by_hand}/claims.csv")
         start = report.cells.index(report.cell_with("Report(")) + 1
         count = len(report.cells)
         for at in [*reversed(range(start, count)), *range(count - 4, count)]:
             assert report.run(report.cells[at]) == first[at], report.cells[at]
         assert [path for path in report.links(first) if not path.is_file()] == []
 
-    assert built.read(f"{by_hand}/claims.csv") == built.read(f"{by_build}/claims.csv")
+    assert built.read(f"{by_hand}/claims.csv") == claims
+    audits = [  # a replication is that of the first run, which differs
+        pd.read_csv(built.root / x / "claims.csv").drop(columns=["replication", "replication_note"])
+        for x in (by_build, by_hand)
+    ]
+    pd.testing.assert_frame_equal(*audits)
     if study != "crossplatform":  # whose findings are those of its models
         before, after = (
             pd.read_csv(built.root / tables / "findings.csv").set_index(["run", "name"]).loc[run]
