@@ -5,7 +5,7 @@ protocol: full
 protocols:
   full:
     permutation:
-      map: {p: [500, 2500, 10000, 50000, 100000, 250000, 500000], numpy_up_to: 1.25e+12}
+      map: {p: [500, 2500, 10000, 50000, 100000, 250000, 500000], numpy_up_to: 5.0e+11}
       batches: {shape: {n: 5000, p: 2000, resamples: 4096}, batches: [256, 1024, 4096]}
       stages: {shapes: [{n: 5000, p: 10000, resamples: 5000}]}
       benchmark: {repeats: 5}

@@ -49,6 +49,8 @@ def test_a_table_is_a_dataframe_that_knows_its_lines(tmp_path):
         ("cp1252", ["time (µs)", "cpu", "gpu"]),
         ("cp1252", ["dose", "à jeun", "€ – 5°"]),
         ("cp1252", ["año", "São Paulo", "Ærø"]),
+        ("cp1252", ["device", "hyvää", "gpu"]),
+        ("cp1252", ["device", "cpu (côté)", "gpu"]),
         ("utf-8", ["µ", "e\u0301", "→"]),
         ("utf-16", ["группа", "Größe", "对照"]),
     ],

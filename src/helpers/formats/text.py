@@ -5,12 +5,15 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from helpers.errors import InputError, suggest
 
 # What spreadsheets and shells save, by rank. Among all encodings, a rare one would often fit a few
 # accents by chance. Latin-1 takes any byte, as a log may hold.
 _ENCODINGS = {"ascii": 0, "utf_8": 0, "utf_16": 0, "cp1252": 1, "cp1251": 1, "latin_1": 2}
+# The library takes Western accents, as in "ação", for disorder, so Cyrillic must fit far better.
+_HANDICAP = {"cp1251": 4}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "."}
 THOUSANDS = {".": ",", ",": "."}  # the separator that goes with each decimal mark
@@ -21,12 +24,17 @@ def decode(name: str, content: bytes) -> str:
     from charset_normalizer import from_bytes  # a permutation test of arrays has no use for it
 
     readings = from_bytes(content, cp_isolation=list(_ENCODINGS), threshold=math.inf)
-    best = min(readings, key=lambda x: (_ENCODINGS[x.encoding], x.chaos, x.encoding != "cp1252"))
+    best = min(readings, key=_rank)
     if _ENCODINGS[best.encoding] and "\0" not in str(best):
         guess = " or ".join(best.could_be_from_charset)
         advice = "If its names look wrong, save it as UTF-8."
         warnings.warn(f"{name}: not UTF-8, so it is read as {guess}. {advice}", stacklevel=1)
     return str(best)
+
+
+def _rank(reading: Any) -> tuple[int, float, bool]:
+    name = reading.encoding
+    return _ENCODINGS[name], reading.chaos * _HANDICAP.get(name, 1), name != "cp1252"
 
 
 def harmless(text: str) -> str:
