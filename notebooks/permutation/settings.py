@@ -73,8 +73,6 @@ class Batches(OneShape):
 
 
 class Growth(OneShape):
-    uses_gpu = False
-
     def cost(self, threads: int) -> tuple[float, float]:
         seconds, memory = self.shape.costing(5 * self.repeats, threads)
         return seconds, memory + 9 * 4 * self.shape.n * self.shape.p
