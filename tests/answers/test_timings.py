@@ -193,6 +193,14 @@ def test_a_google_benchmark_may_be_called_mean_where_no_kind_of_run_is_given(tim
     assert set(timings({"benchmarks": records}).times) == {"roll_mean", "roll_median", "sum"}
 
 
+def test_a_version_does_not_settle_the_decimal_mark_but_another_measurement_does(timings):
+    table = "n;cpu_ms;gpu_ms;{} / 100;1.250;950;{} / 100;1.250;950;{}"
+    with pytest.raises(InputError, match=r"'1.250' may hold a decimal mark or a thousands"):
+        timings(table.format("cuda", "12.4", "12.4"))
+    assert means(timings(table.format("error", "0.5", "0.7")))["cpu", 100] == 0.00125
+    assert means(timings(table.format("error", "0,5", "0,5")))["cpu", 100] == 1.25
+
+
 def test_an_unclosed_quote_does_not_swallow_the_rest_of_the_file(timings):
     with pytest.raises(InputError, match=r"line 4: the file ends within quotes"):
         timings('size,seconds,device / 1,1,a / 1,2,b / 2,1,"a / 2,2,b')

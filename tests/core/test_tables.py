@@ -6,10 +6,12 @@ import re
 import resource
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
 
+from helpers.errors import InputError
 from helpers.formats.tables import read_table
 
 TIMES = "platform,application,runtime_s\n" + "".join(
@@ -87,6 +89,33 @@ def far_to_the_right(path, rows, value):
         book.active.cell(row, 1, 1), book.active.cell(row, 2, 4), book.active.cell(row, 3, 2)
         book.active[f"XFD{row}"] = value
     book.save(path)
+
+
+@pytest.mark.parametrize("title", ["Host;box1;\n;;\n", "Date;2026-03-01;\nHost;box1;\n"])
+def test_a_title_of_two_cells_is_not_the_header_of_three_columns(tmp_path, title):
+    (tmp_path / "t").write_text(title + "n;cpu;gpu\n" + "1;2;3\n" * 4)
+    assert read_table(tmp_path / "t").header == ["n", "cpu", "gpu"]
+
+
+def test_a_header_stays_the_header_above_a_row_with_a_note(tmp_path):
+    (tmp_path / "t").write_text("id,group,\ns1,a,\ns2,b,odd\n3,a,\ns4,b,\n")
+    table = read_table(tmp_path / "t")
+    assert (table.header, len(table)) == (["id", "group", ""], 4)
+
+
+def test_a_formula_is_its_saved_value_and_one_without_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "b", "c"], [8, "=A2/4", '=""']):
+        book.active.append(row)
+    book.save(tmp_path / "unsaved")
+    with pytest.raises(InputError, match="sheet 'Sheet', cell B2: a formula that was never"):
+        read_table(tmp_path / "unsaved")
+
+    with ZipFile(tmp_path / "unsaved") as old, ZipFile(tmp_path / "saved", "w") as new:
+        for part in old.namelist():  # as a spreadsheet saves a number, and an empty text
+            xml = re.sub(rb"(A2/4</f>)<v ?(/|></v)>", rb"\1<v>2</v>", old.read(part))
+            new.writestr(part, xml.replace(b'r="C2"', b'r="C2" t="str"'))
+    assert read_table(tmp_path / "saved").grid.tolist() == [["8", "2", ""]]
 
 
 def test_cells_in_a_workbooks_last_column_are_read_or_refused(breakeven, tmp_path, monkeypatch):

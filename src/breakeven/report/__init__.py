@@ -1,4 +1,10 @@
-"""What notebooks show their results with. docs/studies.md shows how."""
+"""What notebooks show their results with. docs/studies.md shows how.
+
+Start at `report`, which a study's report calls, or `results`, for an experiment's notebook. Both
+label each number through `_evidence`. Figures get their `style` and `theme`, and become `images`;
+tables become `markup`. `claims` holds the verdicts, and a `decision` becomes a `calculator`.
+`handout` lays out the advice of `compare`, `size` and `forecast`.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -14,7 +14,7 @@ from helpers.errors import InputError
 from helpers.formats import records, workbooks
 from helpers.formats.files import read_unzipped, shown
 from helpers.formats.records import HEAD_ROWS, Limits, Record, Records
-from helpers.formats.text import find, fold, matches
+from helpers.formats.text import find, fold, is_number, matches
 
 MAX_BYTES = 256 * 2**20
 OF_RUNS = Limits(rows=250_000, columns=1_000, cells=5_000_000)  # for a table with a run a row
@@ -183,7 +183,15 @@ def _from_header(head: list[Record], expect: str | None) -> list[Record]:
     counts = [len(row.cells) - row.cells.count("") for row in head]
     usual = sorted(counts)[len(counts) // 2]
     wide = [at for at, count in enumerate(counts) if count >= max(min(usual, 2), usual - 1)]
-    return head[next((at for at in wide if _names([head[at]], expect)), wide[0]) :]
+    full = next(at for at in wide if counts[at] >= usual)
+    first = full if _are_titles(head[:full], head[full : full + 2]) else wide[0]
+    return head[next((at for at in wide if _names([head[at]], expect)), first) :]
+
+
+def _are_titles(above: list[Record], below: list[Record]) -> bool:
+    """Rows such as `Host;box1;` end in an empty cell. Words follow them, and then numbers."""
+    numbers = [any(map(is_number, row.cells)) for row in below]
+    return numbers == [False, True] and not any(row.cells[-1] for row in above)
 
 
 def _names(rows: list[Record], expect: str | None) -> bool:

@@ -1,8 +1,11 @@
 """The rows of one sheet of an .xlsx workbook."""
 
 import io
+import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from helpers.errors import ChoiceError, InputError, suggest
@@ -10,6 +13,7 @@ from helpers.formats.records import Limits, Record
 
 MAX_BYTES = 256 * 2**20  # of the parts of a workbook, once unzipped
 _MOST_SPANNED = 50_000_000  # cells from A1 to the end of each row, with the empty ones
+_FORMULA = re.compile(rb"[<:]f[ >]")
 
 
 def is_workbook(content: bytes) -> bool:
@@ -26,27 +30,65 @@ def sheet_rows(
 ) -> list[Record]:
     """Those of `sheet`, or else of the one sheet that `fits`, or else of the only one."""
     sheets = _sheets(name, content, limits)
-    if sheet is not None:
-        if sheet not in sheets:
-            raise InputError(f"{name}: no sheet {sheet!r} with data. {suggest(sheet, sheets)}")
-        return sheets[sheet]
-    fitting = [title for title, rows in sheets.items() if fits(rows)] or list(sheets)
-    if len(fitting) > 1:
-        problem = f"{name}: sheets {fitting} all hold data."
-        raise ChoiceError(problem, "Save one as a file of its own.", "--sheet")
-    return sheets[fitting[0]] if fitting else []
+    if sheet is None:
+        fitting = [title for title, rows in sheets.items() if fits(rows)] or list(sheets)
+        if len(fitting) > 1:
+            problem = f"{name}: sheets {fitting} all hold data."
+            raise ChoiceError(problem, "Save one as a file of its own.", "--sheet")
+        if not fitting:
+            return []
+        sheet = fitting[0]
+    if sheet not in sheets:
+        raise InputError(f"{name}: no sheet {sheet!r} with data. {suggest(sheet, sheets)}")
+    with _reading(name):
+        cell = _formula_without_a_value(content, sheet)
+    if cell:
+        raise InputError(
+            f"{name}, sheet {sheet!r}, cell {cell}: a formula that was never worked out. Open the "
+            "file in a spreadsheet and save it, or write the number."
+        )
+    return sheets[sheet]
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets zip, XML and key errors through alike
+        raise InputError(f"{name}: cannot be read as .xlsx ({error}). Save it again.") from None
+
+
+def _pages(content: bytes, *, formulas: bool = False) -> dict[str, Any]:
+    import openpyxl  # slow to import, and most tables are text
+
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=not formulas)
+    for page in book:
+        page.reset_dimensions()  # some writers state the wrong size
+    return {page.title: page for page in book}
+
+
+def _formula_without_a_value(content: bytes, sheet: str) -> str | None:
+    """A program that writes a formula may leave its value out, and the cell then reads as empty."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
+        if not any(map(_FORMULA.search, parts)):  # which spares reading most workbooks twice more
+            return None
+    typed, saved = (chain.from_iterable(_pages(content, formulas=x)[sheet]) for x in (True, False))
+    for formula, cell in zip(typed, saved, strict=True):
+        if formula.data_type == "f" and cell.value is None and cell.data_type != "str":
+            return str(formula.coordinate)
+    return None
 
 
 def _sheets(name: str, content: bytes, limits: Limits) -> dict[str, list[Record]]:
-    import openpyxl  # slow to import, and most tables are text
-
     sheets, spanned = {}, 0
-    try:
+    with _reading(name):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise InputError(f"{name}: over the limit of 256 MiB unzipped. Save it as CSV.")
-        for page in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
-            page.reset_dimensions()  # some writers state the wrong size
+        for page in _pages(content).values():
             rows = {}
             for line, values in enumerate(page.iter_rows(values_only=True), start=1):
                 spanned += max(len(values), 10)  # an empty row takes time too
@@ -61,10 +103,6 @@ def _sheets(name: str, content: bytes, limits: Limits) -> dict[str, list[Record]
                     limits.check(name, rows=len(rows))
             if rows:
                 sheets[page.title] = _without_empty_columns(name, rows, limits)
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets zip, XML and key errors through alike
-        raise InputError(f"{name}: cannot be read as .xlsx ({error}). Save it again.") from None
     return sheets
 
 

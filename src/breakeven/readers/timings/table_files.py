@@ -63,8 +63,14 @@ def _mark(table: Table, times: list[int], others: list[int]) -> str:
         if any(mark in cell for column in times for cell in table.column(column) for mark in ".,"):
             return decimal_mark(table, times)
     except ChoiceError:
-        return decimal_mark(table, [*times, *others])
+        return decimal_mark(table, [*times, *(x for x in others if not _may_be_versions(table, x))])
     return "." if table.separator == "," else decimal_mark(table, others)
+
+
+def _may_be_versions(table: Table, column: int) -> bool:
+    """A version such as 12.4 recurs, and has its point in every country."""
+    distinct = set(table.column(column))
+    return 2 * len(distinct) <= len(table) and not any("," in cell for cell in distinct)
 
 
 def _is_numeric(cells: list[str]) -> bool:
