@@ -100,11 +100,10 @@ def test_a_reports_figures_depend_on_no_other_run_and_on_no_order_of_cells(copy_
         assert [path for path in report.links(first) if not path.is_file()] == []
 
     assert built.read(f"{by_hand}/claims.csv") == claims
-    audits = [  # a replication is that of the first run, which differs
-        pd.read_csv(built.root / x / "claims.csv").drop(columns=["replication", "replication_note"])
-        for x in (by_build, by_hand)
-    ]
-    pd.testing.assert_frame_equal(*audits)
+    audit = ["id", "published", "recomputed", "verdict", "note"]  # replications are the first run's
+    pd.testing.assert_frame_equal(
+        *(pd.read_csv(built.root / tables / "claims.csv")[audit] for tables in (by_build, by_hand))
+    )
     if study != "crossplatform":  # whose findings are those of its models
         before, after = (
             pd.read_csv(built.root / tables / "findings.csv").set_index(["run", "name"]).loc[run]
