@@ -100,10 +100,12 @@ def test_a_reports_figures_depend_on_no_other_run_and_on_no_order_of_cells(copy_
         assert [path for path in report.links(first) if not path.is_file()] == []
 
     assert built.read(f"{by_hand}/claims.csv") == claims
-    audit = ["id", "published", "recomputed", "verdict", "note"]  # replications are the first run's
-    pd.testing.assert_frame_equal(
-        *(pd.read_csv(built.root / tables / "claims.csv")[audit] for tables in (by_build, by_hand))
+    of_the_first_run = ["replication", "replication_note", "anchor"]
+    built_audit, own_audit = (
+        pd.read_csv(built.root / tables / "claims.csv").drop(columns=of_the_first_run)
+        for tables in (by_build, by_hand)
     )
+    pd.testing.assert_frame_equal(built_audit, own_audit)
     if study != "crossplatform":  # whose findings are those of its models
         before, after = (
             pd.read_csv(built.root / tables / "findings.csv").set_index(["run", "name"]).loc[run]

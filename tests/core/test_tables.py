@@ -103,6 +103,18 @@ def test_a_header_stays_the_header_above_a_row_with_a_note(tmp_path):
     assert (table.header, len(table)) == (["id", "group", ""], 4)
 
 
+def test_a_first_row_of_missing_values_is_not_the_header(tmp_path):
+    (tmp_path / "t").write_text("s1,s2,\ng1,NA,NA\ng2,1,2\ng3,1,2\ng4,3,4\n")
+    assert read_table(tmp_path / "t").column(0) == ["g1", "g2", "g3", "g4"]
+
+
+def test_a_version_does_not_settle_the_decimal_mark_of_runtimes(breakeven, tmp_path):
+    rows = [f"p{at};{run};12.4" for at in range(4) for run in ("old;1.250", "new;950")]
+    (tmp_path / "t").write_text("\n".join(["application;platform;runtime_s;gcc", *rows]))
+    done = breakeven("forecast", "--timed", "old=1200", "--train", tmp_path / "t")
+    assert "line 2, column 'runtime_s': '1.250' may hold a decimal mark" in done.stderr
+
+
 def test_a_formula_is_its_saved_value_and_one_without_is_refused(tmp_path):
     book = openpyxl.Workbook()
     for row in (["a", "b", "c"], [8, "=A2/4", '=""']):

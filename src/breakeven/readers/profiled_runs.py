@@ -23,7 +23,7 @@ from helpers.counters.reading import (
 )
 from helpers.errors import InputError, listed
 from helpers.formats.files import shown
-from helpers.formats.numerals import decimal_mark
+from helpers.formats.numerals import decimal_mark, may_be_versions
 from helpers.formats.tables import OF_RUNS, Table, of_frame, read_table
 from helpers.formats.text import fold, is_missing, matches
 
@@ -58,7 +58,11 @@ def table_of(rows: Any) -> pd.DataFrame:
 
 
 def _mark_of(table: Table) -> str:
-    return decimal_mark(table, [at for at in range(len(table.header)) if holds_numbers(table, at)])
+    def shows_it(column: int) -> bool:
+        is_ours = table.header[column].lower() in OWN_COLUMNS
+        return holds_numbers(table, column) and (is_ours or not may_be_versions(table, column))
+
+    return decimal_mark(table, list(filter(shows_it, range(len(table.header)))))
 
 
 def read_profile(path: Path) -> pd.DataFrame:

@@ -37,6 +37,14 @@ def decimal_mark(table: Table, columns: Sequence[int], rows: Sequence[int] | Non
     return "."
 
 
+def may_be_versions(table: Table, column: int) -> bool:
+    """A version such as 12.4 recurs, and has its point in every country, so it shows no mark."""
+    distinct = set(table.column(column))
+    if 2 * len(distinct) > len(table) or any("," in cell for cell in distinct):
+        return False
+    return any(decimal_marks(cell) == ["."] for cell in distinct)
+
+
 def read_numbers(
     table: Table,
     columns: Sequence[int],

@@ -14,7 +14,7 @@ from helpers.errors import InputError
 from helpers.formats import records, workbooks
 from helpers.formats.files import read_unzipped, shown
 from helpers.formats.records import HEAD_ROWS, Limits, Record, Records
-from helpers.formats.text import find, fold, is_number, matches
+from helpers.formats.text import find, fold, is_missing, is_number, matches
 
 MAX_BYTES = 256 * 2**20
 OF_RUNS = Limits(rows=250_000, columns=1_000, cells=5_000_000)  # for a table with a run a row
@@ -190,8 +190,8 @@ def _from_header(head: list[Record], expect: str | None) -> list[Record]:
 
 def _are_titles(above: list[Record], below: list[Record]) -> bool:
     """Rows such as `Host;box1;` end in an empty cell. Words follow them, and then numbers."""
-    numbers = [any(map(is_number, row.cells)) for row in below]
-    return numbers == [False, True] and not any(row.cells[-1] for row in above)
+    are_data = [any(is_number(x) or (x and is_missing(x)) for x in row.cells) for row in below]
+    return are_data == [False, True] and not any(row.cells[-1] for row in above)
 
 
 def _names(rows: list[Record], expect: str | None) -> bool:

@@ -12,7 +12,7 @@ from breakeven.readers.timings import benchmark_files, vocabulary
 from breakeven.readers.timings.records import NO_TIME, ZERO_TIME, Choices, Entry, Source, Times
 from breakeven.readers.timings.vocabulary import UNITS_S, has, is_only
 from helpers.errors import ChoiceError, InputError, listed, option
-from helpers.formats.numerals import decimal_mark, read_numbers
+from helpers.formats.numerals import decimal_mark, may_be_versions, read_numbers
 from helpers.formats.tables import Table
 from helpers.formats.text import fold, is_missing, is_number, matches
 
@@ -63,14 +63,8 @@ def _mark(table: Table, times: list[int], others: list[int]) -> str:
         if any(mark in cell for column in times for cell in table.column(column) for mark in ".,"):
             return decimal_mark(table, times)
     except ChoiceError:
-        return decimal_mark(table, [*times, *(x for x in others if not _may_be_versions(table, x))])
+        return decimal_mark(table, [*times, *(x for x in others if not may_be_versions(table, x))])
     return "." if table.separator == "," else decimal_mark(table, others)
-
-
-def _may_be_versions(table: Table, column: int) -> bool:
-    """A version such as 12.4 recurs, and has its point in every country."""
-    distinct = set(table.column(column))
-    return 2 * len(distinct) <= len(table) and not any("," in cell for cell in distinct)
 
 
 def _is_numeric(cells: list[str]) -> bool:
