@@ -6,14 +6,17 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
+from breakeven.harness.child import Child
 from helpers.errors import InputError
 from helpers.placement import Session
+from helpers.system import machine
 
 import kernel_link
 
@@ -32,12 +35,17 @@ def client_ports(link):
     return {line.split()[2] for line in link.near.run("ss -Htn state established").splitlines()}
 
 
-@pytest.mark.filterwarnings("ignore:.*run elsewhere")
 @pytest.mark.parametrize("mode", ["all", "auto"])
-def test_a_cut_and_a_blackout_cost_no_checksum(toy, monkeypatch, mode, wire):
-    monkeypatch.setenv("TOY_TILE_S", "0.02")
+def test_a_cut_and_a_blackout_cost_no_checksum(toy, mode, wire):
+    """In a new process, since gRPC connects from its own threads, which stay in the namespace where
+    it was first used."""
+    with closing(Child(machine.allowed_cpus(), {"TOY_TILE_S": "0.02"})) as child:
+        child.call(partial(cut_and_black_out, toy(), mode, wire), 120, machine.free_bytes())
+
+
+def cut_and_black_out(workload, mode, wire):
     with kernel_link.KernelLink(100, 4, loss_pct=0.1) as link:
-        url = link.far_worker("--workload", toy(), "--for-s=120", wire=wire).url
+        url = link.far_worker("--workload", workload, "--for-s=120", wire=wire).url
         assert url.startswith(f"{wire}s://{kernel_link.FAR}:")
 
         def until_the_worker_helps():
@@ -46,10 +54,10 @@ def test_a_cut_and_a_blackout_cost_no_checksum(toy, monkeypatch, mode, wire):
                 assert done.checksum == SQUARES
                 if url in done.tiles:
                     return
-            pytest.fail("the worker was never used")
+            raise AssertionError("the worker was never used")
 
-        options = {"credentials": link.credentials, "silence_s": 1}
-        with link.near.entered(), Session(toy(), workers=[url], slowdown=2, **options) as session:
+        options = {"credentials": link.credentials, "silence_s": 1, "slowdown": 2}
+        with link.near.entered(), Session(workload, workers=[url], **options) as session:
             until_the_worker_helps()
             before = client_ports(link)
             (cutting := threading.Timer(0.05, link.cut)).start()
