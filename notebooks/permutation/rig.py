@@ -56,8 +56,14 @@ def needs_bytes(n: int, p: int, **_: Any) -> int:
 
 def ours(job: Problem, backend: str, staged: bool = False, **options: Any) -> Contender:
     def call(stages: Stages | None) -> Any:
-        settings = {"n_resamples": job.resamples, "seed": job.seed, "backend": backend, **options}
-        return permutation_test(job.X, job.groups, _stages=stages if staged else None, **settings)
+        settings = {
+            "statistic": "mean_diff",
+            "n_resamples": job.resamples,
+            "seed": job.seed,
+        } | options
+        return permutation_test(
+            job.X, job.groups, backend=backend, _stages=stages if staged else None, **settings
+        )
 
     return call
 

@@ -1,11 +1,10 @@
 """Which code does a job."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from helpers.permutation import _dense
 from helpers.permutation._job import Job, Tally
 from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Stream
@@ -19,8 +18,21 @@ _spent_s = 0.0
 
 class Backend(NamedTuple):
     name: str
-    tally: Callable[[Job, int, int], Tally]
     compiled: bool = True
+
+    def tally(self, job: Job, first: int, count: int) -> Tally:
+        """Only the product takes shuffles, or enumerates with gaps. A device takes no gaps."""
+        if not self.compiled:
+            # The table kernel's sums are exact, so in float64 a product gives the same counts.
+            return _dense.tally(job, first, count, precision=np.float64)
+        is_shuffled = job.samples.adjustment and job.samples.adjustment.shuffled
+        if self.name == "numpy" or is_shuffled or (job.score.gaps and job.stream.exact):
+            return _dense.tally(job, first, count)
+        if self.name == "jax" and not job.score.gaps:
+            from helpers.permutation._jax import tally
+        else:
+            from helpers.permutation._cpu.backend import tally
+        return tally(job, first, count)
 
 
 def choose(name: str, samples: Samples, stream: Stream, statistic: str) -> Backend:
@@ -28,20 +40,11 @@ def choose(name: str, samples: Samples, stream: Stream, statistic: str) -> Backe
     if name == "auto":
         needed_s = _uncompiled_s(samples, stream, statistic)
         is_small = needed_s < _SMALL_S
-        if is_small and _spent_s < _ALLOWANCE_S:
-            from helpers.permutation import _dense
-
+        if is_small and _spent_s < _ALLOWANCE_S and not np.isnan(samples.matrix).any():
             _spent_s += needed_s
-            # The table kernel's sums are exact, so in float64 a product gives the same counts.
-            return Backend("cpu", partial(_dense.tally, precision=np.float64), compiled=False)
+            return Backend("cpu", compiled=False)
         name = "jax" if not is_small and gpu_name() else "cpu"
-    if name == "jax":
-        from helpers.permutation._jax import tally
-    elif name == "numpy":
-        from helpers.permutation._dense import tally
-    else:
-        from helpers.permutation._cpu.backend import tally
-    return Backend(name, tally)
+    return Backend(name)
 
 
 def _uncompiled_s(samples: Samples, stream: Stream, statistic: str) -> float:

@@ -8,21 +8,28 @@ from numpy.typing import NDArray
 
 from helpers.errors import InputError, listed
 from helpers.permutation._adjustment import Adjustment
+from helpers.permutation._conditioning import (
+    log_odds_of_marks,
+    log_odds_of_signs,
+    repeats_the_labels,
+    stratify,
+)
 from helpers.permutation._covariate_values import Covariate
 from helpers.permutation._samples import Samples
+from helpers.permutation._stream import Stream
 
 Floats = NDArray[np.float64]
 
 MAX_TERMS = 500
 _MAX_CELLS = 2**27  # samples by terms: 1 GiB
+_TRIAL_DRAWS, _TRIAL_CELLS = 256, 2**17
 _REDUNDANT = 1e-9  # what is left of a term of length 1, once the earlier ones are taken out
 # Shares of the groups' variation that the covariates leave unexplained.
 _DETERMINED, _NEARLY_DETERMINED = 1e-9, 0.1
-_UNEVEN = 0.25  # the share of it that one covariate's categories explain, beyond chance
 
 
 def adjusted(samples: Samples, covariates: list[Covariate]) -> Samples:
-    """`samples`, seen as residuals on the covariates."""
+    """`samples`, seen as residuals on the covariates, and relabelled given them."""
     if samples.marked is None and samples.minus is None:
         raise InputError(
             "Covariates need groups: a test against zero has no group to adjust. Give the groups, "
@@ -45,40 +52,37 @@ def adjusted(samples: Samples, covariates: list[Covariate]) -> Samples:
         if np.sum(_residuals(labels, basis) ** 2) < _DETERMINED * variation:
             raise _determined(covariate, used, terms, labels, paired)
 
-    left = float(np.sum(_residuals(labels, basis) ** 2))
-    _warn(redundant, 1 - left / variation, paired)
+    left = _residuals(labels, basis)
+    _warn(redundant, 1 - np.sum(left**2) / variation, paired)
     if not used:
         return samples
-    if not paired and len(samples.edges) == 2:
-        _suggest_blocks(covariates, labels)
-    marked = 0 if paired else int(labels.sum())
-    explained = float(1 - left / _movable(samples))
-    return replace(samples, adjustment=Adjustment(basis, marked, left**0.5, explained))
+    if paired:
+        model = Adjustment(basis, left, 0, log_odds_of_signs(basis))
+    else:
+        samples, model = _in_strata(samples, covariates, basis, left)
+    if model.log_odds is not None:
+        count = max(4, min(_TRIAL_DRAWS, _TRIAL_CELLS // n))
+        trial = Stream.of(samples.edges, samples.marks(), count, 0, model.log_odds)
+        model = replace(model, shuffled=repeats_the_labels(trial, model.basis, model.labels))
+    return replace(samples, adjustment=model)
 
 
-def _movable(samples: Samples) -> float:
-    """The labels' variation that relabelling can move about: all of it, or that within blocks."""
-    marks = samples.marks()
-    if marks is None:
-        return samples.n / 4
-    return max(float(np.sum(marks * (1 - marks / np.diff(samples.edges)))), 1e-9)
-
-
-def _suggest_blocks(covariates: list[Covariate], labels: Floats) -> None:
-    """Within its categories the test is exact, even with outliers or one noisier batch."""
-    n = len(labels)
-    for covariate in covariates:
-        if covariate.categories > 1:
-            shares = np.bincount(covariate.values, labels) / np.bincount(covariate.values)
-            within = np.sum((labels - shares[covariate.values]) ** 2) / (n - covariate.categories)
-            if within < (1 - _UNEVEN) * labels.var(ddof=1):
-                warnings.warn(
-                    f"The groups are spread unevenly over the covariate {covariate.name}. "
-                    "Outliers, or more noise in one of its categories, can then make p-values far "
-                    "too small. To guard against both, also give it as `blocks`, or to the command "
-                    "as --block.",
-                    stacklevel=4,
-                )
+def _in_strata(
+    samples: Samples, covariates: list[Covariate], basis: Floats, labels: Floats
+) -> tuple[Samples, Adjustment]:
+    """With the strata as its blocks. Those of one shape lie together, to be drawn together."""
+    assert samples.marked is not None
+    rows = np.arange(samples.n) if samples.order is None else samples.order
+    blocks = np.repeat(np.arange(len(samples.edges) - 1), np.diff(samples.edges))
+    in_order = [each._replace(values=each.values[rows]) for each in covariates]
+    strata, within = stratify(blocks, in_order, labels)
+    sizes, marks = np.bincount(strata), np.bincount(strata, samples.marked)
+    order = np.lexsort((strata, marks[strata], sizes[strata]))
+    edges = np.r_[0, np.sort(sizes).cumsum()]
+    marked, basis = samples.marked[order], np.ascontiguousarray(basis[:, order])
+    log_odds = log_odds_of_marks(marked, edges, basis)
+    adjustment = Adjustment(basis, labels[order], int(marked.sum()), log_odds, tuple(within))
+    return replace(samples, order=rows[order], edges=edges, marked=marked), adjustment
 
 
 def _check_terms(covariates: list[Covariate], n: int) -> None:

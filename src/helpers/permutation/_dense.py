@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from helpers.permutation._job import Job, Tally
+from helpers.permutation._job import Job, Lineup, Tally
 from helpers.permutation._loops.bits import unpacked
 from helpers.permutation._survey import Columns, Score
 
@@ -26,9 +26,8 @@ def standardised(xp: Any, x: Any, columns: Columns) -> Any:
 
 def reduced(xp: Any, sums: Any, squares: Any, score: Score, limits: Any) -> tuple[Any, Any]:
     """Which scores reach their column's threshold, and each row's largest weighted score."""
-    threshold, weight, penalty = limits
+    threshold, weight, penalty, a, b, c = limits
     if score.welch:
-        a, b, c = score.welch
         sums = sums / xp.sqrt(xp.maximum(a + b * squares + c * sums**2, 1e-30))
     if score.two_sided:
         sums = xp.abs(sums)
@@ -37,48 +36,83 @@ def reduced(xp: Any, sums: Any, squares: Any, score: Score, limits: Any) -> tupl
 
 
 def limits_of(columns: Columns, dtype: Any) -> Any:
-    """Thresholds, weights, and a penalty that keeps left-out columns from being the maximum."""
+    """What `reduced` needs. The penalty keeps left-out columns from being the maximum."""
     penalty = np.where(columns.weight > 0, 0, -np.inf)
-    return np.array([columns.threshold, columns.weight, penalty], dtype)
+    return np.array(
+        [columns.threshold, columns.weight, penalty, columns.a, columns.b, columns.c], dtype
+    )
 
 
 def tally(job: Job, first: int, count: int, precision: Any = None) -> Tally:
     """In the samples' own precision, unless another is given."""
     samples, score, dtype = job.samples, job.score, precision or job.samples.dtype
     room = _BLOCK_BYTES // np.dtype(dtype).itemsize // (2 if score.welch else 1)
+    room //= 3 if score.gaps else 1
     batch = min(count, job.batch or max(1, min(8192, room // samples.n)))
     width = max(1, min(2048, room // max(samples.n, batch)))
-    counts, maxima = np.zeros(samples.p, np.int64), np.full(count, -np.inf)
+    (reached, tried), maxima = np.zeros((2, samples.p), np.int64), np.full(count, -np.inf)
     with threadpool_limits(job.threads, "blas"), np.errstate(invalid="ignore"):
         for start in range(0, count, batch):
             with job.stages("relabel"):
-                bits, divisors = job.relabellings(first + start, min(batch, count - start))
-                w = unpacked(bits, samples.n).astype(dtype)
-                if score.signs:
-                    w -= 0.5
-                if divisors is not None:
-                    w /= divisors.astype(dtype)[:, None]
+                w, lineup, divisors = _rows(job, first + start, min(batch, count - start), dtype)
             for panel in samples.panels(width):
                 with job.stages("transfer"):
                     columns = job.columns.part(panel)
                     z = standardised(np, samples.panel(panel).astype(dtype, copy=False), columns)
                 with job.stages("kernel"):
-                    reached, largest = _tile(w, z, columns, score)
-                counts[panel] += reached
+                    found = _tile(w, z, lineup, divisors, columns, job)
+                reached[panel] += found.reached
+                tried[panel] += found.tried
                 so_far = maxima[start : start + batch]
-                np.maximum(so_far, largest, out=so_far)
+                np.maximum(so_far, found.maxima, out=so_far)
                 job.done(len(w) * z.shape[1])
-    return counts, maxima
+    return Tally(reached, tried, maxima)
 
 
-def _tile(w: Any, z: Any, columns: Columns, score: Score) -> Tally:
+def _rows(job: Job, first: int, count: int, dtype: Any) -> tuple[Any, Lineup | None, Any]:
+    """Of W; what any swaps need; and any divisors."""
+    adjustment = job.samples.adjustment
+    if adjustment and adjustment.shuffled:
+        w = job.stream.shuffles(first, count, adjustment.labels)
+        return w.astype(dtype), None, adjustment.divisors_of_shuffles(w)
+    bits, divisors, lineup = job.relabellings(first, count)
+    w = unpacked(bits, job.samples.n).astype(dtype)
+    if job.score.signs:
+        w -= 0.5
+    return w, lineup, divisors
+
+
+def subset_sums(w: Any, z: Any, lineup: Lineup | None, score: Score) -> tuple[Any, Any, Any]:
+    """S; Q, if the score needs it; and with gaps, where samples were swapped. It spoils z."""
+    swaps = None
+    if lineup:
+        from helpers.permutation._loops.swaps import swap_all
+
+        swaps = swap_all(z, lineup)
+    if score.gaps:
+        z[np.isnan(z)] = 0
     sums = w @ z
     squares = w @ np.square(z, out=z) if score.welch else sums
+    if swaps is None:
+        return sums, squares, None
+    return sums + swaps[0], squares + swaps[1], swaps[2] > 0
+
+
+def _tile(
+    w: Any, z: Any, lineup: Lineup | None, divisors: Any, columns: Columns, job: Job
+) -> Tally:
+    sums, squares, swapped = subset_sums(w, z, lineup, job.score)
+    if divisors is not None:
+        sums /= divisors.astype(z.dtype)[:, None]
+    # Among all relabellings, those that need no swap hold each of a column's own equally often.
+    counted = ~swapped if job.stream.exact and swapped is not None else None
     limits = limits_of(columns, z.dtype)
     counts, maxima = np.zeros(z.shape[1], np.int64), np.empty(len(w))
     step = max(1, min(255, _CACHED_BYTES // sums[0].nbytes))  # so that a byte holds a count
     for start in range(0, len(w), step):
         rows = slice(start, start + step)
-        reached, maxima[rows] = reduced(np, sums[rows], squares[rows], score, limits)
+        reached, maxima[rows] = reduced(np, sums[rows], squares[rows], job.score, limits)
+        if counted is not None:
+            reached &= counted[rows]
         counts += reached.view(np.uint8).sum(axis=0, dtype=np.uint8)
-    return counts, maxima
+    return Tally(counts, len(w) if counted is None else counted.sum(axis=0), maxima)

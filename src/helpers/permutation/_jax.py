@@ -107,15 +107,16 @@ def tally(job: Job, first: int, count: int) -> Tally:
             counts.append(reached)
             job.done(count * (panel.stop - panel.start))
         *whole, last = jax.device_get(counts)
-        return (
+        return Tally(
             np.concatenate([*whole, last[-samples.p % width :]]).astype(np.int64),
+            count,
             np.concatenate(jax.device_get(maxima))[:count].astype(np.float64),
         )
 
 
 def _drawn(job: Job, first: int, used: int, batch: int) -> tuple[Any, Any]:
     """A batch's bits and any divisors on the device, padded so that one compilation serves all."""
-    bits, divisors = job.relabellings(first, used)
+    bits, divisors, _ = job.relabellings(first, used)
     if divisors is not None:
         divisors = np.pad(divisors, (0, batch - used), "edge").astype(job.samples.dtype)
     return jax.device_put((np.pad(bits.view(np.uint8), ((0, batch - used), (0, 0))), divisors))

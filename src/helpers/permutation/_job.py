@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,30 @@ from helpers.permutation._stream import Bits, Stream
 from helpers.permutation._survey import Columns, Score
 from helpers.system.stages import Stages
 
-# For each column, the relabellings that reach its threshold; for each relabelling, the largest
-# weighted score.
-Tally = tuple[NDArray[np.int64], NDArray[np.float64]]
+# By one thread at a time. Keys are 64 times as large as bits, and should stay in the cache.
+_DRAWN_BITS, _DRAWN_KEYS = 2**22, 2**16
 
-_DRAWN_BITS = 2**22  # by one thread at a time
+
+class Tally(NamedTuple):
+    reached: NDArray[np.int64]  # for each column, the relabellings that reach its threshold
+    tried: NDArray[np.int64] | int  # out of so many
+    maxima: NDArray[np.float64]  # for each relabelling, the largest weighted score
+
+
+class Lineup(NamedTuple):
+    """Relabellings in the form that `swaps` needs."""
+
+    bits: NDArray[np.uint32]
+    orders: NDArray[np.int32]
+    edges: NDArray[np.int64]
+    marks: NDArray[np.int64]
+    marked: NDArray[np.bool_]  # by the true labels
+
+
+class Drawn(NamedTuple):
+    bits: Bits
+    divisors: NDArray[np.float64] | None  # with covariates, of each one's sums
+    lineup: Lineup | None  # for two groups with gaps
 
 
 def even_size(total: int, most: int) -> int:
@@ -37,15 +56,31 @@ class Job:
     stages: Stages
     done: Callable[[int], Any]  # told of finished columns x relabellings
 
-    def relabellings(self, first: int, count: int) -> tuple[Bits, NDArray[np.float64] | None]:
-        """Their bits; and with covariates, what each one's sums are divided by."""
-        adjustment, step = self.samples.adjustment, max(1, _DRAWN_BITS // self.samples.n)
+    def relabellings(self, first: int, count: int) -> Drawn:
+        return draw(self.samples, self.stream, first, count, self.score.gaps, self.pool)
 
-        def some(start: int) -> tuple[Bits, Any]:
-            bits = self.stream.bits(first + start, min(step, count - start))
-            if adjustment is None:
-                return bits, None
-            return bits, adjustment.divisors(self.samples.loops.project(bits, adjustment.basis))
 
-        bits, divisors = zip(*self.pool.map(some, range(0, count, step)), strict=True)
-        return np.concatenate(bits), np.concatenate(divisors) if adjustment else None
+def draw(
+    samples: Samples, stream: Stream, first: int, count: int, gaps: bool, pool: Executor
+) -> Drawn:
+    adjustment, needs_orders = samples.adjustment, gaps and samples.marked is not None
+    is_keyed = needs_orders or stream.log_odds is not None
+    step = max(1, (_DRAWN_KEYS if is_keyed else _DRAWN_BITS) // samples.n)
+    bits = np.empty((count, -(-samples.n // 64)), np.uint64)
+    divisors = np.empty(count) if adjustment else None
+    orders = np.empty((count, samples.n), np.int32) if needs_orders else None
+
+    def fill(start: int) -> None:
+        rows = slice(start, start + step)
+        bits[rows] = stream.bits(first + start, len(bits[rows]))
+        if adjustment and divisors is not None:
+            projections = samples.loops.project(bits[rows], adjustment.basis)
+            divisors[rows] = adjustment.divisors(projections)
+        if orders is not None:
+            orders[rows] = stream.orders(first + start, bits[rows])
+
+    list(pool.map(fill, range(0, count, step)))
+    if orders is None or stream.marks is None or samples.marked is None:
+        return Drawn(bits, divisors, None)
+    lineup = Lineup(bits.view(np.uint32), orders, stream.edges, stream.marks, samples.marked)
+    return Drawn(bits, divisors, lineup)

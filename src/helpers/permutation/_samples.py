@@ -16,6 +16,7 @@ from helpers.formats.identifiers import named_as_ids
 from helpers.formats.npy import open_npy
 from helpers.permutation._adjustment import Adjustment
 from helpers.permutation._loops import Loops, loops
+from helpers.permutation._stream import Stream
 
 MAX_SAMPLES = 1_000_000  # the cpu kernel's int32 sums overflow at about twice this
 
@@ -33,7 +34,8 @@ class Samples:
     edges: NDArray[np.int64]  # where the blocks start and end
     marked: NDArray[np.bool_] | None  # the smaller group; None in a test of signs
     sign: int  # -1 where the marked group has the earlier label
-    wide: Rows | None = None  # where given, only these columns of X are seen, in float64
+    chosen: Rows | None = None  # where given, only these columns of X are seen; they rise
+    widened: bool = False  # whether they are seen in float64, though X is not
     adjustment: Adjustment | None = None  # where given, the columns are seen as residuals
     compiled: bool = True
 
@@ -47,25 +49,36 @@ class Samples:
 
     @property
     def p(self) -> int:
-        return self.matrix.shape[1] if self.wide is None else len(self.wide)
+        return self.matrix.shape[1] if self.chosen is None else len(self.chosen)
 
     @property
     def dtype(self) -> type[np.floating[Any]]:
         """The precision of the arithmetic: that of the input."""
         narrow = self.matrix.dtype.kind == "f" and self.matrix.dtype.itemsize <= 4
-        return np.float32 if narrow and self.wide is None else np.float64
+        return np.float32 if narrow and not self.widened else np.float64
 
     @property
     def input_eps(self) -> float:
         """How finely the caller's values were rounded."""
         return float(np.finfo(self.matrix.dtype if self.matrix.dtype.kind == "f" else float).eps)
 
-    def in_float64(self, columns: Rows) -> "Samples":
-        return replace(self, features=self.features[columns], wide=columns)
+    def only(self, columns: Rows) -> "Samples":
+        if len(columns) == self.p:
+            return self
+        chosen = columns if self.chosen is None else self.chosen[columns]
+        return replace(self, features=self.features[columns], chosen=chosen)
 
-    def stored(self, columns: slice) -> NDArray[Any]:
+    def stored(self, columns: slice, rows: slice | Rows = slice(None)) -> NDArray[Any]:
         """Those columns as the caller gave them."""
-        return self.matrix[:, columns if self.wide is None else self.wide[columns]]
+        if self.chosen is None:
+            return self.matrix[rows, columns]
+        if isinstance(rows, slice):
+            return self.matrix[rows, self.chosen[columns]]
+        return self.matrix[np.ix_(rows, self.chosen[columns])]
+
+    def stream(self, wanted: int, seed: int | None) -> Stream:
+        log_odds = self.adjustment.log_odds if self.adjustment else None
+        return Stream.of(self.edges, self.marks(), wanted, seed, log_odds)
 
     def marks(self) -> NDArray[np.int64] | None:
         """How many samples of each block are marked."""
@@ -78,39 +91,44 @@ class Samples:
 
     def panel(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """Those columns as they are tested, written to the left of `out` or to a new array."""
-        return self.adjust(self.unadjusted(columns, out))
-
-    def adjust(self, x: NDArray[Any]) -> NDArray[Any]:
-        """Take any covariates out of a panel, in place."""
+        x = self.unadjusted(columns, out)
         if self.adjustment:
-            self.loops.residualise(x, self.adjustment.basis, self.input_eps, self.minus is None)
+            self.adjust(x)
         return x
 
+    def adjust(self, x: NDArray[Any]) -> NDArray[np.float64]:
+        """Take the covariates out of a panel, in place. For each column, give how many terms its
+        samples can tell apart, and the share of the labels' variation that they keep."""
+        assert self.adjustment
+        return self.loops.residualise(x, self.adjustment.model, self.input_eps, self.minus is None)
+
     def unadjusted(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        part = self.stored(columns)
+        picked = np.arange(columns.start, columns.stop)
+        picked = picked[picked < self.p]
+        picked = picked if self.chosen is None else self.chosen[picked]
         if out is None:
-            out = np.empty((self.n, part.shape[1]), self.dtype)
-        used = out[:, : part.shape[1]]
+            out = np.empty((self.n, len(picked)), self.dtype)
+        used = out[:, : len(picked)]
         if self.matrix.dtype == self.dtype and self.matrix.flags.c_contiguous:
             source = np.asarray(self.matrix).view()
             source.flags.writeable = False  # as a memory map is, so that one compilation serves
             rows = np.arange(self.n) if self.order is None else self.order
-            self.loops.copy_columns(source, rows, columns.start, part.shape[1], out)
+            self.loops.copy_columns(source, rows, picked, out)
         else:
-            used[:] = part if self.order is None else part[self.order]
+            used[:] = self.stored(columns, slice(None) if self.order is None else self.order)
         if self.minus is not None:
             with np.errstate(invalid="ignore", over="ignore"):  # such columns are reported later
-                used -= part[self.minus]
+                used -= self.stored(columns, self.minus)
         return out
 
     def band(self, rows: slice, columns: slice) -> NDArray[Any]:
         """Those rows of those columns, unadjusted. It may be the user's array: do not change it."""
-        part = self.stored(columns)
-        band = np.asarray(part[rows if self.order is None else self.order[rows]], self.dtype)
+        band = self.stored(columns, rows if self.order is None else self.order[rows])
+        band = np.asarray(band, self.dtype)
         if self.minus is None:
             return band
         with np.errstate(invalid="ignore", over="ignore"):
-            return (band - part[self.minus[rows]]).astype(self.dtype, copy=False)
+            return (band - self.stored(columns, self.minus[rows])).astype(self.dtype, copy=False)
 
 
 def arrange(

@@ -169,6 +169,16 @@ def keep(_: Any, vector: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def where(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    """Each lane of `a` where the mask holds, and otherwise of `b`, which may be a scalar."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.select(args[0], args[1], _splat(context, builder, args[2], b, a))
+
+    return a(mask, a, b), build
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     """The sum of a vector of floats, in any order."""
 
@@ -249,6 +259,7 @@ def _comparison(sign: str) -> Any:
 
 
 absolute, nearest, sqrt = _unary("fabs"), _unary("rint"), _unary("sqrt")
+count_ones = _unary("ctpop")
 larger = _binary(
     lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b),
     lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b),
@@ -264,5 +275,6 @@ _operator(operator.lshift, _binary(_B.shl, _B.shl))
 _operator(operator.rshift, _binary(_B.lshr, _B.lshr))  # zeros come in from the left
 _operator(operator.and_, _binary(_B.and_, _B.and_))
 _operator(operator.xor, _binary(_B.xor, _B.xor))
+_operator(operator.eq, _comparison("=="))  # false for NaN
 _operator(operator.ge, _comparison(">="))
 _operator(operator.gt, _comparison(">"))

@@ -5,19 +5,23 @@ sum of z over the marked samples (for signs: z is not centred, and S is half the
 The mean difference is S times the column's length, and the pooled t is one rising function of S
 for all columns, so both are decided by S alone. Welch's t also needs Q, the sum of z squared.
 With covariates the columns are residuals, and S is divided by one number for each relabelling.
+A column with gaps has group sizes of its own, and z is zero at its gaps.
 """
 
 from concurrent.futures import Executor
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from helpers.permutation._adjustment import NOTHING_LEFT
 from helpers.permutation._loops.moments import Limits, Moments
 from helpers.permutation._samples import Samples
 
 Floats = NDArray[np.float64]
 
+LEAST_VALUES = 2  # in each group, for a column with gaps to be tested
 _PANEL_BYTES, _PANEL_COLUMNS = 2**22, 2048  # at most
 _INPUT_TOLERANCE_CAP = 5e-5  # of S, whose standard deviation is 1/2 for equal groups
 _EPS_64_OVER_32 = 2.0**-29
@@ -39,84 +43,116 @@ class Columns(NamedTuple):
     threshold: Floats  # the observed score less the tolerance for ties
     weight: Floats  # score * weight is comparable between columns; 0 for one that is left out
     whole: NDArray[np.bool_]
+    marked: Floats  # how many of its samples are; 0 for signs
+    a: Floats  # Welch's score is S / sqrt(a + b Q + c S^2)
+    b: Floats
+    c: Floats
 
-    def part(self, columns: slice) -> "Columns":
+    def part(self, columns: slice | NDArray[np.intp]) -> "Columns":
         return Columns._make(values[columns] for values in self)
 
 
 class Score(NamedTuple):
-    """How sums become a score: S, or S / sqrt(a + b Q + c S^2) with `welch` = (a, b, c)."""
+    """How sums become a score."""
 
     two_sided: bool
     signs: bool
-    welch: tuple[float, float, float] | None
+    welch: bool  # with equal groups Welch's t is the pooled t, so this is then False
+    gaps: bool
 
 
 class Survey(NamedTuple):
     statistic: Floats
+    difference: Floats
     finite: NDArray[np.bool_]
+    has_gaps: NDArray[np.bool_]
+    too_few: NDArray[np.bool_]  # values are left to test
     columns: Columns
-    score: Score
     heaviest: float  # the weight that all were divided by
     # Columns in which a few huge values leave too few digits for the rest. In float32 they are
     # left out, to be tested in float64.
     blurred: NDArray[np.bool_]
-    has_outlier: NDArray[np.bool_]  # among its residuals; looked for only with covariates
 
 
 def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -> Survey:
-    n, signs = samples.n, samples.marked is None
-    marked = np.ones(n, bool) if samples.marked is None else samples.marked
-    n1 = int(marked.sum())
-    n0 = n - n1
-    given, residuals = _moments(samples, marked, pool)
-    moments = _as_rounded_as(given, residuals) if samples.adjustment else given
-    unit, peak = moments.unit, moments.peak
+    signs, adjustment = samples.marked is None, samples.adjustment
+    marked = np.ones(samples.n, bool) if samples.marked is None else samples.marked
+    given, residuals, (terms, label_share) = _moments(samples, marked, pool)
+    moments = _as_rounded_as(given, residuals) if adjustment else given
+    unit, peak, n0, n1 = moments.unit, moments.peak, given.size0, given.size1
     finite, whole = np.isfinite(peak + moments.mean0 + moments.mean1), moments.fraction == 0
     if samples.minus is not None:
         whole &= samples.matrix.dtype.kind != "f"  # a whole difference may still be rounded
+    freedom, has_gaps = n0 + n1 - terms - 1, n0 + n1 < samples.n
+    enough = (n1 if signs else np.minimum(n0, n1)) >= LEAST_VALUES
+    too_few = has_gaps & ~(enough & (freedom >= 1) & (label_share > NOTHING_LEFT))
 
     with np.errstate(all="ignore"):
         if signs:
-            difference, error, length, s, q, shift, rest = _against_zero(moments, n)
+            found = _against_zero(moments)
         else:
-            found = _between_groups(moments, n0, n1, statistic, whole, samples.dtype)
-            difference, error, length, s, q, shift, rest = found
-        live = finite & (length > 0)
+            found = _between_groups(moments, statistic, whole, samples.dtype)
+        difference, error, length, label_length, s, q, shift, rest = found
+        live = finite & ~too_few & (length > 0)
         blurred = live & (moments.fine_share >= _BLURRED_SHARE[samples.dtype])
         if samples.dtype == np.float32:
             live &= ~blurred
-        elif samples.wide is not None:  # the rounding of the huge values splits no ties
+        elif samples.widened:  # the rounding of the huge values splits no ties
             peak = np.minimum(peak, 4 * moments.fine_size + _EPS_64_OVER_32 * peak)
-        observed = samples.sign * difference / (unit if statistic == "mean_diff" else error)
-        tolerance = _tolerance(samples, n1, s, q, np.where(whole, 0, peak / length))
-        has_outlier = np.zeros(samples.p, bool)
-        if samples.adjustment:
-            has_outlier = live & samples.adjustment.has_outlier(residuals.peak / length)
-            observed = samples.sign * samples.adjustment.t(s)
-            tolerance += np.abs(s) * samples.adjustment.rounding()
+        tolerance = _tolerance(samples, int(marked.sum()), s, q, np.where(whole, 0, peak / length))
+        if adjustment:
+            label_length = adjustment.observed * np.sqrt(label_share)
+            label_step = 0.5 if signs else 1  # a pair's label is a half
+            difference = label_step * s * length / label_length**2
+            unexplained = np.maximum(1 - (s / label_length) ** 2, 0)
+            error = label_step * length / label_length * np.sqrt(unexplained / freedom)
+            tolerance += np.abs(s) * adjustment.rounding()
+            if adjustment.shuffled and not signs:
+                # A shuffle's S varies alike with gaps and without, and the true labels' does not.
+                dimensions = samples.n - len(adjustment.basis)
+                length = length / np.sqrt(label_share * dimensions / (freedom + 1))
 
-        welch = _welch(n0, n1) if statistic == "welch" and n0 and n0 != n1 else None
-        if welch:  # with equal groups, Welch's t is the pooled t
-            a, b, c = welch
+        a, b, c = np.ones(samples.p), np.zeros(samples.p), np.zeros(samples.p)
+        tail_freedom = freedom
+        if statistic == "welch" and not signs:
+            a, b, c = _welch(n0, n1)
             spread = a + b * q + c * s**2
-            tolerance *= (1 + np.abs(s) * (b * np.sqrt(q) + np.abs(c * s)) / spread) / spread**0.5
+            growth = np.abs(s) * (np.abs(b) * np.sqrt(q) + np.abs(c * s)) / spread
+            tolerance *= (1 + growth) / spread**0.5
             s = s / np.sqrt(spread)
+            tail_freedom = (n0 + n1) ** 2 / (n0**2 / (n1 - 1) + n1**2 / (n0 - 1))
         tail = -samples.sign if alternative == "less" else samples.sign
         threshold = (np.abs(s) if alternative == "two-sided" else tail * s) - tolerance
-        weight, heaviest = np.ones(samples.p), 1.0
-        if statistic == "mean_diff" and live.any():
-            weight, heaviest = _weights(length / np.sqrt(n) / unit, live)
+        if statistic == "mean_diff":
+            weight = length / np.sqrt(samples.n) / label_length / unit
+        else:
+            weight = 1 / label_length / _critical(freedom, tail_freedom, samples.matrix.shape[1])
+        heaviest = float(weight[live].max()) if live.any() else 1.0
+        weight = np.maximum(weight / heaviest, np.finfo(float).tiny)
+        observed = difference / (unit if statistic == "mean_diff" else error)
+        difference = difference / unit
 
     def alive(values: Floats, otherwise: float) -> Floats:
         return np.where(live, values, otherwise)
 
-    unit, shift, rest = (alive(tail * values, 0) for values in (unit, shift, rest))
-    length, threshold, weight = alive(length, 1), alive(threshold, np.inf), alive(weight, 0)
-    columns = Columns(unit, shift, rest, length, threshold, weight, whole)
-    observed = np.where(finite, alive(observed, 0) + 0.0, np.nan)  # adding zero mends -0.0
-    score = Score(alternative == "two-sided", signs, welch)
-    return Survey(observed, finite, columns, score, heaviest, blurred, has_outlier)
+    def reported(values: Floats) -> Floats:  # adding zero mends -0.0
+        return np.where(finite & ~too_few, alive(samples.sign * values, 0) + 0.0, np.nan)
+
+    columns = Columns(
+        unit=alive(tail * unit, 0),
+        shift=alive(tail * shift, 0),
+        rest=alive(tail * rest, 0),
+        length=alive(length, 1),
+        threshold=alive(threshold, np.inf),
+        weight=alive(weight, 0),
+        whole=whole,
+        marked=alive(0 * n1 if signs else n1, 0),
+        a=alive(a, 1),
+        b=alive(b, 0),
+        c=alive(c, 0),
+    )
+    results = reported(observed), reported(difference)
+    return Survey(*results, finite, has_gaps, finite & too_few, columns, heaviest, blurred)
 
 
 class _Observed(NamedTuple):
@@ -125,23 +161,27 @@ class _Observed(NamedTuple):
     difference: Floats
     error: Floats  # its standard error
     length: Floats
+    label_length: Floats  # S over this is a correlation
     s: Floats
     q: Floats
     shift: Floats
     rest: Floats
 
 
-def _against_zero(moments: Moments, n: int) -> _Observed:
-    difference = moments.pivot + moments.mean1
+def _against_zero(moments: Moments) -> _Observed:
+    n, difference = moments.size1, moments.pivot + moments.mean1
     length = np.sqrt(moments.squares1 + n * difference**2)
     error = np.sqrt(moments.squares1 / (n - 1) / n)
     s, zeros = n * difference / 2 / length, np.zeros(len(length))
-    return _Observed(difference, error, length, s, q=zeros + 1, shift=zeros, rest=zeros)
+    return _Observed(
+        difference, error, length, np.sqrt(n) / 2, s, q=zeros + 1, shift=zeros, rest=zeros
+    )
 
 
 def _between_groups(
-    moments: Moments, n0: int, n1: int, statistic: str, whole: NDArray[np.bool_], dtype: Any
+    moments: Moments, statistic: str, whole: NDArray[np.bool_], dtype: Any
 ) -> _Observed:
+    n0, n1 = moments.size0, moments.size1
     n, squares0, squares1 = n0 + n1, moments.squares0, moments.squares1
     difference = moments.mean1 - moments.mean0
     length = np.sqrt(squares0 + squares1 + n0 * n1 / n * difference**2)
@@ -157,13 +197,20 @@ def _between_groups(
     mean = moments.pivot + offset
     shift = np.where(whole, np.rint(mean / moments.unit) * moments.unit, mean).astype(dtype)
     shift = np.where(np.abs(mean) * np.sqrt(n) <= length, 0.0, shift.astype(float))
-    return _Observed(difference, error, length, s, q, shift, (moments.pivot - shift) + offset)
+    rest = (moments.pivot - shift) + offset
+    return _Observed(difference, error, length, np.sqrt(n0 * n1 / n), s, q, shift, rest)
 
 
-def _weights(spread: Floats, live: NDArray[np.bool_]) -> tuple[Floats, float]:
-    """Each column's spread as a share of the largest, and that largest. None is quite zero."""
-    heaviest = float(spread[live].max())
-    return np.maximum(spread / heaviest, np.finfo(float).tiny), heaviest
+def _critical(freedom: Floats, tail_freedom: Floats, columns: int) -> Floats:
+    """The t / sqrt(freedom + t^2) that Bonferroni's rule asks of normal data at 5%.
+
+    Columns are compared as multiples of it. Otherwise those with the most gaps, whose t has the
+    longest tails, would rule the maximum. Any weights that the values do not sway are valid, so
+    Wallace's approximation of Student's distribution is close enough.
+    """
+    z = NormalDist().inv_cdf(0.025 / columns) * (8 * tail_freedom + 3) / (8 * tail_freedom + 1)
+    t_squared = tail_freedom * np.expm1(z**2 / tail_freedom)
+    return np.sqrt(t_squared / (freedom + t_squared))
 
 
 def _tolerance(samples: Samples, summed: int, s: Floats, q: Floats, peak: Floats) -> Floats:
@@ -189,33 +236,39 @@ def _rounding(samples: Samples, summed: int) -> tuple[float, float]:
     return sums, 2.0**-52 * (2**12 + samples.n**1.5)
 
 
-def _welch(n0: int, n1: int) -> tuple[float, float, float]:
+def _welch(n0: Floats, n1: Floats) -> tuple[Floats, Floats, Floats]:
     """Coefficients that make the score a multiple of t / sqrt(n - 2 + t^2), which is bounded."""
     k, freedom = 1 / n0 + 1 / n1, n0 + n1 - 2
     a0, a1 = freedom / (k * n0 * (n0 - 1)), freedom / (k * n1 * (n1 - 1))
-    return a0, a1 - a0, k - a0 / n0 - a1 / n1
+    equal = n0 == n1
+    return np.where(equal, 1, a0), a1 - a0, np.where(equal, 0, k - a0 / n0 - a1 / n1)
 
 
 def _moments(
     samples: Samples, marked: NDArray[np.bool_], pool: Executor
-) -> tuple[Moments, Moments]:
-    """Of the values as given; and of their residuals, which are zeros without covariates."""
+) -> tuple[Moments, Moments, Floats]:
+    """Of the values as given; and of their residuals, which are zeros without covariates. Then
+    what `Samples.adjust` says of each column's model."""
     kind = np.finfo(samples.dtype)
     finest = min(1 / 8, sum(_rounding(samples, int(marked.sum()))) / _HARMLESS)
     limits = Limits(kind.maxexp - 8, float(finest), 4 * kind.eps)
     given, adjusted = np.zeros((2, len(Moments._fields), samples.p))
+    model = np.ones((2, samples.p))
+    model[0] = samples.marked is not None  # an intercept
 
     def of_panel(columns: slice) -> None:
         x, found = samples.unadjusted(columns), Moments(*given[:, columns])
         samples.loops.moments(x, marked, limits, found)
         if samples.minus is not None:  # differences carry the rounding of what was subtracted
-            found.peak[:] += found.unit * np.abs(samples.stored(columns).astype(float)).max(axis=0)
+            sizes = np.abs(samples.stored(columns).astype(float))
+            found.peak[:] += found.unit * np.fmax.reduce(sizes, axis=0, initial=0)
         if samples.adjustment:
-            samples.loops.moments(samples.adjust(x), marked, limits, Moments(*adjusted[:, columns]))
+            model[:, columns] = samples.adjust(x)
+            samples.loops.moments(x, marked, limits, Moments(*adjusted[:, columns]))
 
     fitting = _PANEL_BYTES // (samples.n * np.dtype(samples.dtype).itemsize)
     list(pool.map(of_panel, samples.panels(16 * max(1, min(fitting, _PANEL_COLUMNS) // 16))))
-    return Moments(*given), Moments(*adjusted)
+    return Moments(*given), Moments(*adjusted), model
 
 
 def _as_rounded_as(given: Moments, residuals: Moments) -> Moments:

@@ -46,7 +46,13 @@ class Permutation:
         if X.ndim != 2 or len(X) != _ROWS or not 0 < X.shape[1] <= _TILE_COLUMNS[1]:
             raise InputError(f"Send 'X' as {_ROWS} rows of up to {_TILE_COLUMNS[1]:,} columns.")
         found = permutation_test(
-            X, _GROUPS, n_resamples=_RESAMPLES, seed=_SEED, backend=self._backend, threads=1
+            X,
+            _GROUPS,
+            "mean_diff",
+            n_resamples=_RESAMPLES,
+            seed=_SEED,
+            backend=self._backend,
+            threads=1,
         )
         return {"reached": np.rint(found.pvalue * (_RESAMPLES + 1) - 1).astype(np.int32)}
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled
+from helpers.permutation._cpu.gaps import add_swaps, find_tiles_gaps, new_gaps
 from helpers.permutation._cpu.quantise import quantise
 from helpers.permutation._cpu.screen import Test, screen
 from helpers.permutation._cpu.screen_welch import screen_welch
@@ -22,7 +23,7 @@ from helpers.permutation._cpu.tables import (
     new_tile,
     sum_subsets,
 )
-from helpers.permutation._job import Job, Tally, even_size
+from helpers.permutation._job import Drawn, Job, Tally, even_size
 from helpers.permutation._survey import Columns
 from helpers.system.stages import Stages
 
@@ -36,16 +37,19 @@ Array = NDArray[Any]
 def tally(job: Job, first: int, count: int) -> Tally:
     samples, n = job.samples, job.samples.n
     with job.stages("relabel"):
-        test = _test(job, first, count)
+        drawn = job.relabellings(first, count)
+        test = _test(job, drawn)
     batch = min(count, job.batch or even_size(count, _BATCH))
     columns = Columns._make(np.pad(values, (0, -samples.p % LANES)) for values in job.columns)
     columns.length[samples.p :], columns.threshold[samples.p :] = 1, np.inf
+    welch = True if job.score.welch else None
     counts, stop = np.zeros(len(columns.length), np.int64), Event()
     panels = _panels(job, count)
     width, waiting = panels[0].stop, deque(panels)
 
     def work(steps: Stages) -> NDArray[np.float64]:
-        tile, maxima = new_tile(n, batch, samples.dtype), np.full(count, -np.inf)
+        gaps = new_gaps(drawn.lineup, samples.dtype) if drawn.lineup else None
+        tile, maxima = new_tile(n, batch, samples.dtype, bool(gaps)), np.full(count, -np.inf)
         x = aligned_zeros((n, width), samples.dtype)
         run = partial(_tally_in_steps, steps) if job.stages.recording else _tally_panel
         while not stop.is_set():
@@ -55,7 +59,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
                 break
             with steps("copy"):
                 samples.panel(panel, x)
-            run(x, columns.part(panel), test, job.score.welch, tile, counts[panel], maxima)
+            run(x, columns.part(panel), test, welch, gaps, tile, counts[panel], maxima)
             job.done(count * (min(panel.stop, samples.p) - panel.start))
         return maxima
 
@@ -68,7 +72,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
     for steps in each_threads:  # these are parts of "kernel"
         for step, seconds in steps.seconds.items():
             job.stages.seconds[step] += seconds / len(each_threads)
-    return counts[: samples.p], maxima
+    return Tally(counts[: samples.p], count, maxima)
 
 
 def _panels(job: Job, count: int) -> list[slice]:
@@ -81,17 +85,15 @@ def _panels(job: Job, count: int) -> list[slice]:
     return [slice(LANES * start, LANES * stop) for start, stop in pairwise(edges)]
 
 
-def _test(job: Job, first: int, count: int) -> Test:
-    stream = job.stream
-    bits, divisors = job.relabellings(first, count)
-    chances = stream.chances()
+def _test(job: Job, drawn: Drawn) -> Test:
+    bits, divisors, _ = drawn
+    chances = job.stream.chances(bits)
     padded = np.empty(0) if chances is None else np.pad(chances, (0, LANES))
     return Test(
         bits.view(np.uint32),
         job.pool.submit(by_sweep, bits).result(),
-        divisors=np.ones(count) if divisors is None else divisors,
+        divisors=np.ones(len(bits)) if divisors is None else divisors,
         chances=padded.astype(job.samples.dtype),
-        marked=0 if stream.marks is None else int(stream.marks.sum()),
         two_sided=job.score.two_sided,
         adjusted=divisors is not None,
     )
@@ -99,23 +101,33 @@ def _test(job: Job, first: int, count: int) -> Test:
 
 @compiled
 def _tally_panel(
-    x: Array, columns: Columns, test: Test, welch: Any, tile: Tile, counts: Array, maxima: Array
+    x: Array,
+    columns: Columns,
+    test: Test,
+    welch: Any,
+    gaps: Any,
+    tile: Tile,
+    counts: Array,
+    maxima: Array,
 ) -> None:
     """Add to `counts` and raise `maxima`, for columns of x that are padded to whole tiles.
 
-    `welch` is three coefficients or None. As an argument of its own, it lets Numba compile only
-    the screen that is used.
+    `welch` and `gaps` may be None. Numba then compiles only the steps that are used.
     """
     squares: Any = np.bool_(welch is not None)
     for j in range(0, len(counts), HALF if squares else LANES):
         quantise(x, columns, j, squares, test.chances, tile)
+        if gaps is not None:
+            find_tiles_gaps(x, columns, j, squares, gaps, tile)
         for first in range(0, len(maxima), len(tile.sums)):
             count = min(len(tile.sums), len(maxima) - first)
             sum_subsets(test.words, first, count, tile)
+            if gaps is not None:
+                add_swaps(gaps, squares, first, count, tile)
             if welch is None:
                 screen(tile, columns, j, test, first, count, counts, maxima)
             else:
-                screen_welch(tile, columns, j, test, welch, first, count, counts, maxima)
+                screen_welch(tile, columns, j, test, first, count, counts, maxima)
 
 
 def _tally_in_steps(
@@ -124,20 +136,24 @@ def _tally_in_steps(
     columns: Columns,
     test: Test,
     welch: Any,
+    gaps: Any,
     tile: Tile,
     counts: Array,
     maxima: Array,
 ) -> None:
     """`_tally_panel` for a profile: Python calls each step, which takes a little longer."""
-    for j in range(0, len(counts), HALF if welch else LANES):
+    squares, judge = bool(welch), screen_welch if welch else screen
+    for j in range(0, len(counts), HALF if squares else LANES):
         with steps("quantise"):
-            quantise(x, columns, j, welch is not None, test.chances, tile)
+            quantise(x, columns, j, squares, test.chances, tile)
+            if gaps:
+                find_tiles_gaps(x, columns, j, squares, gaps, tile)
         for first in range(0, len(maxima), len(tile.sums)):
             count = min(len(tile.sums), len(maxima) - first)
             with steps("sums"):
                 sum_subsets(test.words, first, count, tile)
+            if gaps:
+                with steps("swaps"):
+                    add_swaps(gaps, squares, first, count, tile)
             with steps("screen"):
-                if welch is None:
-                    screen(tile, columns, j, test, first, count, counts, maxima)
-                else:
-                    screen_welch(tile, columns, j, test, welch, first, count, counts, maxima)
+                judge(tile, columns, j, test, first, count, counts, maxima)

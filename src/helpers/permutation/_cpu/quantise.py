@@ -9,7 +9,6 @@ from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._cpu.tables import HALF, LANES, LARGEST, SPARSE, SWEEP, Tile
 from helpers.permutation._simd import (
     absolute,
-    as_bits,
     cast,
     interleave,
     keep,
@@ -18,6 +17,7 @@ from helpers.permutation._simd import (
     nearest,
     store,
     total,
+    where,
 )
 from helpers.permutation._survey import Columns
 
@@ -55,9 +55,9 @@ def quantise(x: Array, columns: Columns, j: int, squares: bool, chances: Array, 
 
 @inlined
 def _y(x: Array, i: int, j: int, unit: Any, shift: Any, squared: bool, precision: Any) -> Any:
-    """Row i of 16 columns from j. Those that are left out may hold NaN, and give zero."""
+    """Row i of 16 columns from j. A gap gives zero, and so does a column that is left out."""
     y = cast(load(x, i * x.shape[1] + j, HALF), precision) * cast(unit, precision)
-    y = keep(y - cast(shift, precision), as_bits(absolute(unit) > 0))
+    y = where(y == y, y - cast(shift, precision), 0)
     return y * y if squared else y
 
 

@@ -44,7 +44,6 @@ class Test(NamedTuple):
     words: Array  # the same, by sweep
     divisors: Array  # a relabelling's score is its S over this; 1 without covariates
     chances: Array  # empty where only the worst case bounds the remainders
-    marked: int  # samples in the marked group; 0 for signs
     two_sided: bool
     adjusted: bool  # for covariates
 
@@ -67,13 +66,11 @@ def screen(
     suspects = _count_roughly(tile, divisors, best, test.two_sided, reached)
     _queue(tile, suspects, divisors, best, test.two_sided, reached, queued)
     for lane in range(LANES):  # a lane at a time, so that its remainders stay in the cache
-        length, null_sum = columns.length[j + lane], _null_sum(tile, lane, columns, j, test)
+        length, null_sum = columns.length[j + lane], _null_sum(tile, lane, columns, j)
         for k in range(queued[lane]):
             r, uncounted = tile.queues[lane, k] >> 1, tile.queues[lane, k] & 1
             if k + 1 < queued[lane]:
-                following = (first + (tile.queues[lane, k + 1] >> 1)) * test.bits.shape[1]
-                for word in range(0, test.bits.shape[1], 16):
-                    prefetch(test.bits, following + word)
+                fetch_bits(test.bits, first + (tile.queues[lane, k + 1] >> 1))
             score = exact_sum(tile, lane, r, test.bits, first + r) - null_sum
             score = (abs(score) if test.two_sided else score) / (length * divisors[r])
             reached[lane] += uncounted & (score >= columns.threshold[j + lane])
@@ -115,7 +112,7 @@ def _queue(
     reached: Array,
     queued: Array,
 ) -> None:
-    """Queue each sum that must be made exact as 2 r, plus 1 if its count is taken back."""
+    """Queue each sum that must be made exact."""
     gauges = tile.gauges
     for r in suspects:
         distance, short = _read(tile.sums, r, gauges, divisors[r], two_sided)
@@ -125,12 +122,24 @@ def _queue(
         doubtful, rivals = as_bits(doubt > 0), as_bits(score + margin > best[r] * divisors[r])
         if rivals & (rivals - 1):  # of several, only those near the top can win
             rivals &= as_bits(score + margin >= largest(score - absolute(margin)))
-        lanes = doubtful | rivals
-        while lanes:
-            lane = trailing_zeros(lanes)
-            tile.queues[lane, queued[lane]] = 2 * r + (doubtful >> lane & 1)
-            queued[lane] += 1
-            lanes &= lanes - 1
+        enqueue(tile.queues, queued, r, doubtful, rivals)
+
+
+@inlined
+def enqueue(queues: Array, queued: Array, r: int, doubtful: int, rivals: int) -> None:
+    """Each lane that is one or the other gets 2 r, plus 1 if its count was taken back."""
+    lanes = doubtful | rivals
+    while lanes:
+        lane = trailing_zeros(lanes)
+        queues[lane, queued[lane]] = 2 * r + (doubtful >> lane & 1)
+        queued[lane] += 1
+        lanes &= lanes - 1
+
+
+@inlined
+def fetch_bits(bits: Array, row: int) -> None:
+    for word in range(0, bits.shape[1], 16):
+        prefetch(bits, row * bits.shape[1] + word)
 
 
 @inlined
@@ -143,9 +152,10 @@ def _read(sums: Array, r: int, gauges: Array, divisor: float, two_sided: bool) -
 
 
 @inlined
-def _null_sum(tile: Tile, lane: int, columns: Columns, j: int, test: Test) -> float:
+def _null_sum(tile: Tile, lane: int, columns: Columns, j: int) -> float:
     """The sum of y at which the score is zero."""
-    return test.marked * columns.rest[j + lane] if test.marked else tile.total[lane] / 2
+    marked = columns.marked[j + lane]
+    return marked * columns.rest[j + lane] if marked else tile.total[lane] / 2
 
 
 @inner
@@ -155,7 +165,7 @@ def _set_gauges(tile: Tile, columns: Columns, j: int, test: Test) -> None:
     for lane in range(LANES):
         length, weight = columns.length[j + lane], columns.weight[j + lane]
         scale, least, most = tile.scale[lane], tile.least[lane], tile.most[lane]
-        centre = _null_sum(tile, lane, columns, j, test) * scale - tile.base[lane]
+        centre = _null_sum(tile, lane, columns, j) * scale - tile.base[lane]
         centre -= (least + most) / 2
         reach = columns.threshold[j + lane] * length * scale
         error = (most - least) / 2 + SLACK / 4 * highest

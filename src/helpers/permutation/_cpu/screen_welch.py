@@ -1,35 +1,43 @@
-"""The screen for Welch's t, whose score needs each relabelling's sum of squares too."""
+"""The screen for Welch's t, whose score S / sqrt(V) needs each relabelling's sum of squares too.
+
+It works as `screen` does. To do without roots and quotients, it holds S |S| against V times the
+threshold's signed square.
+
+V = a + b Q + c S^2 is written as level + b P - tilt S + c S^2, where P is the sum of
+(y / length)^2: squares of y stay whole or sparse where y is, and those of z would not.
+"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.permutation._compiling import compiled, inlined
-from helpers.permutation._cpu.screen import SLACK, Test
+from helpers.permutation._compiling import compiled, inlined, inner
+from helpers.permutation._cpu.screen import SLACK, Test, enqueue, fetch_bits
 from helpers.permutation._cpu.tables import HALF, LANES, Tile, exact_sum
 from helpers.permutation._simd import (
     absolute,
+    any_negative,
     as_bits,
     cast,
     larger,
+    largest,
     load,
+    multiply_add,
+    signs,
     sqrt,
     store,
-    trailing_zeros,
+    where,
 )
 from helpers.permutation._survey import Columns
 
+# Where each gauge starts. S is (sum - offset) * slope, give or take its band, and V is off by no
+# more than its own. The bar is the threshold's signed square.
+_S_OFFSET, _S_SLOPE, _S_BAND, _P_SLOPE, _LEVEL, _TILT, _C, _V_BAND = range(0, 8 * HALF, HALF)
+_BAR, _WEIGHT, _PENALTY = range(8 * HALF, 11 * HALF, HALF)
+_FAR = 1e15  # beyond any score, and its square is still a float32
+
 Array = NDArray[Any]
-
-
-@inlined
-def _linear(tile: Tile, lane: int, centre: float, factor: float) -> tuple[float, float, float]:
-    """(sum of y - centre) * factor is (sums - offset) * slope, give or take the band."""
-    offset = centre * tile.scale[lane] - tile.base[lane] - (tile.least[lane] + tile.most[lane]) / 2
-    slope = factor / tile.scale[lane]
-    # Rounding the offset adds up to a half to the band; a hundredth more is to spare.
-    return np.rint(offset), slope, ((tile.most[lane] - tile.least[lane]) / 2 + 0.51) * slope
 
 
 @compiled
@@ -38,60 +46,129 @@ def screen_welch(
     columns: Columns,
     j: int,
     test: Test,
-    welch: tuple[float, float, float],
     first: int,
     count: int,
     counts: Array,
     maxima: Array,
 ) -> None:
-    # The spread a + b Q + c S^2 is written as level + b P - tilt S + c S^2, where P is the sum of
-    # (y / length)^2: squares of y stay whole or sparse where y is, and those of z would not.
-    a, b, c = welch
-    # S is (sum - s_offset) * s_slope, give or take s_band, and b P is found likewise.
-    s_offset, p_offset = np.empty(HALF, np.int32), np.empty(HALF, np.int32)
-    s_slope, p_slope = np.empty(HALF, np.float32), np.empty(HALF, np.float32)
-    s_band, spread_band = np.empty(HALF, np.float32), np.empty(HALF, np.float32)
-    level, tilt = np.empty(HALF, np.float32), np.empty(HALF, np.float32)
-    threshold = np.empty(HALF, np.float32)
-    penalty = np.empty(HALF, np.float32)  # keeps a column that is left out from being the maximum
-    reached = np.zeros(HALF, np.int32)
-    for lane in range(HALF):
-        length, rest = columns.length[j + lane], columns.rest[j + lane]
-        s_offset[lane], s_slope[lane], s_error = _linear(tile, lane, test.marked * rest, 1 / length)
-        p_offset[lane], p_slope[lane], p_error = _linear(tile, HALF + lane, 0.0, b / length**2)
-        its_level, its_tilt = a - b * test.marked * (rest / length) ** 2, 2 * b * rest / length
-        level[lane], tilt[lane], s_band[lane] = its_level, its_tilt, s_error
-        spread_band[lane] = p_error + abs(its_tilt) * s_error + SLACK * (a + 4 * (a - its_level))
-        threshold[lane] = columns.threshold[j + lane]
-        penalty[lane] = 0 if columns.weight[j + lane] else -np.inf
-
-    for r in range(count):
-        s = cast(load(tile.sums, r * LANES, HALF) - load(s_offset, 0, HALF), np.float32)
-        p = cast(load(tile.sums, r * LANES + HALF, HALF) - load(p_offset, 0, HALF), np.float32)
-        s, p = s * load(s_slope, 0, HALF), p * load(p_slope, 0, HALF)
-        size, band = absolute(s), load(s_band, 0, HALF)
-        spread = load(level, 0, HALF) + p + s * (s * c - load(tilt, 0, HALF))
-        doubt = load(spread_band, 0, HALF) + (size + size + band) * band * abs(c)
-        doubt = doubt + (absolute(p) + size * size * abs(c)) * (4 * SLACK)
-        root, low_root = sqrt(larger(spread, 1e-30)), sqrt(larger(spread - doubt, 1e-36))
-        score = (size if test.two_sided else s) / root
-        band = (size + band) / low_root - absolute(score) * (1 - SLACK)
-        ceiling = score + band + load(penalty, 0, HALF)
-        sure = score - band >= load(threshold, 0, HALF)
-        store(reached, 0, load(reached, 0, HALF) + cast(sure, np.int32))
-        doubtful = as_bits((ceiling >= load(threshold, 0, HALF)) ^ sure)
-        lanes = doubtful | as_bits(ceiling > maxima[first + r])
-        while lanes:
-            lane = trailing_zeros(lanes)
-            length, rest = columns.length[j + lane], columns.rest[j + lane]
+    """Judge `tile.sums`, which hold `count` relabellings from `first`, for 16 columns from j."""
+    _set_gauges(tile, columns, j)
+    best = maxima[first : first + count]
+    reached, queued = np.zeros(HALF, np.int32), np.zeros(HALF, np.int64)
+    suspects = _count_roughly(tile, best, test.two_sided, reached)
+    _queue(tile, suspects, best, test.two_sided, reached, queued)
+    for lane in range(HALF):  # a lane at a time, so that its remainders stay in the cache
+        at = j + lane
+        length, rest, marked = columns.length[at], columns.rest[at], columns.marked[at]
+        for k in range(queued[lane]):
+            r, uncounted = tile.queues[lane, k] >> 1, tile.queues[lane, k] & 1
+            if k + 1 < queued[lane]:
+                fetch_bits(test.bits, first + (tile.queues[lane, k + 1] >> 1))
             sum_y = exact_sum(tile, lane, r, test.bits, first + r)
             sum_yy = exact_sum(tile, HALF + lane, r, test.bits, first + r)
-            exact = (sum_y - test.marked * rest) / length
-            q = (sum_yy - 2 * rest * sum_y + test.marked * rest**2) / length**2
-            exact /= np.sqrt(max(a + b * q + c * exact**2, 1e-30))
-            exact = abs(exact) if test.two_sided else exact
-            counts[j + lane] += (doubtful >> lane) & (exact >= columns.threshold[j + lane])
-            maxima[first + r] = max(maxima[first + r], exact)
-            lanes &= (lanes - 1) & (doubtful | as_bits(ceiling > maxima[first + r]))
+            s = (sum_y - marked * rest) / length
+            q = (sum_yy - 2 * rest * sum_y + marked * rest**2) / length**2
+            v = columns.a[at] + columns.b[at] * q + columns.c[at] * s**2
+            score = (abs(s) if test.two_sided else s) / np.sqrt(max(v, 1e-30))
+            reached[lane] += uncounted & (score >= columns.threshold[at])
+            best[r] = max(best[r], score * columns.weight[at])
+        counts[at] += reached[lane]
+
+
+@inner
+def _count_roughly(tile: Tile, best: Array, two_sided: bool, reached: Array) -> Array:
+    """Count every sum as it stands, and give the relabellings that need a second look."""
+    sums, gauges, suspects, listed = tile.sums, tile.gauges, tile.suspects, 0
+    counted = load(reached, 0, HALF)
+    weight = load(gauges, _WEIGHT, HALF)
+    weight, penalty = weight * weight, load(gauges, _PENALTY, HALF)
+    for r in range(len(best)):
+        _, v, square, error = _read(sums, r, gauges, two_sided)
+        short, doubt = _judge(gauges, v, square, error)
+        counted = counted + signs(short)
+        leader = np.float32(max(best[r], -_FAR))
+        bar = multiply_add(load(gauges, _V_BAND, HALF), -leader * leader, penalty)
+        bar = multiply_add(v, leader * abs(leader), bar)
+        behind = multiply_add(-(square + error), weight, bar)
+        suspects[np.uint64(listed)] = r  # the next overwrites it, unless it is one
+        listed += any_negative(doubt, behind)
+    store(reached, 0, counted)
+    return suspects[:listed]
+
+
+@inner
+def _queue(
+    tile: Tile, suspects: Array, best: Array, two_sided: bool, reached: Array, queued: Array
+) -> None:
+    """Queue each pair of sums that must be made exact."""
+    gauges = tile.gauges
+    weight, s_band = load(gauges, _WEIGHT, HALF), load(gauges, _S_BAND, HALF)
+    for r in suspects:
+        s, v, square, error = _read(tile.sums, r, gauges, two_sided)
+        short, doubt = _judge(gauges, v, square, error)
+        store(reached, 0, load(reached, 0, HALF) - (signs(doubt) & signs(short)))
+        least = sqrt(larger(v - load(gauges, _V_BAND, HALF), 1e-30))
+        most = sqrt(larger(v + load(gauges, _V_BAND, HALF), 1e-30))
+        high, low = s + s_band, s - s_band
+        high = where(weight > 0, weight * high / where(high > 0, least, most), -np.inf)
+        low = where(weight > 0, weight * low / where(low > 0, most, least), -np.inf)
+        rivals = as_bits(high > best[r]) & as_bits(high >= largest(low))
+        enqueue(tile.queues, queued, r, as_bits(signs(doubt) > 0), rivals)
+
+
+@inlined
+def _read(sums: Array, r: int, gauges: Array, two_sided: bool) -> tuple[Any, Any, Any, Any]:
+    """Each lane's S, V and S |S|, and how far the last may be off."""
+    s = cast(load(sums, r * LANES, HALF), np.float32) - load(gauges, _S_OFFSET, HALF)
+    s = s * load(gauges, _S_SLOPE, HALF)
+    p = cast(load(sums, r * LANES + HALF, HALF), np.float32)
+    v = multiply_add(p, load(gauges, _P_SLOPE, HALF), load(gauges, _LEVEL, HALF))
+    v = multiply_add(s, multiply_add(s, load(gauges, _C, HALF), load(gauges, _TILT, HALF)), v)
+    size, band = absolute(s), load(gauges, _S_BAND, HALF)
+    if two_sided:
+        s = size
+    return s, v, s * size, multiply_add(size, band + band, band * band)
+
+
+@inlined
+def _judge(gauges: Array, v: Any, square: Any, error: Any) -> tuple[Any, Any]:
+    """Both are negative where the answer is yes: has the lane reached its threshold, and is that
+    in doubt?"""
+    bar = load(gauges, _BAR, HALF)
+    short = multiply_add(bar, v, -square)
+    return short, absolute(short) - multiply_add(absolute(bar), load(gauges, _V_BAND, HALF), error)
+
+
+@inner
+def _set_gauges(tile: Tile, columns: Columns, j: int) -> None:
+    gauges = tile.gauges
     for lane in range(HALF):
-        counts[j + lane] += reached[lane]
+        at = j + lane
+        if not columns.weight[at]:  # it never reaches its bar, and is never a rival
+            gauges[lane::HALF] = 0
+            gauges[_LEVEL + lane], gauges[_BAR + lane], gauges[_PENALTY + lane] = 1, 1, np.inf
+            continue
+        length, rest, marked = columns.length[at], columns.rest[at], columns.marked[at]
+        a, b, c, threshold = columns.a[at], columns.b[at], columns.c[at], columns.threshold[at]
+        s_offset, s_slope, s_band = _linear(tile, lane, marked * rest, 1 / length)
+        p_offset, p_slope, p_band = _linear(tile, HALF + lane, 0.0, b / length**2)
+        level, tilt = a - b * marked * (rest / length) ** 2, -2 * b * rest / length
+        largest_s = np.sqrt(marked)
+        largest_p = abs(b) * tile.total[HALF + lane] / length**2
+        s_band += SLACK / 4 * (abs(s_offset) * s_slope + largest_s)
+        v_band = p_band + (abs(tilt) + abs(c) * (2 * largest_s + s_band)) * s_band
+        v_band += SLACK * (abs(level) + largest_p + abs(tilt) * largest_s + abs(c) * marked)
+        gauges[_S_OFFSET + lane], gauges[_S_SLOPE + lane] = s_offset, s_slope
+        gauges[_S_BAND + lane], gauges[_V_BAND + lane] = s_band, v_band
+        gauges[_P_SLOPE + lane], gauges[_LEVEL + lane] = p_slope, level - p_offset * p_slope
+        gauges[_TILT + lane], gauges[_C + lane] = tilt, c
+        gauges[_BAR + lane] = threshold * abs(threshold)
+        gauges[_WEIGHT + lane], gauges[_PENALTY + lane] = columns.weight[at], 0
+
+
+@inlined
+def _linear(tile: Tile, lane: int, centre: float, factor: float) -> tuple[float, float, float]:
+    """(sum of y - centre) * factor is (sums - offset) * slope, give or take the band."""
+    offset = centre * tile.scale[lane] - tile.base[lane] - (tile.least[lane] + tile.most[lane]) / 2
+    slope = factor / tile.scale[lane]
+    return offset, slope, (tile.most[lane] - tile.least[lane]) / 2 * abs(slope)

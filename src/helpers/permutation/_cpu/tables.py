@@ -42,6 +42,7 @@ class Tile(NamedTuple):
     lifts: Array  # 16 words a sweep: added so that no sweep's sum is negative
     tables: Array
     sums: Array  # relabellings by lanes, int32
+    leftovers: Array  # the same, of rounding the swaps for gaps; empty without those
     suspects: Array  # the relabellings whose sums need a second look
     queues: Array  # lanes by relabellings: the sums that must be made exact
     gauges: Array  # what the screen holds each lane's sums against
@@ -60,7 +61,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     return raw[start : start + len(raw) - 64].view(dtype).reshape(shape)
 
 
-def new_tile(n: int, batch: int, dtype: Any) -> Tile:
+def new_tile(n: int, batch: int, dtype: Any, swaps: bool) -> Tile:
     sweeps = -(-n // SWEEP)
     return Tile(
         # Zeros follow its rows, for a last table.
@@ -72,10 +73,11 @@ def new_tile(n: int, batch: int, dtype: Any) -> Tile:
         lifts=aligned_zeros((sweeps, HALF), np.int32),
         tables=aligned_zeros((TABLES * _TABLE,), np.int32),
         sums=aligned_zeros((batch, LANES), np.int32),
+        leftovers=aligned_zeros((batch if swaps else 0, LANES), dtype),
         suspects=np.zeros(batch, np.int32),
         # At least `batch` long, and no multiple of two cache lines, for the same reason.
         queues=np.zeros((LANES, batch | 16), np.int32),
-        gauges=aligned_zeros((5 * LANES,), np.float32),
+        gauges=aligned_zeros((6 * LANES,), np.float32),
         scale=np.zeros(LANES),
         base=np.zeros(LANES),
         least=np.zeros(LANES),
@@ -158,4 +160,6 @@ def exact_sum(tile: Tile, lane: int, r: int, bits: Array, row: int) -> float:
             some = load(tile.remainders, lane * stride + 32 * word, 32)
             running = running + keep(some, bits[row, word])
         remainder = total(running)
+    if len(tile.leftovers):
+        remainder += tile.leftovers[r, lane]
     return (tile.sums[r, lane] + tile.base[lane] + remainder) / tile.scale[lane]

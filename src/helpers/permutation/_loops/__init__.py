@@ -1,6 +1,7 @@
 """The loops that every backend runs on the host, either compiled or in plain NumPy.
 
 `draws`, `panels` and `residuals` are compiled. Their twins in `uncompiled` give the same bits.
+`swaps`, for columns with gaps, has no twin.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,7 @@ class Loops(NamedTuple):
     enumerate_subsets: Callable[..., None]
     copy_columns: Callable[..., None]
     moments: Callable[..., None]
-    residualise: Callable[..., None]
+    residualise: Callable[..., Any]
     project: Callable[..., Any]
 
 

@@ -13,12 +13,14 @@ SIZED_FROM_SHARE = 0.05
 
 
 class Moments(NamedTuple):
-    """For each column, in multiples of 1 / unit. Group 1 is the marked one."""
+    """For each column, in multiples of 1 / unit. Group 1 is the marked one. Gaps are left out."""
 
     unit: Floats  # a power of two, so that squares neither overflow nor vanish
     peak: Floats  # the largest size of a value
     fraction: Floats  # the largest distance from a whole number, not scaled
     pivot: Floats
+    size0: Floats
+    size1: Floats
     mean0: Floats  # less the pivot
     mean1: Floats
     squares0: Floats  # about the group's mean
@@ -35,12 +37,13 @@ class Limits(NamedTuple):
     noise: Any  # a step below this share of its value is none, as between 0.1 + 0.2 and 0.3
 
 
-def spread(found: Moments, j: Any, n: int, marked: int) -> Any:
-    """The root mean square of what is summed: about the mean or, if all are marked, about zero."""
-    if marked == n:
+def spread(found: Moments, j: Any, signs: bool) -> Any:
+    """The root mean square of what is summed: about the mean or, for signs, about zero."""
+    n = np.maximum(found.size0[j] + found.size1[j], 1)
+    if signs:
         between = (found.pivot[j] + found.mean1[j]) ** 2
     else:
-        between = marked * (n - marked) / n**2 * (found.mean1[j] - found.mean0[j]) ** 2
+        between = found.size0[j] * found.size1[j] / n**2 * (found.mean1[j] - found.mean0[j]) ** 2
     return np.sqrt((found.squares0[j] + found.squares1[j]) / n + between)
 
 

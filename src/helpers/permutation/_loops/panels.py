@@ -12,6 +12,7 @@ from helpers.permutation._simd import load, prefetch, store
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
 
 _AHEAD = 8  # rows; they lie too far apart for the CPU to foresee
 
@@ -19,28 +20,39 @@ _spread, _step_rows = inlined(spread), inlined(step_rows)
 
 
 @compiled
-def copy_columns(matrix: Array, rows: NDArray[np.intp], start: int, width: int, out: Array) -> None:
-    """`out[:, :width] = matrix[rows, start : start + width]`, for contiguous arrays of one type."""
-    p, in_vectors = matrix.shape[1], width - width % 16
+def copy_columns(matrix: Array, rows: Indexes, columns: Indexes, out: Array) -> None:
+    """Those rows of those rising columns, to the left of `out`. Both arrays are contiguous."""
+    p, width = matrix.shape[1], len(columns)
     for i in range(len(rows)):
-        at, later = rows[i] * p + start, rows[min(i + _AHEAD, len(rows) - 1)] * p + start
-        for j in range(0, in_vectors, 16):
-            prefetch(matrix, later + j)
-            store(out, i * out.shape[1] + j, load(matrix, at + j, 16))
-        for j in range(in_vectors, width):
-            out[i, j] = matrix[rows[i], start + j]
+        at, later = rows[i] * p, rows[min(i + _AHEAD, len(rows) - 1)] * p
+        for j in range(0, width, 16):
+            prefetch(matrix, later + columns[j])
+            if j + 16 <= width and columns[j + 15] == columns[j] + 15:
+                store(out, i * out.shape[1] + j, load(matrix, at + columns[j], 16))
+            else:
+                for k in range(j, min(j + 16, width)):
+                    out[i, k] = matrix[rows[i], columns[k]]
 
 
 @compiled
 def moments(x: Array, marked: NDArray[np.bool_], limits: Limits, found: Moments) -> None:
     """Fill `found`, which holds zeros."""
     _scale(x, limits.exponent, found)
-    _sum_group(x, marked, np.bool_(False), found, found.mean0, found.squares0)
-    _sum_group(x, marked, np.bool_(True), found, found.mean1, found.squares1)
-    finest, count = np.empty(x.shape[1], x.dtype), marked.sum()
+    _sum_group(x, marked, np.bool_(False), found, found.size0, found.mean0, found.squares0)
+    _sum_group(x, marked, np.bool_(True), found, found.size1, found.mean1, found.squares1)
+    finest, signs = np.empty(x.shape[1], x.dtype), marked.all()
     for j in range(len(finest)):
-        finest[j] = limits.finest * _spread(found, j, len(x), count) / found.unit[j]
+        finest[j] = limits.finest * _spread(found, j, signs) / found.unit[j]
     _count_fine_steps(x, finest, limits.noise, found)
+
+
+@inner
+def first_value(x: Array, j: int) -> float:
+    """Of column j, past any gaps."""
+    for i in range(len(x)):
+        if not np.isnan(x[i, j]):
+            return x[i, j]
+    return 0.0
 
 
 @inner
@@ -55,30 +67,39 @@ def _scale(x: Array, largest_exponent: int, found: Moments) -> None:
         exponent = math.frexp(np.float64(peak[j]))[1] - 1 if 0 < peak[j] < np.inf else 0
         unit = math.ldexp(1.0, -min(max(exponent, -largest_exponent), largest_exponent))
         found.unit[j], found.peak[j], found.fraction[j] = unit, peak[j] * unit, fraction[j]
-        found.pivot[j] = x[0, j] * unit
+        found.pivot[j] = first_value(x, j) * unit
 
 
 @inner
 def _sum_group(
-    x: Array, marked: NDArray[np.bool_], group: Any, found: Moments, mean: Floats, about: Floats
+    x: Array,
+    marked: NDArray[np.bool_],
+    group: Any,
+    found: Moments,
+    size: Floats,
+    mean: Floats,
+    about: Floats,
 ) -> None:
     """A group is summed about its own first value, so that no common offset can cancel."""
-    (n, width), unit = x.shape, found.unit
-    pivot, sums, squares, size = np.zeros(width), np.zeros(width), np.zeros(width), 0
-    for i in range(n):
-        if marked[i] != group:
-            continue
-        if size == 0:
-            for j in range(width):
+    width, unit = x.shape[1], found.unit
+    pivot, sums, squares = np.zeros(width), np.zeros(width), np.zeros(width)
+    rows = np.flatnonzero(marked == group)
+    for j in range(width):
+        for i in rows:
+            if not np.isnan(x[i, j]):
                 pivot[j] = x[i, j] * unit[j]
-        size += 1
+                break
+    for i in rows:
         for j in range(width):
-            deviation = x[i, j] * unit[j] - pivot[j]
+            is_gap = np.isnan(x[i, j])
+            deviation = 0.0 if is_gap else x[i, j] * unit[j] - pivot[j]
+            size[j] += 0.0 if is_gap else 1.0
             sums[j] += deviation
             squares[j] += deviation * deviation
-    for j in range(width if size else 0):
-        mean[j] = (pivot[j] - found.pivot[j]) + sums[j] / size
-        about[j] = max(squares[j] - sums[j] ** 2 / size, 0.0)
+    for j in range(width):
+        if size[j]:
+            mean[j] = (pivot[j] - found.pivot[j]) + sums[j] / size[j]
+            about[j] = max(squares[j] - sums[j] ** 2 / size[j], 0.0)
 
 
 @inner

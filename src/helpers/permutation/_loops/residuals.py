@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.permutation._adjustment import is_explained
+from helpers.permutation._adjustment import NOTHING_LEFT, is_explained
 from helpers.permutation._compiling import compiled, inner
+from helpers.permutation._loops.panels import first_value
 from helpers.permutation._simd import keep, load, total
 
 Floats = NDArray[np.float64]
@@ -15,29 +16,39 @@ _is_explained = inner(is_explained)
 
 
 @compiled
-def residualise(x: NDArray[Any], basis: Floats, input_eps: float, has_intercept: bool) -> None:
-    """Replace each column by its residuals.
+def residualise(x: NDArray[Any], model: Floats, input_eps: float, has_intercept: bool) -> Floats:
+    """Replace each column by its residuals on the terms of `model` but the last, the group.
 
-    With an intercept, the first row is subtracted beforehand, so that no common offset can cancel.
+    Give two rows: how many of those terms each column's samples can tell apart, and the share of
+    the group's term that is then left. With an intercept, a column's first value is subtracted
+    beforehand, so that no common offset can cancel.
     """
-    n, width = x.shape
-    pivot, row = np.zeros(width), np.empty(width)
+    (n, width), terms = x.shape, len(model) - 1
+    pivot, row, gaps = np.zeros(width), np.empty(width), np.zeros(width)
     for j in range(width if has_intercept else 0):
-        pivot[j] = x[0, j]
-    fits, span, left = np.zeros((len(basis), width)), np.zeros(width), np.zeros(width)
+        pivot[j] = first_value(x, j)
+    fits, span, left = np.zeros((terms, width)), np.zeros(width), np.zeros(width)
     for i in range(n):
         for j in range(width):
-            row[j] = x[i, j] - pivot[j]
+            is_gap = np.isnan(x[i, j])
+            row[j] = 0.0 if is_gap else x[i, j] - pivot[j]
+            gaps[j] += 1.0 if is_gap else 0.0
             span[j] = np.fmax(span[j], abs(row[j]))
-        for term in range(len(basis)):
-            factor = basis[term, i]
+        for term in range(terms):
+            factor = model[term, i]
             for j in range(width):
                 fits[term, j] += factor * row[j]
+    kept, products = np.ones((2, width)), np.empty((terms + 1, terms + 1))
+    for j in range(width):
+        kept[0, j] = terms
+        if gaps[j]:
+            _multiply_terms(x, j, model, products)
+            kept[0, j], kept[1, j] = _solve(products, fits, j), products[terms, terms]
     for i in range(n):
         for j in range(width):
             row[j] = x[i, j] - pivot[j]
-        for term in range(len(basis)):
-            factor = basis[term, i]
+        for term in range(terms):
+            factor = model[term, i]
             for j in range(width):
                 row[j] -= factor * fits[term, j]
         for j in range(width):
@@ -46,7 +57,44 @@ def residualise(x: NDArray[Any], basis: Floats, input_eps: float, has_intercept:
     for j in range(width):
         if np.isfinite(fits[0, j]) and _is_explained(left[j], span[j], pivot[j], input_eps):
             for i in range(n):
-                x[i, j] = 0
+                x[i, j] *= 0  # a gap stays one
+    return kept
+
+
+@inner
+def _multiply_terms(x: NDArray[Any], j: int, model: Floats, products: Floats) -> None:
+    """Over the samples that have column j. Over all of them, that would be the identity."""
+    for a in range(len(model)):
+        for b in range(len(model)):
+            products[a, b] = a == b
+    for i in range(len(x)):
+        if np.isnan(x[i, j]):
+            for a in range(len(model)):
+                for b in range(a, len(model)):
+                    products[a, b] -= model[a, i] * model[b, i]
+
+
+@inner
+def _solve(products: Floats, fits: Floats, j: int) -> int:
+    """The normal equations of column j, by elimination in the upper triangle; and their rank.
+
+    A term that the gaps make redundant, such as a batch with no value, gets no coefficient.
+    """
+    terms, rank = len(fits), 0
+    for a in range(terms):
+        if products[a, a] > NOTHING_LEFT:
+            rank += 1
+            for b in range(a + 1, terms + 1):
+                factor = products[a, b] / products[a, a]
+                for c in range(b, terms + 1):
+                    products[b, c] -= factor * products[a, c]
+                if b < terms:
+                    fits[b, j] -= factor * fits[a, j]
+    for a in range(terms - 1, -1, -1):
+        for b in range(a + 1, terms):
+            fits[a, j] -= products[a, b] * fits[b, j]
+        fits[a, j] = fits[a, j] / products[a, a] if products[a, a] > NOTHING_LEFT else 0.0
+    return rank
 
 
 @compiled

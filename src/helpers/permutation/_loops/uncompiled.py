@@ -1,7 +1,8 @@
 """The compiled loops again in plain NumPy, for a job that is over before Numba has started.
 
 Each does what its namesake's docstring says, and gives the same bits: sums run in the same order.
-Only `project` may differ in its last digits, which the tolerance for ties covers.
+Only `project` may differ in its last digits, which the tolerance for ties covers. They know
+nothing of gaps, so a job with any is always compiled.
 """
 
 import math
@@ -69,8 +70,8 @@ def enumerate_subsets(out: Array, first: int, edges: Array, marks: Array) -> Non
             rank, left = np.where(taken, rank, rank - with_sample), left - taken
 
 
-def copy_columns(matrix: Array, rows: Array, start: int, width: int, out: Array) -> None:
-    out[:, :width] = matrix[rows, start : start + width]
+def copy_columns(matrix: Array, rows: Array, columns: Array, out: Array) -> None:
+    out[:, : len(columns)] = matrix[np.ix_(rows, columns)]
 
 
 def moments(x: Array, marked: Array, limits: Limits, found: Moments) -> None:
@@ -80,9 +81,10 @@ def moments(x: Array, marked: Array, limits: Limits, found: Moments) -> None:
         found.unit[:] = unit = np.ldexp(1.0, -exponent.clip(-limits.exponent, limits.exponent))
         found.peak[:], found.fraction[:] = peak * unit, _largest(x - np.rint(x))
         found.pivot[:] = x[0] * unit
+        found.size0[:], found.size1[:] = (~marked).sum(), marked.sum()
         _sum_group(x[~marked] * unit, found, found.mean0, found.squares0)
         _sum_group(x[marked] * unit, found, found.mean1, found.squares1)
-        finest = limits.finest * spread(found, slice(None), len(x), int(marked.sum())) / unit
+        finest = limits.finest * spread(found, slice(None), marked.all()) / unit
         _count_fine_steps(x, finest.astype(x.dtype), limits.noise, found)
 
 
@@ -106,7 +108,8 @@ def _count_fine_steps(x: Array, finest: Array, noise: Any, found: Moments) -> No
         found.fine_size[:] = _summed(np.where(counted, np.abs(x) * found.unit / fine, 0))
 
 
-def residualise(x: Array, basis: Array, input_eps: float, has_intercept: bool) -> None:
+def residualise(x: Array, model: Array, input_eps: float, has_intercept: bool) -> Array:
+    basis = model[:-1]
     with np.errstate(all="ignore"):  # such columns are reported later
         pivot = x[0].astype(float) if has_intercept else np.zeros(x.shape[1])
         rows = x - pivot
@@ -115,6 +118,7 @@ def residualise(x: Array, basis: Array, input_eps: float, has_intercept: bool) -
             rows -= term[:, None] * fit
         x[:] = rows
         x[:, np.isfinite(fits[0]) & is_explained(_largest(rows), span, pivot, input_eps)] = 0
+    return np.tile([[len(basis)], [1.0]], x.shape[1])
 
 
 def project(bits: Array, basis: Array) -> Array:

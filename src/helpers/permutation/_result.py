@@ -1,0 +1,89 @@
+"""What a test gives back, and what it says of the features that it treated differently."""
+
+import html
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from helpers.errors import listed
+from helpers.permutation._samples import Samples
+from helpers.permutation._survey import LEAST_VALUES, Survey
+
+
+@dataclass(frozen=True, eq=False)
+class PermutationResult:
+    """Each array has one value for each column of X."""
+
+    features: pd.Index
+    statistic: NDArray[np.float64]
+    pvalue: NDArray[np.float64]
+    pvalue_fwer: NDArray[np.float64]  # single-step max-T
+    pvalue_fdr: NDArray[np.float64]  # Benjamini-Hochberg
+    n_resamples: int  # relabellings used
+    exact: bool  # whether those were all that there are
+    backend: str
+    difference: NDArray[np.float64]  # of the means, adjusted for any covariates
+    spreads_differ: bool  # whether the p-values had to allow for that
+    notes: tuple[str, ...]  # on how the labels were drawn, and on the family of features
+
+    def to_frame(self) -> pd.DataFrame:
+        names = ("statistic", "pvalue", "pvalue_fwer", "pvalue_fdr", "difference")
+        index = self.features.to_flat_index().rename("feature")
+        return pd.DataFrame({name: getattr(self, name) for name in names}, index=index)
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        return self.to_frame().to_html(max_rows=20, show_dimensions=True) + notes
+
+
+def notes_on(
+    samples: Samples, found: Survey, tested: NDArray[np.bool_], spreads_differ: bool
+) -> Iterator[str]:
+    if adjustment := samples.adjustment:
+        within = f" within {listed(adjustment.within)}" if adjustment.within else ""
+        if adjustment.shuffled:
+            yield (
+                "The covariates tell the groups apart too well for labels to be drawn given them, "
+                f"so the labels' residuals were shuffled{within}."
+            )
+        elif adjustment.log_odds is not None:
+            yield f"Labels were exchanged{within} with odds that were fitted to the covariates."
+        elif within:
+            yield f"Labels were exchanged{within}."
+    if gappy := np.sum(found.has_gaps & tested):
+        yield f"{gappy:,} of the features were tested on only the samples that have a value."
+    if constant := np.sum(found.finite & ~found.too_few & ~tested):
+        explained = ", or are explained by the covariates" if adjustment else ""
+        yield (
+            f"{constant:,} of the features are constant{explained}. They get p = 1, and the "
+            f"family for pvalue_fwer and pvalue_fdr is the other {tested.sum():,}."
+        )
+    if spreads_differ:
+        which = "all the p-values" if adjustment else "pvalue_fwer and pvalue_fdr"
+        yield f"The groups differ in spread, and {which} allow for that."
+
+
+def warn_of_features(samples: Samples, found: Survey) -> None:
+    needs = f"{LEAST_VALUES} in each group"
+    if samples.marked is None:
+        needs = f"{LEAST_VALUES} {'values' if samples.minus is None else 'whole pairs'}"
+    if samples.adjustment:
+        needs += ", and more than the model has terms"
+    faults = [
+        (~found.finite, "hold an infinite value, so their results are NaN", ""),
+        (found.too_few, "have too few values, so their results are NaN", f" A test needs {needs}."),
+        (
+            found.blurred,
+            "hold values so huge that the rest are lost in rounding, so their p-values may be high",
+            " If those are codes for missing values, remove them.",
+        ),
+    ]
+    for where, fault, advice in faults:
+        if where.any():
+            which = listed(map(repr, samples.features[where].tolist()), most=5)
+            message = f"{where.sum():,} of the features {fault}: {which}.{advice}"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
