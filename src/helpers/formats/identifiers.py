@@ -1,4 +1,4 @@
-"""Column names that mean an id, such as SubjID, patient_no, FID and IID.
+"""Column names that mean an id, such as SubjID, patient_no, FID and IID, or that may, such as NO.
 
 A name that merely ends in those letters is none: BID is a gene, and lipid a measurement.
 """
@@ -6,23 +6,38 @@ A name that merely ends in those letters is none: BID is a gene, and lipid a mea
 import re
 from collections.abc import Sequence
 
-_UNIT = (
-    "sample|samp|subject|subj|sub|patient|pat|pt|participant|person|individual|indiv|ind|donor"
-    "|animal|mouse|specimen|record|case|row|run|user|study|family|fam|scan|usubj"
-)
-_ID = re.compile(
-    r"(?i:#|unnamed: \d+|index|no\.?|#?[fieuprs]?id|uuid|mrn|seqn|barcode|accession"
-    r"|sample|subject|subj|patient|participant|individual|donor|animal|mouse|row|case"
-    rf"|({_UNIT})[ _.-]?(id|no\.?|nr|num|number|code|#)"
-    r"|(cell|site|visit)id|.+[ _.-](id|identifier)|id[ _.-].*[a-z])"
+_PERSON = "subject|subj|patient|participant|individual"
+_SUBJECT = f"{_PERSON}|sub|pat|pt|person|indiv|ind|donor|animal|mouse|rat|pair|case|usubj"
+_UNIT = f"{_SUBJECT}|sample|samp|specimen|record|row|run|user|study|family|fam|scan"
+_NUMBERED = r"[ _.-]?(id|no\.?|nr|num|number|code|#)"
+_SURE = re.compile(
+    rf"(?i:#|unnamed: \d+|no\.|#?i?id|uuid|seqn|barcode|accession|sample|{_PERSON}"
+    rf"|({_UNIT}){_NUMBERED}|id[ _.-]({_UNIT})|(cell|site|visit)id|.+[ _.-](id|identifier))"
     r"|.*[a-z](ID|Id)"
 )
-_PARENTS = ("PAT", "MAT")  # in PLINK's tables, beside IID
+# Nitric oxide, the strong ion difference, a score, a gene, or a FRET donor's intensity.
+_UNSURE = re.compile(r"(?i)index|no|#?[feuprs]id|mrn|donor|animal|mouse|row|case|id[ _.-].*[a-z]")
+_BESIDE_IID = ("FID", "#FID", "SID", "PAT", "MAT")  # in PLINK's tables
+_OF_SUBJECTS = re.compile(
+    rf"(?i){_PERSON}|person|donor|animal|mouse|rat|pair|name|sample|#?[iesp]?id|mrn"
+    rf"|({_SUBJECT}|sample)({_NUMBERED}|[ _.-]?name)|id[ _.-]({_SUBJECT})"
+)
 
 
-def named_as_ids(names: Sequence[str]) -> set[int]:
-    """Their positions."""
-    parents = _PARENTS if "IID" in names else ()
-    # Most features' names end in a digit. Passing over those saves time among 60,000 genes.
-    likely = [i for i, name in enumerate(names) if not name[-1:].isdigit() or ": " in name]
-    return {i for i in likely if _ID.fullmatch(names[i]) or names[i] in parents}
+def named_as_ids(names: Sequence[str]) -> dict[int, bool]:
+    """Their positions, and for each whether the name can mean nothing else."""
+    plink = _BESIDE_IID if "IID" in names or "#IID" in names else ()
+    found = {}
+    for at, name in enumerate(names):
+        # Most features' names end in a digit. Passing over those saves time among 60,000 genes.
+        if name[-1:].isdigit() and ": " not in name:
+            continue
+        is_sure = name in plink or bool(_SURE.fullmatch(name))
+        if is_sure or _UNSURE.fullmatch(name):
+            found[at] = is_sure
+    return found
+
+
+def names_subjects(name: str) -> bool:
+    """Whether two samples with one value under this name are a pair, as with no plate_id."""
+    return bool(_OF_SUBJECTS.fullmatch(name))

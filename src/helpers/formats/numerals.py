@@ -1,6 +1,6 @@
 """Numbers from a table's cells, in whichever local format the table was saved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,12 +8,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from helpers.errors import ChoiceError
+from helpers.errors import ChoiceError, InputError
 from helpers.formats.tables import Table
 from helpers.formats.text import MISSING, THOUSANDS, decimal_marks, number_in
 
 _BLOCK_CELLS = 2**18  # converted at a time, so that no second copy of a large table is made
 _SPELT_MISSING = {*MISSING, *map(str.upper, MISSING), *map(str.title, MISSING)}
+
+
+class NotANumberError(InputError):
+    def __init__(self, place: str, cell: str, mark: str) -> None:
+        super().__init__(f"{place}: {cell!r} is not a number. Write one such as 12{mark}5.")
+        self._place, self.cell, self._mark = place, cell, mark
+
+    def __reduce__(self) -> tuple[type, tuple[str, ...]]:
+        return type(self), (self._place, self.cell, self._mark)
 
 
 def decimal_mark(table: Table, columns: Sequence[int], rows: Sequence[int] | None = None) -> str:
@@ -52,10 +61,12 @@ def read_numbers(
     rows: Sequence[int] | None = None,
     *,
     compact: bool = False,
+    missing: Collection[str] = (),
 ) -> NDArray[Any]:
     """`rows` by `columns` as float64, with NaN where a cell is empty or says that it is missing.
 
-    With `compact`, a large table of counts comes as int32, in half the room.
+    With `compact`, a large table of counts comes as int32, in half the room. `missing` has further
+    words for no value, in lower case.
     """
     shape = len(table if rows is None else rows), len(columns)
     is_large = shape[0] * shape[1] >= _BLOCK_CELLS
@@ -66,11 +77,11 @@ def read_numbers(
         cells = distinct.tolist()
         if not decimal and _has_a_mark(cells):
             decimal = decimal_mark(table, columns, rows)
-        numbers = _numbers(cells, mark := decimal or ".")
+        numbers = _numbers(cells, mark := decimal or ".", missing)
         if None in numbers:
             row, column = divmod(int(np.argmax(codes == numbers.index(None))), len(columns))
-            problem = f"{block[row, column]!r} is not a number. Write one such as 12{mark}5."
-            raise table.error(its_rows[row], columns[column], problem)
+            place = table.place(its_rows[row], columns[column])
+            raise NotANumberError(place, block[row, column], mark)
         parsed = np.array(numbers)
         if values.dtype == np.int32 and not all((abs(parsed) < 2**31) & (parsed == parsed.round())):
             values = values.astype(np.float64)
@@ -96,12 +107,19 @@ def _has_a_mark(cells: list[str]) -> bool:
     return "." in text or "," in text
 
 
-def _numbers(cells: list[str], mark: str) -> list[float | None]:
+def _numbers(cells: list[str], mark: str, missing: Collection[str]) -> list[float | None]:
     """Most tables hold only what `float` reads, which is ten times as quick as our patterns."""
-    text = "".join(cells)
-    if "_" not in text and THOUSANDS[mark] not in text:  # float() would read 1_2 as 12
+    if _suit_float(cells, mark):
         with suppress(ValueError):
             return list(map(float, cells))
+    if missing:
+        cells = ["" if cell.lower() in missing else cell for cell in cells]
+    if _suit_float(cells, mark):
         with suppress(ValueError):
             return [np.nan if x in _SPELT_MISSING else float(x.replace(mark, ".")) for x in cells]
     return [number_in(cell, mark) for cell in cells]
+
+
+def _suit_float(cells: list[str], mark: str) -> bool:
+    text = "".join(cells)
+    return "_" not in text and THOUSANDS[mark] not in text  # float() would read 1_2 as 12

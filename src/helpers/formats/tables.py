@@ -115,10 +115,10 @@ def records_of(
 def tabulated(
     found: Records, limits: Limits, expect: str | None, starts_at_header: bool = False
 ) -> Table:
-    name, rows = found.name, _within(limits, found)
+    name, rows = found.name, within(limits, found)
     if len(head := list(islice(rows, HEAD_ROWS))) < 2:
         raise InputError(f"{name}: no data. Give a header row and at least one row below it.")
-    (header_line, header), *below = head if starts_at_header else _from_header(head, expect)
+    (header_line, header), *below = head if starts_at_header else from_header(head, expect)
     if not below:
         raise InputError(f"{name}, line {header_line}: no rows follow the header. Add the data.")
     # R gives its row names no heading, so its rows are all one longer than its header.
@@ -171,14 +171,15 @@ def _frame(grid: Any, header: Sequence[str], lines: Sequence[int]) -> pd.DataFra
     return pd.DataFrame(grid, index, columns, dtype=object, copy=False)
 
 
-def _within(limits: Limits, found: Records) -> Iterator[Record]:
+def within(limits: Limits, found: Records) -> Iterator[Record]:
+    """The rows that are no comments. One that is too wide is refused before the next is read."""
     for row in found.rows:
         limits.check(found.name, columns=len(row.cells))
         if not row.is_comment():
             yield row
 
 
-def _from_header(head: list[Record], expect: str | None) -> list[Record]:
+def from_header(head: list[Record], expect: str | None) -> list[Record]:
     """It is the first row about as wide as the data; among those, the one that names `expect`."""
     counts = [len(row.cells) - row.cells.count("") for row in head]
     usual = sorted(counts)[len(counts) // 2]
