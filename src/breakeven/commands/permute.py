@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,13 +40,24 @@ def permute(
     block: Annotated[
         str | None, Option(help="Column within whose values labels are exchanged.")
     ] = None,
-    paired: Annotated[bool, Option("--paired", help="Pair by --block, or else by order.")] = False,
+    paired: Annotated[
+        bool,
+        Option("--paired", help="Pair by --block, or else by the subjects' ids, or else by order."),
+    ] = False,
     ignore: Annotated[
         list[str] | None, Option(help="Column to leave out, or a feature's row; may be repeated.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A measurement that looks like ids; may be repeated."),
     ] = None,
     features_in_rows: Annotated[
         bool, Option("--features-in-rows", help="A sample a column; --group then names a row.")
     ] = False,
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Where a first line of numbers leaves it open."),
+    ] = None,
     sheet: Annotated[str | None, Option(help="Of a workbook.")] = None,
     decimal: Annotated[
         Literal[".", ","] | None, Option(help="Where the table leaves it open.")
@@ -57,7 +69,7 @@ def permute(
         Option(
             metavar="SHEET",
             help="A table of samples, joined by id, whose columns --group, --block and --adjust "
-            "then name; or a CLS file.",
+            "may name too; or a CLS file.",
         ),
     ] = None,
     compare: Annotated[
@@ -77,6 +89,20 @@ def permute(
         Option(
             metavar="COLUMN", help="A covariate whose numbers are codes, such as batch 1, 2, 3."
         ),
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        Option(
+            metavar="VALUE",
+            help="A number or word that stands for no value, such as 0 or -999; may be repeated.",
+        ),
+    ] = None,
+    log2: Annotated[
+        bool,
+        Option("--log2", help="Test log2 of the measurements, for a log2 fold change."),
+    ] = False,
+    pseudocount: Annotated[
+        float | None, Option(help="Added to every measurement before --log2.")
     ] = None,
 ) -> None:
     """Permutation test of every feature. Writes CSV to stdout, and says on stderr what it did."""
@@ -106,6 +132,11 @@ def permute(
             decimal=decimal,
             adjust=adjust or [],
             adjust_categories=adjust_categories or [],
+            keep=keep or [],
+            header=header,
+            missing=missing or [],
+            log2=log2,
+            pseudocount=pseudocount,
         )
         try:
             design = read_design(file, request)
@@ -118,6 +149,8 @@ def permute(
         # Only now, so that the compiler can have the memory that held the table's text.
         from helpers.permutation import permutation_test
 
+        # The function goes by names alone. Here, what is an id has been settled.
+        warnings.filterwarnings("ignore", "X: .* may hold ids")
         try:
             result = permutation_test(
                 design.X,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from breakeven.readers.designs._labels import Labels, is_blank, key_for
+from breakeven.readers.designs._labels import Labels, key_for
 from helpers.errors import ChoiceError, listed
 from helpers.formats.numerals import read_numbers
 from helpers.formats.tables import Table
@@ -33,11 +33,11 @@ def read_covariate(
 ) -> Any:
     """Its value for each of those samples: numbers if all are, and otherwise categories."""
     texts = [labels.texts[sample] for sample in samples]
-    texts = texts if as_categories else _without_their_unit(texts)
+    texts = texts if as_categories else without_their_unit(texts)
     numeric = not as_categories and any(map(is_number, texts))
     for sample, text in zip(samples, texts, strict=True):
-        if is_blank(text) or (numeric and is_missing(text)):
-            raise labels.error(sample, f"the covariate is missing. {labels.if_blank}")
+        if labels.is_blank(text) or (numeric and is_missing(text)):
+            raise labels.lacking(sample, "covariate")
     if as_categories:
         key, spelling = key_for(texts), dict[Any, str]()  # so that 1 and 1.0 are one
         return pd.Categorical([spelling.setdefault(key(text), text) for text in texts])
@@ -67,7 +67,7 @@ def described(covariates: pd.DataFrame) -> str:
     return " and ".join(f"{name!r} ({kind(values)})" for name, values in covariates.items())
 
 
-def _without_their_unit(texts: list[str]) -> list[str]:
+def without_their_unit(texts: list[str]) -> list[str]:
     """Where all are numbers with the same one."""
     found = [match for text in texts if (match := _WITH_UNIT.fullmatch(text))]
     units = {(match[2] or match[3]).lower() for match in found}

@@ -4,14 +4,17 @@ GCT is described in GenePattern's file formats guide, and version 1.3 by the Con
 """
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from breakeven.readers.designs._headers import with_header
+from breakeven.readers.designs._request import Request
+from breakeven.readers.designs._roles import HTSEQ_TALLIES
 from helpers.errors import InputError
 from helpers.formats.files import read_unzipped, shown
-from helpers.formats.records import Limits, Record, Records
-from helpers.formats.tables import MAX_BYTES, Table, records_of, tabulated
+from helpers.formats.records import HEAD_ROWS, Limits, Record, Records
+from helpers.formats.tables import MAX_BYTES, Table, records_of, tabulated, within
 
 LIMITS = Limits(
     rows=2_000_000,
@@ -22,16 +25,7 @@ LIMITS = Limits(
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _GCT_VERSIONS = ("#1.2", "#1.3")
 GEO_TITLES = "!Sample_title"
-# What HTSeq and STAR list among the genes: their counts of the reads that belong to none.
-_HTSEQ_TALLIES = (
-    "__no_feature",
-    "__ambiguous",
-    "__too_low_aQual",
-    "__not_aligned",
-    "__alignment_not_unique",
-)
-_STAR_TALLIES = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
-READ_TALLIES = _HTSEQ_TALLIES + _STAR_TALLIES
+_GCT_MISSING = -666.0  # in version 1.3 alone: the arrays of older files can measure just that
 
 
 class Annotations(NamedTuple):
@@ -41,19 +35,31 @@ class Annotations(NamedTuple):
     columns: int
 
 
-def read_data(
-    path: Path, expect: str | None, sheet: str | None
-) -> tuple[Table, Annotations | None]:
-    """The table in a file of any of these layouts. A plain one has no annotations."""
-    name = shown(path)
-    found = records_of(name, read_unzipped(path, MAX_BYTES, LIMITS.fix), LIMITS, expect, sheet)
+class Data(NamedTuple):
+    table: Table
+    annotations: Annotations | None = None  # a plain table does not state any
+    missing: tuple[float, ...] = ()  # what the format writes for no value
+    has_header: bool = True
+
+
+def read_data(path: Path, request: Request, by_sheet: bool) -> Data:
+    """The table in a file of any of these layouts."""
+    expect = None if request.features_in_rows or by_sheet else request.group
+    content = read_unzipped(path, MAX_BYTES, LIMITS.fix)
+    is_htseq = HTSEQ_TALLIES[0].encode() in content
+    found = records_of(shown(path), content, LIMITS, expect, request.sheet)
+    del content  # it may be large, and the records hold its text
     first = next(found.rows, None)
     if first and first.cells[0] in _GCT_VERSIONS:
-        return _gct(found)
+        return Data(*_gct(found), missing=(_GCT_MISSING,) if first.cells[0] == "#1.3" else ())
     if first and first.cells[0].startswith("!Series_"):
-        return _series_matrix(found, first.line)
-    rows = chain([first] if first else [], found.rows)
-    return tabulated(found._replace(rows=rows), LIMITS, expect), None
+        return Data(*_series_matrix(found, first.line))
+    rows = within(LIMITS, found._replace(rows=chain([first] if first else [], found.rows)))
+    head = list(islice(rows, HEAD_ROWS))
+    mended = with_header(found.name, head, request, is_htseq=is_htseq, by_sheet=by_sheet)
+    found = found._replace(rows=chain(mended or head, rows))
+    table = tabulated(found, LIMITS, expect, starts_at_header=bool(mended))
+    return Data(table, has_header=not mended)
 
 
 def _gct(found: Records) -> tuple[Table, Annotations]:

@@ -3,20 +3,17 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from breakeven.readers.designs._missing import Missing, as_number
 from helpers.errors import InputError, listed, suggest
 from helpers.formats.npy import open_npy
 from helpers.formats.tables import Table
 from helpers.formats.text import decode, fold
-
-
-def is_blank(label: str) -> bool:
-    return label.lower() in ("", "na", "n/a", "#n/a", "nan", "null")  # "none" and "-" are labels
 
 
 @dataclass(frozen=True)
@@ -26,19 +23,22 @@ class Labels:
     place: Callable[[int], str]  # where a sample's label stands
     if_blank: str = "Fill it in or remove the sample."
     separator: str = ""  # of their table, which hints at its decimal mark
+    missing: Missing = field(default_factory=Missing)
 
     @classmethod
-    def of_column(cls, table: Table, name: str, rows: Sequence[int] | None = None) -> "Labels":
-        """`rows` has the table's row for each sample, where they are in another order."""
-        column, order = table.find(name), range(len(table)) if rows is None else rows
+    def of_column(cls, table: Table, name: str, rows: Sequence[int], missing: Missing) -> "Labels":
+        """`rows` has the table's row for each sample."""
+        column = table.find(name)
         cells = table.column(column)
-        texts = [unicodedata.normalize("NFC", cells[row]) for row in order]  # case may matter
+        texts = [unicodedata.normalize("NFC", cells[row]) for row in rows]  # case may matter
         fix = "Fill it in, or give --ignore that column." if table.flipped else cls.if_blank
         where = f"{table.name}, {table.across} {table.header[column]!r}"
-        return cls(texts, where, lambda at: table.place(order[at], column), fix, table.separator)
+        return cls(
+            texts, where, lambda at: table.place(rows[at], column), fix, table.separator, missing
+        )
 
     @classmethod
-    def of_file(cls, name: str) -> "Labels":
+    def of_file(cls, name: str, missing: Missing) -> "Labels":
         """One label a line, or a .npy of them."""
         if name.lower().endswith(".npy"):
             texts = list(map(str, open_npy(Path(name)).tolist()))
@@ -49,16 +49,23 @@ class Labels:
                 fix = "With a .npy, give a file of labels."
                 raise InputError(f"{name}: {error.strerror}. {fix}") from None
             texts = [line.strip() for line in lines if line.strip()]
-        return cls(texts, name, lambda sample: f"{name}, label {sample + 1}")
+        return cls(texts, name, lambda sample: f"{name}, label {sample + 1}", missing=missing)
 
     def error(self, sample: int, problem: str) -> InputError:
         return InputError(f"{self.place(sample)}: {problem}")
 
+    def is_blank(self, text: str) -> bool:
+        return self.missing.is_no_label(text)
+
+    def lacking(self, sample: int, what: str) -> InputError:
+        written = f" ({self.texts[sample]!r})" if self.texts[sample] else ""
+        return self.error(sample, f"the {what} is missing{written}. {self.if_blank}")
+
     def of(self, samples: Sequence[int]) -> list[str]:
         """The labels of those samples, none of which may be missing."""
         for sample in samples:
-            if is_blank(self.texts[sample]):
-                raise self.error(sample, f"the label is missing. {self.if_blank}")
+            if self.is_blank(self.texts[sample]):
+                raise self.lacking(sample, "label")
         return [self.texts[sample] for sample in samples]
 
 
@@ -73,8 +80,8 @@ def two_groups(labels: Labels, compare: tuple[str, str] | None) -> Groups:
     """The two that `compare` names, or else the only two, in sorted order."""
     if compare is None:
         labels.of(range(len(labels.texts)))
-    key = key_for([text for text in labels.texts if not is_blank(text)])
-    keys = [None if is_blank(text) else key(text) for text in labels.texts]
+    key = key_for([text for text in labels.texts if not labels.is_blank(text)])
+    keys = [None if labels.is_blank(text) else key(text) for text in labels.texts]
     spelling = dict(zip(reversed(keys), reversed(labels.texts), strict=True))  # the first one's
     spelling.pop(None, None)
     if compare is None:
@@ -91,16 +98,7 @@ def two_groups(labels: Labels, compare: tuple[str, str] | None) -> Groups:
 
 def key_for(texts: list[str]) -> Callable[[str], Any]:
     """Numbers where all are, so that 2 sorts before 10 and 1.0 is 1."""
-    return _as_number if all(isinstance(_as_number(text), float) for text in set(texts)) else str
-
-
-def _as_number(text: str) -> float | str:
-    if "_" in text:  # float() would read both 1_12 and 11_2 as 112
-        return text
-    try:
-        return float(text.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return text
+    return as_number if all(isinstance(as_number(text), float) for text in set(texts)) else str
 
 
 def _the_only_two(labels: Labels, keys: list[Any], spelling: dict[Any, str]) -> list[Any]:

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from breakeven.readers.designs._layouts import Layout, SamplesInColumns, counts_rows
+from breakeven.readers.designs._layouts import Layout, SamplesInColumns
+from breakeven.readers.designs._roles import counts_rows
 from helpers.errors import InputError, listed
 from helpers.formats.identifiers import named_as_ids
 from helpers.formats.tables import Table
@@ -36,21 +37,23 @@ class _Pairing(NamedTuple):
         return any(other.rows.get(sample, row) != row for sample, row in self.rows.items())
 
 
-def join(layout: Layout, data: Table, sheet: Table, taken: list[str]) -> Join:
+def join(layout: Layout, sheet: Table, taken: list[str]) -> Join:
     """On the pair of columns that most surely hold the ids. Row numbers are no ids."""
+    data = layout.table
     own = {
         title: cells
         for title, cells in layout.ids(sheet.header).items()
         if not counts_rows(title, cells)
     }
-    labels = [sheet.find(name) for name in taken]
+    labels = [column for name in taken for column in matches(name, sheet.header)]
     theirs = {i: sheet.column(i) for i in range(len(sheet.header)) if i not in labels}
     theirs = {i: cells for i, cells in theirs.items() if not counts_rows(sheet.header[i], cells)}
     pairings = [_Pairing(x, i, _paired(own[x], theirs[i])) for x in own for i in theirs]
     best = _best(pairings, sheet)
     if best is None:
         raise _nothing_in_common(data, sheet, own, theirs)
-    layout.joined_on(best.ours)
+    if not isinstance(layout, SamplesInColumns):
+        layout.holds_ids(layout.titles.index(best.ours))
     ids, listed_ids = own[best.ours], theirs[best.theirs]
     _refuse_repeats(data.name, ids, listed_ids, sheet, best.theirs)
     unlisted = [sample for sample in range(len(ids)) if sample not in best.rows]
@@ -58,10 +61,12 @@ def join(layout: Layout, data: Table, sheet: Table, taken: list[str]) -> Join:
     strangers = [ids[sample] for sample in unlisted if sample not in annotations]
     used = set(best.rows.values())
     absent = [name for row, name in enumerate(listed_ids) if row not in used]
-    if isinstance(layout, SamplesInColumns) and matches(data.header[0], list(filter(None, absent))):
+    if matches(data.header[0], list(filter(None, absent))):
+        fix = "line must be a header. Add one."
+        if isinstance(layout, SamplesInColumns):
+            fix = "column must name the features. Put their names first."
         raise InputError(
-            f"{data.name}, first column: {data.header[0]!r} is a sample in {sheet.name}, but this "
-            "column must name the features. Put their names first."
+            f"{data.header_place()}: {data.header[0]!r} is a sample in {sheet.name}, but this {fix}"
         )
     if strangers and absent:  # the same samples, most likely, spelt in two ways
         raise InputError(
@@ -82,12 +87,12 @@ def _paired(ours: list[str], theirs: list[str]) -> dict[int, int]:
     """Case and leading zeros count only where they tell two ids apart."""
     exact = {name: row for row, name in enumerate(theirs) if name}
     own = set(ours)
-    loose = {_loosely(name): row for name, row in exact.items() if name not in own}
-    found = {i: exact.get(name, loose.get(_loosely(name))) for i, name in enumerate(ours)}
+    loose = {loosely(name): row for name, row in exact.items() if name not in own}
+    found = {i: exact.get(name, loose.get(loosely(name))) for i, name in enumerate(ours)}
     return {sample: row for sample, row in found.items() if row is not None}
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return name.lstrip("0") or "0" if name.isdecimal() else fold(name)
 
 
@@ -141,11 +146,13 @@ def _nothing_in_common(
     if "header" not in own and any(matches(x[0], data.header) for x in theirs.values()):
         fix = "Its samples are columns, so add --features-in-rows."
         return InputError(f"{data.name}: no column holds the ids of {sheet.name}. {fix}")
+    unheaded = "header" in own and any(map(is_number, ours))
+    hint = " If those are measurements, add a header of ids." if unheaded else ""
     return InputError(
         f"{sheet.name} has no sample id in common with {data.name}: it lists "
         f"{_quoted(next(iter(theirs.values()), []))}, and the table has {_quoted(ours)}. Give both "
         "the same ids, in the sheet under a name such as `sample_id`; samples are never matched by "
-        "position."
+        f"position.{hint}"
     )
 
 
