@@ -34,7 +34,7 @@ class Sources:
         is_in_table = bool(matches(name, self.layout.titles))
         if not matches(name, self.sheet.header):
             if not is_in_table:
-                fix = suggest(name, [*self.sheet.header, *self.layout.titles])
+                fix = suggest(name, dict.fromkeys([*self.sheet.header, *self.layout.titles]))
                 raise InputError(f"{self.sheet.header_place()}: no column {name!r}. {fix}")
             labels = self._of_table(name)
             self.notes.append(f"{name!r} is from {labels.where}.")
