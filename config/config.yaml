@@ -6,6 +6,9 @@ format: 2 # of this file
 # how many before it starts. Each protocol has its own folder under data/derived/runs.
 protocol: quick
 
+# Another name for that folder, so that this build leaves the protocol's own run alone.
+run: null
+
 # false builds the reports from published figures and archived runs alone.
 measure: true
 

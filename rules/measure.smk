@@ -13,7 +13,7 @@ rule measure:
         record=update(f"{plan.live}/{{experiment}}.json"),
         executed=plan.executed("{experiment}"),
     log:
-        f"data/derived/logs/{plan.config.protocol}/{{experiment}}.log",
+        f"data/derived/logs/{plan.run}/{{experiment}}.log",
     wildcard_constraints:
         experiment=experiments(is_timed=True, uses_gpu=[False]),
     params:
@@ -59,7 +59,7 @@ rule retry_one:
     output:
         temp("data/derived/retried/{experiment}.ipynb"),
     log:
-        f"data/derived/logs/{plan.config.protocol}/{{experiment}}-retry.log",
+        f"data/derived/logs/{plan.run}/{{experiment}}-retry.log",
     params:
         notebook=lambda w: plan.experiments[w.experiment].notebook,
         settings=lambda w: plan.parameters(w.experiment),

@@ -136,6 +136,8 @@ def main() -> None:
             timeout_s=given.timeout_s,
             is_experiment=bool(given.checkpoint),
         )
+    if given.checkpoint:  # last, so that a job that is killed after saving keeps its cells too
+        given.checkpoint.unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

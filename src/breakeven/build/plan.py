@@ -45,7 +45,8 @@ class Plan:
         self._cores = cores
         self._digest = cache(sources.measured_digest)
         self._edition = cache(used.edition)  # as it was before any job ran
-        self.live = f"{run_folders.BUILT}/{self.config.protocol}"
+        self.run = self.config.run or self.config.protocol
+        self.live = f"{run_folders.BUILT}/{self.run}"
         wanted = list(self.experiments) if self.config.measure else []
         self.measured = [name for name in wanted if self._asked_for(name, words)]
         # One with a target of its own is reported for as long as its files stay.
@@ -87,7 +88,7 @@ class Plan:
         return not target or target in given or any(map(named.search, given))
 
     def executed(self, experiment: str) -> str:
-        return f"data/derived/notebooks/runs/{self.config.protocol}/{experiment}.ipynb"
+        return f"data/derived/notebooks/runs/{self.run}/{experiment}.ipynb"
 
     def outputs_of(self, experiment: str) -> list[str]:
         """The executed notebook, if this build's run has one."""
@@ -104,7 +105,7 @@ class Plan:
 
     def used(self, experiment: str, retry: bool = False) -> str:
         """A retry keeps the samples that succeeded, and with them the files that they used."""
-        job = f"runs/{self.config.protocol}/{experiment}"
+        job = f"runs/{self.run}/{experiment}"
         named = used.files_of(job) if retry else self.experiments[experiment].settings.files()
         return self.watched(job, named)
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
+from pathlib import Path
 from types import EllipsisType
 from typing import Annotated, Any, NoReturn
 
@@ -55,6 +56,14 @@ def grid(**axes: Sequence[Any]) -> list[Row]:
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"grid: {name!r} is {values!r}. Give a list, such as [{values!r}].")
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def cells_kept(checkpoint: Path) -> int:
+    """How many cells an unfinished sweep has saved."""
+    if not checkpoint.is_file():
+        return 0
+    _, rows_by_cell, *_ = json.loads(checkpoint.read_text())
+    return len(rows_by_cell)
 
 
 class Experiment:
@@ -176,8 +185,6 @@ class Experiment:
             fingerprint=self._harness.fingerprint,
             retries=self._retries,
         )
-        if self._harness.in_build:
-            self._checkpoint.unlink(missing_ok=True)
         print(said)
 
     def gpu(self) -> str | None:

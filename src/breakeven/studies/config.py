@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import PrivateAttr, create_model
+from pydantic import Field, PrivateAttr, create_model
 from pydantic.fields import FieldInfo
 
 from breakeven.data import documents
@@ -32,6 +32,7 @@ class Config(Strict):
 
     format: Literal[1, 2] = 1  # of config/config.yaml; the first had no such key
     protocol: Protocol = "quick"
+    run: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")] | None = None
     measure: bool = True
     threads: Annotated[Count | None, Auto] = None
     seed: Whole = 100
