@@ -78,6 +78,24 @@ class Growth(OneShape):
         return seconds, memory + 9 * 4 * self.shape.n * self.shape.p
 
 
+class Talk(_Timed):
+    target = "talk"
+
+    # Each has a default, so that a settings.yaml without this experiment still builds.
+    shapes: Annotated[list[Shape], *Listed] = [Shape(n=100, p=400, resamples=200)]
+    device_only: list[Shape] = []
+    batch_shape: Shape = Shape(n=100, p=400, resamples=256)
+    batches: Counts = [64, 256]
+    repeats: Count = 3
+
+    def cost(self, threads: int) -> tuple[float, float]:
+        costs = [shape.costing(2 * self.repeats + 1, threads) for shape in self.shapes]
+        costs += [shape.costing(1, threads) for shape in self.device_only]
+        costs.append(self.batch_shape.costing((self.repeats + 1) * len(self.batches), threads))
+        seconds, memory = _together(costs)
+        return seconds, 5 * memory  # its blocks of sums are larger than the input
+
+
 class Peers(OneShape):
     target = "peers"
     packages = ("mne", "nilearn")
@@ -107,6 +125,7 @@ class Permutation(Study):
     order = 2
     experiments = {
         "map": Map,
+        "talk": Talk,
         "batches": Batches,
         "stages": Stages,
         "benchmark": SeveralShapes,

@@ -3,6 +3,12 @@
 
 smoke:
   map: {n: [64], p: [64, 256, 1024], resamples: [64, 256], repeats: 2}
+  talk:
+    shapes: [{n: 64, p: 256, resamples: 64}]
+    device_only: [{n: 64, p: 1024, resamples: 256}]
+    batch_shape: {n: 64, p: 256, resamples: 256}
+    batches: [64, 256]
+    repeats: 2
   batches: {shape: {n: 64, p: 256, resamples: 256}, batches: [64, 256], repeats: 2}
   stages: {shapes: [{n: 64, p: 256, resamples: 256}], repeats: 2, first_calls: [jax]}
   benchmark: {shapes: [{n: 64, p: 1024, resamples: 256}], repeats: 2}
@@ -19,6 +25,7 @@ smoke:
 
 quick:
   map: {n: [100, 1000], p: [400, 1600, 6400], resamples: [200, 800, 3200], repeats: 3}
+  talk: {shapes: [{n: 1000, p: 1600, resamples: 800}], repeats: 3}
   batches:
     shape: {n: 500, p: 2000, resamples: 4096}
     batches: [64, 512, 4096]
@@ -43,6 +50,30 @@ full:
     n: [5000]
     p: [10000, 50000, 100000, 250000, 500000]
     resamples: [1000, 5000, 10000, 50000]
+    repeats: 3
+  talk:
+    shapes:
+      - {n: 5000, p: 10000, resamples: 1000}
+      - {n: 5000, p: 10000, resamples: 5000}
+      - {n: 5000, p: 10000, resamples: 10000}
+      - {n: 5000, p: 10000, resamples: 50000}
+      - {n: 5000, p: 50000, resamples: 1000}
+      - {n: 5000, p: 50000, resamples: 5000}
+      - {n: 5000, p: 50000, resamples: 10000}
+      - {n: 5000, p: 50000, resamples: 50000}
+      - {n: 5000, p: 100000, resamples: 1000}
+      - {n: 5000, p: 100000, resamples: 5000}
+      - {n: 5000, p: 100000, resamples: 10000}
+      - {n: 5000, p: 100000, resamples: 50000}
+      - {n: 5000, p: 250000, resamples: 1000}
+      - {n: 5000, p: 250000, resamples: 5000}
+      - {n: 5000, p: 250000, resamples: 10000}
+      - {n: 5000, p: 250000, resamples: 50000}
+      - {n: 5000, p: 500000, resamples: 1000}
+      - {n: 5000, p: 500000, resamples: 5000}
+    device_only: [{n: 5000, p: 500000, resamples: 10000}, {n: 5000, p: 500000, resamples: 50000}]
+    batch_shape: {n: 5000, p: 50000, resamples: 10000}
+    batches: [128, 256, 512, 1024, 2048, 4096, 8192]
     repeats: 3
   batches:
     shape: {n: 5000, p: 50000, resamples: 10000}

@@ -48,6 +48,9 @@ def test_each_experiment_page_has_its_own_title_a_plot_and_a_summary(built):
     for page in pages:
         soup = BeautifulSoup(page.read_text(), "html.parser")
         titles.add(soup.h1.text)
+        if page.stem == "permutation-talk":  # only a card's run has it, and none is archived yet
+            assert "Not measured" in soup.text
+            continue
         result = soup.find(id="The-result")
         caption = result.find_next("img").find_next("figcaption").text
         is_archived = page.stem.endswith(("peers", "covariates", "real_links", "real_model"))

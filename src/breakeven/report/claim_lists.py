@@ -50,7 +50,7 @@ def tally(claims: pd.DataFrame) -> str:
 
 def _told(row: Any) -> str:
     badges = [_badge(row.verdict, row.verdict.capitalize())]
-    if row.replication != "not run":
+    if row.replication not in ("not run", "not applicable"):
         badges.append(_badge(row.replication, f"In our own run: {row.replication}"))
     parts = [row.note, _figures(row), row.replication_note]
     notes = markup.inline(" ".join(text for text in parts if not pd.isna(text)))

@@ -77,12 +77,23 @@ class Ledger:
         self._only_read.add(self._known(claim))
         return self.check(claim, found, note)
 
-    def replicate(self, claim: str, holds: bool, note: str) -> None:
-        """Record what our own runs found, where that is exact."""
-        self._replications[self._known(claim)] = ("holds" if holds else "differs", note)
+    def replicate(self, claim: str, holds: bool | None, note: str) -> None:
+        """Record what our own runs found, where that is exact. None is "cannot tell"."""
+        outcome = {True: "holds", False: "differs", None: "cannot tell"}[holds]
+        self._replications[self._known(claim)] = (outcome, note)
+
+    def beyond_a_rerun(self, *claims: str) -> None:
+        """Mark claims that no run of ours could answer, as of the rows in the authors' files."""
+        for claim in claims:
+            self._replications[self._known(claim)] = ("not applicable", "")
 
     def replicate_within(
-        self, claim: str, found: Estimate, least: float = -math.inf, most: float = math.inf
+        self,
+        claim: str,
+        found: Estimate,
+        least: float = -math.inf,
+        most: float = math.inf,
+        note: str = "",
     ) -> str:
         """Record what our own runs found, by whether its interval lies between the bounds."""
         if math.isinf(least) or math.isinf(most):
@@ -91,8 +102,8 @@ class Ledger:
             asked = f"{least:.3g} to {most:.3g}"
         digits = ".0f" if abs(found.value) >= 10 else ".2f"
         outcome = replication(found, least, most)
-        note = f"Our own run gave {found:{digits}}, where {asked} would count as agreeing."
-        self._replications[self._known(claim)] = (outcome, note)
+        gave = f"Our own run gave {found:{digits}}, where {asked} would count as agreeing."
+        self._replications[self._known(claim)] = (outcome, f"{gave} {note}".strip())
         return outcome
 
     def anchored(self, *claims: str) -> pd.DataFrame:
