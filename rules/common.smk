@@ -13,6 +13,7 @@ from breakeven.build.plan import Plan
 from breakeven.compendium import shipped
 from breakeven.studies.jobs import MODELS
 from helpers.errors import InputError
+from helpers.system.processes import die_with_starter
 
 
 def executor_and_targets():
@@ -23,6 +24,7 @@ def executor_and_targets():
     return arguments.executor, arguments.targets
 
 
+die_with_starter()  # where `breakeven gpu` started this build
 executor, targets = executor_and_targets()
 
 try:
@@ -37,7 +39,7 @@ except InputError as error:
 if on_cluster:  # jobs inherit this, and many sites' compute nodes have no home folder
     os.environ.setdefault("XDG_CACHE_HOME", str(Path(".snakemake/cache").absolute()))
 
-if plan.config.protocol == "full" and plan.measured:
+if plan.config.protocol == "full" and plan.measured and not workflow.output_settings.quiet:
     print(plan.estimate(), file=sys.stderr)
 
 pages = Pages(plan, targets)

@@ -3,7 +3,7 @@
 The rules ask `plan` which jobs there are, over which `runs`, and `pages` what reports/ holds.
 A notebook's job is `execute`, in one of the `kernels`. It runs again when its own `sources` change,
 or a file that it `used`. `render` and `experiment_pages` make pages, with their `links` mended, and
-`site` gathers the tables beside them.
+`site` gathers the tables beside them. `gpu_run` calls the build from outside, for `breakeven gpu`.
 """
 
 import gc
