@@ -179,4 +179,4 @@ class Rerun:
 
 def _at(shape: tuple[int, int, int]) -> str:
     _, p, resamples = shape
-    return f"at {p:,} features and {resamples:,} permutations"
+    return f"at {p:,.0f} features and {resamples:,.0f} permutations"
