@@ -11,15 +11,17 @@ from typing import Any
 import numba
 
 njit: Any = numba.njit  # its type hints lack some of the options
+# A check for division by zero would keep a loop from being vectorised.
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """`function` as machine code that releases the GIL. With no cache it is slow to start."""
     try:
-        dispatcher: Any = njit(cache=True, nogil=True, no_cfunc_wrapper=True)(function)
+        dispatcher: Any = njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the installation nor the home folder can be written
         _say_uncached()
-        return njit(nogil=True)(function)
+        return njit(**_OPTIONS)(function)
     with suppress(AttributeError):  # Numba has no public way to survive a failed write
         dispatcher._cache.save_overload = _tolerant(dispatcher._cache.save_overload)
     with suppress(AttributeError):  # nor to notice that a function which this one calls has changed

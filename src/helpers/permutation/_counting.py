@@ -12,8 +12,8 @@ from helpers.permutation._job import Job, Tally
 from helpers.permutation._samples import Samples
 from helpers.permutation._survey import Columns, Score, Survey, survey
 
-# Relabellings are held 32 MiB at a time; with gaps, their orders take 128 MiB.
-_SPAN_BITS, _SPAN_ORDERS = 2**28, 2**25
+# Relabellings are held 32 MiB at a time; with gaps, their lines take up to 256 MiB.
+_SPAN_BITS, _SPAN_STEPS = 2**28, 2**25
 
 
 class Part(NamedTuple):
@@ -54,11 +54,11 @@ def _parts(
 ) -> list[Part]:
     """Columns with gaps go apart, so that they do not slow the others."""
     parts, is_live = [], found.columns.weight > 0
-    for gaps in (False, True):
-        these = np.flatnonzero((found.has_gaps & is_live) == gaps)
+    for has_gaps in (False, True):
+        these = np.flatnonzero(((found.gaps > 0) & is_live) == has_gaps)
         if is_live[these].any():
             columns = found.columns.part(these)
-            welch = bool(columns.b.any())
+            welch, gaps = bool(columns.b.any()), int(found.gaps[these].max()) if has_gaps else 0
             score = Score(alternative == "two-sided", samples.marked is None, welch, gaps)
             parts.append(
                 Part(positions[these], samples.only(these), columns, score, found.heaviest)
@@ -78,8 +78,8 @@ def count(
     jobs = [job_of(part.samples, part.columns, part.score) for part in parts]
     stream, stages = jobs[0].stream, jobs[0].stages
     heaviest = max(part.heaviest for part in parts)
-    held = _SPAN_ORDERS if any(part.score.gaps for part in parts) else _SPAN_BITS
-    span = min(2**20, held // stream.n)
+    steps = min(stream.n, len(stream.edges) * max(part.score.gaps for part in parts))
+    span = min(2**20, _SPAN_BITS // stream.n, _SPAN_STEPS // max(steps, 1))
     for first in range(0, stream.length, span):
         maxima = np.full(min(span, stream.length - first), -np.inf)
         for part, job in zip(parts, jobs, strict=True):

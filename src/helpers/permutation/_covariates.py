@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 
 MAX_TERMS = 500
 _MAX_CELLS = 2**27  # samples by terms: 1 GiB
-_TRIAL_DRAWS, _TRIAL_CELLS = 256, 2**17
+_TRIAL_DRAWS, _TRIAL_CELLS = 256, 2**16
 _REDUNDANT = 1e-9  # what is left of a term of length 1, once the earlier ones are taken out
 # Shares of the groups' variation that the covariates leave unexplained.
 _DETERMINED, _NEARLY_DETERMINED = 1e-9, 0.1
@@ -63,6 +63,7 @@ def adjusted(samples: Samples, covariates: list[Covariate]) -> Samples:
     if model.log_odds is not None:
         count = max(4, min(_TRIAL_DRAWS, _TRIAL_CELLS // n))
         trial = Stream.of(samples.edges, samples.marks(), count, 0, model.log_odds)
+        trial = replace(trial, compiled=False)  # the job may yet prove a small one
         model = replace(model, shuffled=repeats_the_labels(trial, model.basis, model.labels))
     return replace(samples, adjustment=model)
 

@@ -47,7 +47,6 @@ def tally(job: Job, first: int, count: int, precision: Any = None) -> Tally:
     """In the samples' own precision, unless another is given."""
     samples, score, dtype = job.samples, job.score, precision or job.samples.dtype
     room = _BLOCK_BYTES // np.dtype(dtype).itemsize // (2 if score.welch else 1)
-    room //= 3 if score.gaps else 1
     batch = min(count, job.batch or max(1, min(8192, room // samples.n)))
     width = max(1, min(2048, room // max(samples.n, batch)))
     (reached, tried), maxima = np.zeros((2, samples.p), np.int64), np.full(count, -np.inf)
@@ -82,30 +81,35 @@ def _rows(job: Job, first: int, count: int, dtype: Any) -> tuple[Any, Lineup | N
     return w, lineup, divisors
 
 
-def subset_sums(w: Any, z: Any, lineup: Lineup | None, score: Score) -> tuple[Any, Any, Any]:
-    """S; Q, if the score needs it; and with gaps, where samples were swapped. It spoils z."""
-    swaps = None
+def subset_sums(w: Any, z: Any, lineup: Lineup | None, score: Score) -> tuple[Any, Any]:
+    """S; and Q, if the score needs it. Without gaps, z is overwritten."""
+    filled = np.where(np.isnan(z), 0, z) if score.gaps else z
+    sums = w @ filled
+    squares = w @ np.square(filled, out=filled) if score.welch else None
     if lineup:
-        from helpers.permutation._loops.swaps import swap_all
+        from helpers.permutation._loops.swaps import mend
 
-        swaps = swap_all(z, lineup)
-    if score.gaps:
-        z[np.isnan(z)] = 0
-    sums = w @ z
-    squares = w @ np.square(z, out=z) if score.welch else sums
-    if swaps is None:
-        return sums, squares, None
-    return sums + swaps[0], squares + swaps[1], swaps[2] > 0
+        mend(sums, squares, z, lineup)
+    return sums, sums if squares is None else squares
+
+
+def _needs_no_swap(w: Any, z: Any, lineup: Lineup) -> Any:
+    """Among all relabellings, these hold each of a column's own ones equally often."""
+    surplus, is_gap = w - lineup.marked, np.isnan(z)
+    unswapped = np.ones((len(w), z.shape[1]), bool)
+    for block in np.flatnonzero(np.diff(lineup.starts)):
+        rows = slice(*lineup.edges[block : block + 2])
+        unswapped &= surplus[:, rows] @ is_gap[rows] == 0
+    return unswapped
 
 
 def _tile(
     w: Any, z: Any, lineup: Lineup | None, divisors: Any, columns: Columns, job: Job
 ) -> Tally:
-    sums, squares, swapped = subset_sums(w, z, lineup, job.score)
+    counted = _needs_no_swap(w, z, lineup) if lineup and job.stream.exact else None
+    sums, squares = subset_sums(w, z, lineup, job.score)
     if divisors is not None:
         sums /= divisors.astype(z.dtype)[:, None]
-    # Among all relabellings, those that need no swap hold each of a column's own equally often.
-    counted = ~swapped if job.stream.exact and swapped is not None else None
     limits = limits_of(columns, z.dtype)
     counts, maxima = np.zeros(z.shape[1], np.int64), np.empty(len(w))
     step = max(1, min(255, _CACHED_BYTES // sums[0].nbytes))  # so that a byte holds a count

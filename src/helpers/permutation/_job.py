@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._samples import Samples
-from helpers.permutation._stream import Bits, Stream
+from helpers.permutation._stream import Bits, Counts, Stream
 from helpers.permutation._survey import Columns, Score
 from helpers.system.stages import Stages
 
 # By one thread at a time. Keys are 64 times as large as bits, and should stay in the cache.
-_DRAWN_BITS, _DRAWN_KEYS = 2**22, 2**16
+_DRAWN_BITS, _DRAWN_KEYS = 2**22, 2**17
 
 
 class Tally(NamedTuple):
@@ -27,7 +27,10 @@ class Lineup(NamedTuple):
     """Relabellings in the form that `swaps` needs."""
 
     bits: NDArray[np.uint32]
-    orders: NDArray[np.int32]
+    # For each step of each block: the next marked sample to drop, and the next unmarked one to
+    # take. Where there is none left, it is n.
+    lines: NDArray[np.int32]
+    starts: NDArray[np.int64]  # each block's first step, and the end of the last one's
     edges: NDArray[np.int64]
     marks: NDArray[np.int64]
     marked: NDArray[np.bool_]  # by the true labels
@@ -61,14 +64,20 @@ class Job:
 
 
 def draw(
-    samples: Samples, stream: Stream, first: int, count: int, gaps: bool, pool: Executor
+    samples: Samples, stream: Stream, first: int, count: int, gaps: int, pool: Executor
 ) -> Drawn:
-    adjustment, needs_orders = samples.adjustment, gaps and samples.marked is not None
-    is_keyed = needs_orders or stream.log_odds is not None
-    step = max(1, (_DRAWN_KEYS if is_keyed else _DRAWN_BITS) // samples.n)
-    bits = np.empty((count, -(-samples.n // 64)), np.uint64)
-    divisors = np.empty(count) if adjustment else None
-    orders = np.empty((count, samples.n), np.int32) if needs_orders else None
+    """`gaps` is the most that a column has."""
+    adjustment, bits = samples.adjustment, np.empty((count, -(-samples.n // 64)), np.uint64)
+    divisors, lineup = np.empty(count) if adjustment else None, None
+    if gaps and samples.marked is not None and stream.marks is not None:
+        starts, places = _places_in_line(stream.edges, stream.marks, gaps)
+        lines = np.empty((count, len(places)), np.int32)
+        lineup = Lineup(
+            bits.view(np.uint32), lines, starts, stream.edges, stream.marks, samples.marked
+        )
+    step = max(
+        1, (_DRAWN_KEYS if lineup or stream.log_odds is not None else _DRAWN_BITS) // samples.n
+    )
 
     def fill(start: int) -> None:
         rows = slice(start, start + step)
@@ -76,11 +85,24 @@ def draw(
         if adjustment and divisors is not None:
             projections = samples.loops.project(bits[rows], adjustment.basis)
             divisors[rows] = adjustment.divisors(projections)
-        if orders is not None:
-            orders[rows] = stream.orders(first + start, bits[rows])
+        if lineup:
+            lines[rows] = np.where(
+                places < 0, samples.n, stream.picked(first + start, bits[rows], places)
+            )
 
     list(pool.map(fill, range(0, count, step)))
-    if orders is None or stream.marks is None or samples.marked is None:
-        return Drawn(bits, divisors, None)
-    lineup = Lineup(bits.view(np.uint32), orders, stream.edges, stream.marks, samples.marked)
     return Drawn(bits, divisors, lineup)
+
+
+def _places_in_line(edges: Counts, marks: Counts, gaps: int) -> tuple[Counts, Counts]:
+    """`Lineup.starts`; and where each of a line's samples stands in the order of picking, or -1.
+
+    Each step either passes one of a column's gaps or makes up for one, so `gaps` steps are enough.
+    """
+    unmarked = np.diff(edges) - marks
+    steps = np.minimum(np.maximum(marks, unmarked), gaps) * (np.minimum(marks, unmarked) > 0)
+    starts, block = np.r_[0, steps.cumsum()], np.repeat(np.arange(len(steps)), steps)
+    step, first_unmarked = np.arange(len(block)) - starts[block], (edges[:-1] + marks)[block]
+    to_drop = np.where(step < marks[block], first_unmarked - 1 - step, -1)
+    to_take = np.where(step < unmarked[block], first_unmarked + step, -1)
+    return starts, np.column_stack([to_drop, to_take]).ravel()

@@ -37,7 +37,7 @@ def must_allow_for_spreads(
     is_large = np.quantile(found.columns.marked[live], 0.1) >= _spreads.LARGE_GROUP
     if not samples.adjustment and (statistic != "welch" or is_large):
         return False
-    gaps = bool(found.has_gaps[live].any())
+    gaps = int(found.gaps[live].max())
     return _spreads.spreads_differ(samples, live, stream, gaps, pool)
 
 

@@ -54,7 +54,7 @@ def notes_on(
             yield f"Labels were exchanged{within} with odds that were fitted to the covariates."
         elif within:
             yield f"Labels were exchanged{within}."
-    if gappy := np.sum(found.has_gaps & tested):
+    if gappy := np.count_nonzero(found.gaps[tested]):
         yield f"{gappy:,} of the features were tested on only the samples that have a value."
     if constant := np.sum(found.finite & ~found.too_few & ~tested):
         explained = ", or are explained by the covariates" if adjustment else ""

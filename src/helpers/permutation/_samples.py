@@ -100,7 +100,13 @@ class Samples:
         """Take the covariates out of a panel, in place. For each column, give how many terms its
         samples can tell apart, and the share of the labels' variation that they keep."""
         assert self.adjustment
-        return self.loops.residualise(x, self.adjustment.model, self.input_eps, self.minus is None)
+        width, model = x.shape[1], self.adjustment.model
+        if width % 16 == 0:
+            return self.loops.residualise(x, model, self.input_eps, self.minus is None)
+        padded = np.pad(x, ((0, 0), (0, -width % 16)))  # to whole vectors
+        kept = self.adjust(padded)
+        x[:] = padded[:, :width]
+        return kept[:, :width]
 
     def unadjusted(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
         picked = np.arange(columns.start, columns.stop)

@@ -8,15 +8,24 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 from numba.extending import models, overload, register_model
+from numpy.typing import NDArray
 
 # Callers leave out an intrinsic's first argument, which its type hints do not know.
 intrinsic: Any = extending.intrinsic
 trailing_zeros: Any = numbers.trailing_zeros
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """Zeros that start on a cache line; a vector that straddles two costs two loads."""
+    raw = np.zeros(int(np.prod(shape)) * np.dtype(dtype).itemsize + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + len(raw) - 64].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):
@@ -277,4 +286,5 @@ _operator(operator.and_, _binary(_B.and_, _B.and_))
 _operator(operator.xor, _binary(_B.xor, _B.xor))
 _operator(operator.eq, _comparison("=="))  # false for NaN
 _operator(operator.ge, _comparison(">="))
+_operator(operator.lt, _comparison("<"))
 _operator(operator.gt, _comparison(">"))

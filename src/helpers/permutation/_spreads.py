@@ -27,7 +27,7 @@ from helpers.permutation._survey import Score
 Floats = NDArray[np.float64]
 
 LARGE_GROUP = 100  # from this size, Welch's t has much the same tails whatever the spreads
-_CELLS, _COLUMNS = 2**19, 1024  # of X, that are looked at together
+_CELLS, _COLUMNS = 2**18, 512  # of X, that are looked at together
 # The spreads differ if at most one of 199 relabellings goes beyond the true labels. In a tiny
 # study many tie with those, and then nothing can be shown.
 _RELABELLINGS, _BEYOND, _TIED = 199, 1, 10
@@ -45,9 +45,7 @@ class _Fits(NamedTuple):
     influence: Floats  # the difference's variance is these times the groups' variances
 
 
-def spreads_differ(
-    samples: Samples, live: Rows, stream: Stream, gaps: bool, pool: Executor
-) -> bool:
+def spreads_differ(samples: Samples, live: Rows, stream: Stream, gaps: int, pool: Executor) -> bool:
     """A permutation test of its own, on how the groups share each column's variance."""
     assert samples.marked is not None
     fits, residuals, effects = _some_fitted(samples, live)
@@ -70,7 +68,7 @@ def spreads_differ(
     drawn = draw(samples, stream, 0, _RELABELLINGS, gaps, pool)
     w = unpacked(drawn.bits, samples.n).astype(np.float32)
     score = Score(two_sided=True, signs=False, welch=True, gaps=gaps)
-    every = np.vstack([observed, shares(*subset_sums(w, residuals, drawn.lineup, score)[:2])])
+    every = np.vstack([observed, shares(*subset_sums(w, residuals, drawn.lineup, score))])
     every -= every.mean(axis=0)
     every /= np.sqrt((every**2).mean(axis=0) + 1e-6)
     # One group may be the more spread throughout, or each in some of the columns.
@@ -104,7 +102,8 @@ def pvalues(samples: Samples, live: Rows, wanted: Rows, alternative: str, pool: 
     """Of the columns in `wanted`. The `live` ones show which ratios are likely."""
     from scipy.special import stdtr
 
-    prior = _prior(_all_fits(samples.only(_spaced(live, _COLUMNS_FOR_PRIOR)), pool))
+    most = max(64, min(_COLUMNS_FOR_PRIOR, 4 * _CELLS // samples.n))
+    prior = _prior(_all_fits(samples.only(_spaced(live, most)), pool))
     fits = _all_fits(samples.only(wanted), pool)
     # Each column's ratios lie about its own estimate, in steps that are fine for its sizes.
     error = np.sqrt((2 / fits.freedom).sum(axis=0))
@@ -159,33 +158,40 @@ def _some_fitted(samples: Samples, columns: Rows) -> tuple[_Fits, Floats, Floats
 def _fitted(samples: Samples, columns: slice) -> tuple[_Fits, Floats, Floats]:
     """The model with the group, any covariates and the blocks; its residuals, with NaN at the
     gaps; and what the group explains."""
-    x = samples.panel(columns).astype(float)
-    present, adjustment = ~np.isnan(x), samples.adjustment
-    x = _centred(np.where(present, x / np.fmax.reduce(np.abs(x), axis=0), 0), present, samples)
-    labels = np.where(present, np.c_[adjustment.labels if adjustment else samples.marked], 0.0)
-    labels = _centred(labels, present, samples)
+    x, adjustment = samples.panel(columns).astype(float), samples.adjustment
+    is_gap = np.isnan(x)
+    present = ~is_gap if is_gap.any() else np.ones((samples.n, 1), bool)
+    x /= np.fmax.reduce(np.abs(x), axis=0)  # so that squares neither overflow nor vanish
+    x[is_gap] = 0
+    x = _centred(x, present, samples)
+    labels = np.c_[adjustment.labels if adjustment else samples.marked] * 1.0
+    labels = _centred(labels * present, present, samples)
     variation = np.maximum((labels**2).sum(axis=0), 1e-12)
     difference = (labels * x).sum(axis=0) / variation
     effects = labels * difference
     x -= effects
 
     def by_group(values: Any) -> Floats:
-        return np.array([values[rows].sum(axis=0) for rows in _groups(samples)])
+        totals = [values[rows].sum(axis=0) for rows in _groups(samples)]
+        return np.broadcast_to(totals, (2, x.shape[1]))
 
     # The blocks and the covariates take their degrees of freedom from both groups alike.
     sizes, squares = by_group(present), by_group(x**2) + 1e-30
     others = max(len(samples.edges) - 1, len(adjustment.basis) if adjustment else 1) - 1
     freedom = np.maximum(sizes - 1 - others * sizes / samples.n, 0.5)
     fits = _Fits(difference, squares, freedom, by_group(labels**2) / variation**2 + 1e-30)
-    return fits, np.where(present, x, np.nan), effects
+    x[is_gap] = np.nan
+    return fits, x, effects
 
 
 def _centred(values: Floats, present: NDArray[np.bool_], samples: Samples) -> Floats:
-    """Within each block. Gaps hold zero, and keep it."""
+    """Within each block, and in place. Gaps hold zero, and keep it."""
     starts, sizes = samples.edges[:-1], np.diff(samples.edges)
     counts = np.add.reduceat(present, starts, dtype=float)
     means = np.add.reduceat(values, starts) / np.maximum(counts, 1)
-    return (values - np.repeat(means, sizes, axis=0)) * present
+    values -= np.repeat(means, sizes, axis=0)
+    values *= present
+    return values
 
 
 def _groups(samples: Samples) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

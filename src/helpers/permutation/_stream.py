@@ -6,14 +6,15 @@ sample in the marked group or, in a test of signs, keeps its sign.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._loops import loops
-from helpers.permutation._loops.bits import unpacked
+from helpers.permutation._loops.bits import BLOCK_BIT, EVEN_KEY, SAMPLE_MASK, UNMARKED_BIT, unpacked
 
 Bits = NDArray[np.uint64]
 Counts = NDArray[np.int64]
@@ -82,26 +83,22 @@ class Stream:
         """The same relabellings as zeros and ones, one column a sample."""
         return unpacked(self.bits(first, count), self.n)
 
-    def orders(self, first: int, bits: Bits) -> NDArray[np.int32]:
-        """For each of those relabellings, every block's samples in the order that they were picked.
+    def picked(self, first: int, bits: Bits, places: Counts) -> Counts:
+        """The samples at those places in the order in which those relabellings picked them.
 
-        The marked ones come first. The first k of any set of a block's samples are as good a
-        relabelling of that set as one drawn for it alone, which is how gaps are dealt with.
+        The order goes block by block, and has a block's marked samples first. The first k of any
+        set of a block's samples are as good a relabelling as one that is drawn for that set alone.
         """
-        keys = self._keys(first, len(bits))
-        keys /= 1 + keys
-        keys *= 0.99  # so that no key rounds up to the next whole number
-        keys -= unpacked(bits, self.n)
-        keys += np.repeat(2.0 * np.arange(len(self.edges) - 1), np.diff(self.edges))
-        return keys.argsort(axis=1).astype(np.int32)
+        keys = self._keys(first, len(bits), by_odds=True)
+        keys |= np.left_shift(unpacked(~bits, self.n), UNMARKED_BIT, dtype=np.uint64)
+        keys.sort(axis=1)
+        return (keys[:, places] & SAMPLE_MASK).astype(int)
 
     def shuffles(self, first: int, count: int, values: Floats) -> Floats:
         """Rows of the values, shuffled within the blocks or, for signs, with random ones."""
-        keys = self._uniform(first, count)
         if self.marks is None:
-            return np.where(keys < 0.5, values, -values)
-        keys += np.repeat(2.0 * np.arange(len(self.marks)), np.diff(self.edges))
-        return values[keys.argsort(axis=1)]
+            return values * (2.0 * replace(self, log_odds=None).rows(first, count) - 1)
+        return values[np.sort(self._keys(first, count, by_odds=False)) & SAMPLE_MASK]
 
     def chances(self, bits: Bits) -> Floats | None:
         """Each bit's chance of being set, where Hoeffding's bound holds for sums over the bits."""
@@ -112,27 +109,33 @@ class Stream:
             return unpacked(bits[:_ROWS_FOR_CHANCES], self.n).mean(axis=0)
         return np.full(self.n, 0.5) if self.marks is None else np.repeat(self.marks / sizes, sizes)
 
-    def _uniform(self, first: int, count: int) -> Floats:
-        generator = np.random.PCG64(int(self.key)).advance(first * self.n)
-        return np.random.Generator(generator).random((count, self.n))
+    def _keys(self, first: int, count: int, by_odds: bool) -> Bits:
+        """A key for each sample, laid out as `bits` says."""
+        out, (places, factors) = np.empty((count, self.n), np.uint64), self._for_keys
+        factors = factors if by_odds else np.ones_like(factors)
+        # The key is inverted, so that these numbers are not those of the coins.
+        loops(self.compiled).draw_keys(out, first, ~self.key, places, factors)
+        return out
 
-    def _keys(self, first: int, count: int) -> Floats:
-        """A random number for each sample. It is below 1 with the sample's odds."""
-        keys = self._uniform(first, count)
-        keys /= 1 - keys
-        if self.log_odds is not None:
+    @cached_property
+    def _for_keys(self) -> tuple[Bits, NDArray[np.float32]]:
+        sizes = np.diff(self.edges)
+        blocks = np.repeat(np.arange(len(sizes), dtype=np.uint64), sizes)
+        log_odds = np.zeros(self.n) if self.log_odds is None else self.log_odds
+        if self.marks is None:
+            blocks[:] = 0
+        else:
             # Ranking s keys follows their odds less steeply, by s / (s + 1), than coins do that
             # are tossed until their count is right.
-            sizes = np.diff(self.edges)
-            steeper = 1 if self.marks is None else np.repeat(1 + 1 / sizes, sizes)
-            keys *= np.exp(-steeper * self.log_odds)
-        return keys
+            log_odds = log_odds * np.repeat(1 + 1 / sizes, sizes)
+        places = blocks << BLOCK_BIT | np.arange(self.n, dtype=np.uint64)
+        return places, np.exp(-log_odds).astype(np.float32)
 
     def _by_odds(self, first: int, count: int) -> NDArray[np.bool_]:
         """Each block marks its lowest keys (Rosén's Pareto sampling), which keeps its count."""
-        keys = self._keys(first, count)
+        keys = self._keys(first, count, by_odds=True)
         if self.marks is None:
-            return keys < 1
+            return keys < EVEN_KEY
         marked = np.zeros(keys.shape, bool)
         for run, size, marks in _runs_of_like_blocks(self.edges, self.marks):
             if marks:

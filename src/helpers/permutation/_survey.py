@@ -58,14 +58,14 @@ class Score(NamedTuple):
     two_sided: bool
     signs: bool
     welch: bool  # with equal groups Welch's t is the pooled t, so this is then False
-    gaps: bool
+    gaps: int  # the most that a column has
 
 
 class Survey(NamedTuple):
     statistic: Floats
     difference: Floats
     finite: NDArray[np.bool_]
-    has_gaps: NDArray[np.bool_]
+    gaps: NDArray[np.intp]
     too_few: NDArray[np.bool_]  # values are left to test
     columns: Columns
     heaviest: float  # the weight that all were divided by
@@ -83,9 +83,9 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
     finite, whole = np.isfinite(peak + moments.mean0 + moments.mean1), moments.fraction == 0
     if samples.minus is not None:
         whole &= samples.matrix.dtype.kind != "f"  # a whole difference may still be rounded
-    freedom, has_gaps = n0 + n1 - terms - 1, n0 + n1 < samples.n
+    freedom, gaps = n0 + n1 - terms - 1, (samples.n - n0 - n1).astype(np.intp)
     enough = (n1 if signs else np.minimum(n0, n1)) >= LEAST_VALUES
-    too_few = has_gaps & ~(enough & (freedom >= 1) & (label_share > NOTHING_LEFT))
+    too_few = (gaps > 0) & ~(enough & (freedom >= 1) & (label_share > NOTHING_LEFT))
 
     with np.errstate(all="ignore"):
         if signs:
@@ -152,7 +152,7 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
         c=alive(c, 0),
     )
     results = reported(observed), reported(difference)
-    return Survey(*results, finite, has_gaps, finite & too_few, columns, heaviest, blurred)
+    return Survey(*results, finite, gaps, finite & too_few, columns, heaviest, blurred)
 
 
 class _Observed(NamedTuple):

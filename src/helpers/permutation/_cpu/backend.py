@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled
-from helpers.permutation._cpu.gaps import add_swaps, find_tiles_gaps, new_gaps
+from helpers.permutation._cpu.gaps import find_tiles_gaps, new_gaps, swap_tile
 from helpers.permutation._cpu.quantise import quantise
 from helpers.permutation._cpu.screen import Test, screen
 from helpers.permutation._cpu.screen_welch import screen_welch
@@ -18,12 +18,12 @@ from helpers.permutation._cpu.tables import (
     HALF,
     LANES,
     Tile,
-    aligned_zeros,
     by_sweep,
     new_tile,
     sum_subsets,
 )
 from helpers.permutation._job import Drawn, Job, Tally, even_size
+from helpers.permutation._simd import aligned_zeros
 from helpers.permutation._survey import Columns
 from helpers.system.stages import Stages
 
@@ -118,12 +118,12 @@ def _tally_panel(
     for j in range(0, len(counts), HALF if squares else LANES):
         quantise(x, columns, j, squares, test.chances, tile)
         if gaps is not None:
-            find_tiles_gaps(x, columns, j, squares, gaps, tile)
+            find_tiles_gaps(x, columns, j, squares, gaps)
         for first in range(0, len(maxima), len(tile.sums)):
             count = min(len(tile.sums), len(maxima) - first)
             sum_subsets(test.words, first, count, tile)
             if gaps is not None:
-                add_swaps(gaps, squares, first, count, tile)
+                swap_tile(gaps, squares, first, count, tile)
             if welch is None:
                 screen(tile, columns, j, test, first, count, counts, maxima)
             else:
@@ -147,13 +147,13 @@ def _tally_in_steps(
         with steps("quantise"):
             quantise(x, columns, j, squares, test.chances, tile)
             if gaps:
-                find_tiles_gaps(x, columns, j, squares, gaps, tile)
+                find_tiles_gaps(x, columns, j, squares, gaps)
         for first in range(0, len(maxima), len(tile.sums)):
             count = min(len(tile.sums), len(maxima) - first)
             with steps("sums"):
                 sum_subsets(test.words, first, count, tile)
             if gaps:
                 with steps("swaps"):
-                    add_swaps(gaps, squares, first, count, tile)
+                    swap_tile(gaps, squares, first, count, tile)
             with steps("screen"):
                 judge(tile, columns, j, test, first, count, counts, maxima)

@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled, inlined, inner
-from helpers.permutation._cpu.tables import LANES, LARGEST, Tile, exact_sum
+from helpers.permutation._cpu.tables import LANES, LARGEST, Tile, exact_sum, in_float32
 from helpers.permutation._simd import (
     absolute,
     any_negative,
     as_bits,
-    cast,
     largest,
     load,
     multiply_add,
@@ -87,11 +86,14 @@ def _count_roughly(
     They are too many to guess, so this loop has no branch on them. It works on differences and
     their signs, since AVX2 is slow with vectors of booleans.
     """
-    sums, gauges, suspects, listed = tile.sums, tile.gauges, tile.suspects, 0
+    sums, swaps, gauges, suspects, listed = tile.sums, tile.swaps, tile.gauges, tile.suspects, 0
     margin, counted = largest(load(gauges, _MARGIN, LANES)), load(reached, 0, LANES)
     for r in range(len(best)):
         divisor = np.float32(divisors[r])
-        distance, short = _read(sums, r, gauges, divisor, two_sided)
+        rough = in_float32(sums, r * LANES, LANES)
+        if len(swaps):  # Numba would count references on each pass if this branch were inlined
+            rough = rough + in_float32(swaps, r * LANES, LANES)
+        distance, short = _read(rough, gauges, divisor, two_sided)
         counted = counted + signs(short)
         doubt = absolute(short) - load(gauges, _BAND, LANES)
         bar = np.float32(best[r]) * divisor - margin
@@ -113,16 +115,19 @@ def _queue(
     queued: Array,
 ) -> None:
     """Queue each sum that must be made exact."""
-    gauges = tile.gauges
+    sums, swaps, gauges, queues = tile.sums, tile.swaps, tile.gauges, tile.queues
     for r in suspects:
-        distance, short = _read(tile.sums, r, gauges, divisors[r], two_sided)
+        rough = in_float32(sums, r * LANES, LANES)
+        if len(swaps):
+            rough = rough + in_float32(swaps, r * LANES, LANES)
+        distance, short = _read(rough, gauges, divisors[r], two_sided)
         doubt = signs(absolute(short) - load(gauges, _BAND, LANES))
         store(reached, 0, load(reached, 0, LANES) - (doubt & signs(short)))
         score, margin = distance * load(gauges, _SLOPE, LANES), load(gauges, _MARGIN, LANES)
         doubtful, rivals = as_bits(doubt > 0), as_bits(score + margin > best[r] * divisors[r])
         if rivals & (rivals - 1):  # of several, only those near the top can win
             rivals &= as_bits(score + margin >= largest(score - absolute(margin)))
-        enqueue(tile.queues, queued, r, doubtful, rivals)
+        enqueue(queues, queued, r, doubtful, rivals)
 
 
 @inlined
@@ -143,9 +148,9 @@ def fetch_bits(bits: Array, row: int) -> None:
 
 
 @inlined
-def _read(sums: Array, r: int, gauges: Array, divisor: float, two_sided: bool) -> tuple[Any, Any]:
+def _read(rough: Any, gauges: Array, divisor: float, two_sided: bool) -> tuple[Any, Any]:
     """Each lane's distance from its centre, and how far that falls short of its threshold."""
-    distance = cast(load(sums, r * LANES, LANES), np.float32) - load(gauges, _CENTRE, LANES)
+    distance = rough - load(gauges, _CENTRE, LANES)
     if two_sided:
         distance = absolute(distance)
     return distance, multiply_add(load(gauges, _REACH, LANES), divisor, -distance)

@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._cpu.screen import SLACK, Test, enqueue, fetch_bits
-from helpers.permutation._cpu.tables import HALF, LANES, Tile, exact_sum
+from helpers.permutation._cpu.tables import HALF, LANES, Tile, exact_sum, in_float32
 from helpers.permutation._simd import (
     absolute,
     any_negative,
     as_bits,
-    cast,
     larger,
     largest,
     load,
@@ -32,7 +31,8 @@ from helpers.permutation._simd import (
 from helpers.permutation._survey import Columns
 
 # Where each gauge starts. S is (sum - offset) * slope, give or take its band, and V is off by no
-# more than its own. The bar is the threshold's signed square.
+# more than its own. The bar is the threshold's signed square, and the weight is minus the
+# square of the column's.
 _S_OFFSET, _S_SLOPE, _S_BAND, _P_SLOPE, _LEVEL, _TILT, _C, _V_BAND = range(0, 8 * HALF, HALF)
 _BAR, _WEIGHT, _PENALTY = range(8 * HALF, 11 * HALF, HALF)
 _FAR = 1e15  # beyond any score, and its square is still a float32
@@ -78,18 +78,17 @@ def screen_welch(
 @inner
 def _count_roughly(tile: Tile, best: Array, two_sided: bool, reached: Array) -> Array:
     """Count every sum as it stands, and give the relabellings that need a second look."""
-    sums, gauges, suspects, listed = tile.sums, tile.gauges, tile.suspects, 0
+    sums, swaps, gauges, suspects, listed = tile.sums, tile.swaps, tile.gauges, tile.suspects, 0
     counted = load(reached, 0, HALF)
-    weight = load(gauges, _WEIGHT, HALF)
-    weight, penalty = weight * weight, load(gauges, _PENALTY, HALF)
     for r in range(len(best)):
-        _, v, square, error = _read(sums, r, gauges, two_sided)
+        s, p = _pair(sums, r)
+        if len(swaps):
+            more_s, more_p = _pair(swaps, r)
+            s, p = s + more_s, p + more_p
+        _, v, square, error = _read(s, p, gauges, two_sided)
         short, doubt = _judge(gauges, v, square, error)
         counted = counted + signs(short)
-        leader = np.float32(max(best[r], -_FAR))
-        bar = multiply_add(load(gauges, _V_BAND, HALF), -leader * leader, penalty)
-        bar = multiply_add(v, leader * abs(leader), bar)
-        behind = multiply_add(-(square + error), weight, bar)
+        behind = _lag(gauges, v, square, error, best[r])
         suspects[np.uint64(listed)] = r  # the next overwrites it, unless it is one
         listed += any_negative(doubt, behind)
     store(reached, 0, counted)
@@ -101,27 +100,30 @@ def _queue(
     tile: Tile, suspects: Array, best: Array, two_sided: bool, reached: Array, queued: Array
 ) -> None:
     """Queue each pair of sums that must be made exact."""
-    gauges = tile.gauges
-    weight, s_band = load(gauges, _WEIGHT, HALF), load(gauges, _S_BAND, HALF)
+    sums, swaps, gauges, queues = tile.sums, tile.swaps, tile.gauges, tile.queues
     for r in suspects:
-        s, v, square, error = _read(tile.sums, r, gauges, two_sided)
+        s, p = _pair(sums, r)
+        if len(swaps):
+            more_s, more_p = _pair(swaps, r)
+            s, p = s + more_s, p + more_p
+        s, v, square, error = _read(s, p, gauges, two_sided)
         short, doubt = _judge(gauges, v, square, error)
         store(reached, 0, load(reached, 0, HALF) - (signs(doubt) & signs(short)))
-        least = sqrt(larger(v - load(gauges, _V_BAND, HALF), 1e-30))
-        most = sqrt(larger(v + load(gauges, _V_BAND, HALF), 1e-30))
-        high, low = s + s_band, s - s_band
-        high = where(weight > 0, weight * high / where(high > 0, least, most), -np.inf)
-        low = where(weight > 0, weight * low / where(low > 0, most, least), -np.inf)
-        rivals = as_bits(high > best[r]) & as_bits(high >= largest(low))
-        enqueue(tile.queues, queued, r, as_bits(signs(doubt) > 0), rivals)
+        rivals = as_bits(signs(_lag(gauges, v, square, error, best[r])) > 0)
+        if rivals & (rivals - 1):
+            rivals &= _near_the_top(gauges, s, v)
+        enqueue(queues, queued, r, as_bits(signs(doubt) > 0), rivals)
 
 
 @inlined
-def _read(sums: Array, r: int, gauges: Array, two_sided: bool) -> tuple[Any, Any, Any, Any]:
-    """Each lane's S, V and S |S|, and how far the last may be off."""
-    s = cast(load(sums, r * LANES, HALF), np.float32) - load(gauges, _S_OFFSET, HALF)
-    s = s * load(gauges, _S_SLOPE, HALF)
-    p = cast(load(sums, r * LANES + HALF, HALF), np.float32)
+def _pair(array: Array, r: int) -> tuple[Any, Any]:
+    return in_float32(array, r * LANES, HALF), in_float32(array, r * LANES + HALF, HALF)
+
+
+@inlined
+def _read(s: Any, p: Any, gauges: Array, two_sided: bool) -> tuple[Any, Any, Any, Any]:
+    """From each lane's rounded sums: S, V and S |S|, and how far the last may be off."""
+    s = (s - load(gauges, _S_OFFSET, HALF)) * load(gauges, _S_SLOPE, HALF)
     v = multiply_add(p, load(gauges, _P_SLOPE, HALF), load(gauges, _LEVEL, HALF))
     v = multiply_add(s, multiply_add(s, load(gauges, _C, HALF), load(gauges, _TILT, HALF)), v)
     size, band = absolute(s), load(gauges, _S_BAND, HALF)
@@ -137,6 +139,25 @@ def _judge(gauges: Array, v: Any, square: Any, error: Any) -> tuple[Any, Any]:
     bar = load(gauges, _BAR, HALF)
     short = multiply_add(bar, v, -square)
     return short, absolute(short) - multiply_add(absolute(bar), load(gauges, _V_BAND, HALF), error)
+
+
+@inlined
+def _lag(gauges: Array, v: Any, square: Any, error: Any, best: float) -> Any:
+    """Negative in the lanes whose weighted score may be above the best so far."""
+    leader, weight = np.float32(best if best > -_FAR else -_FAR), load(gauges, _WEIGHT, HALF)
+    bar = multiply_add(load(gauges, _V_BAND, HALF), -leader * leader, load(gauges, _PENALTY, HALF))
+    return multiply_add(square + error, weight, multiply_add(v, leader * abs(leader), bar))
+
+
+@inlined
+def _near_the_top(gauges: Array, s: Any, v: Any) -> int:
+    """The lanes whose weighted score may be the tile's largest."""
+    weight, s_band = sqrt(-load(gauges, _WEIGHT, HALF)), load(gauges, _S_BAND, HALF)
+    least = sqrt(larger(v - load(gauges, _V_BAND, HALF), 1e-30))
+    most = sqrt(larger(v + load(gauges, _V_BAND, HALF), 1e-30))
+    high, low = (s + s_band) * weight, (s - s_band) * weight
+    high, low = high / where(high > 0, least, most), low / where(low > 0, most, least)
+    return as_bits(high >= largest(low - load(gauges, _PENALTY, HALF)))
 
 
 @inner
@@ -163,7 +184,7 @@ def _set_gauges(tile: Tile, columns: Columns, j: int) -> None:
         gauges[_P_SLOPE + lane], gauges[_LEVEL + lane] = p_slope, level - p_offset * p_slope
         gauges[_TILT + lane], gauges[_C + lane] = tilt, c
         gauges[_BAR + lane] = threshold * abs(threshold)
-        gauges[_WEIGHT + lane], gauges[_PENALTY + lane] = columns.weight[at], 0
+        gauges[_WEIGHT + lane], gauges[_PENALTY + lane] = -(columns.weight[at] ** 2), 0
 
 
 @inlined

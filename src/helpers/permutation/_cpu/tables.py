@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled, inlined
-from helpers.permutation._simd import keep, load, store, total
+from helpers.permutation._simd import aligned_zeros, cast, keep, load, store, total
 
 LANES = 32
 HALF = LANES // 2
@@ -42,7 +42,7 @@ class Tile(NamedTuple):
     lifts: Array  # 16 words a sweep: added so that no sweep's sum is negative
     tables: Array
     sums: Array  # relabellings by lanes, int32
-    leftovers: Array  # the same, of rounding the swaps for gaps; empty without those
+    swaps: Array  # the same, unrounded: what columns with gaps add to those; or else empty
     suspects: Array  # the relabellings whose sums need a second look
     queues: Array  # lanes by relabellings: the sums that must be made exact
     gauges: Array  # what the screen holds each lane's sums against
@@ -52,13 +52,6 @@ class Tile(NamedTuple):
     most: Array
     total: Array  # of y
     rows: Array  # one sweep's remainders, rows by lanes
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros that start on a cache line; a vector that straddles two costs two loads."""
-    raw = np.zeros(int(np.prod(shape)) * np.dtype(dtype).itemsize + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + len(raw) - 64].view(dtype).reshape(shape)
 
 
 def new_tile(n: int, batch: int, dtype: Any, swaps: bool) -> Tile:
@@ -73,7 +66,7 @@ def new_tile(n: int, batch: int, dtype: Any, swaps: bool) -> Tile:
         lifts=aligned_zeros((sweeps, HALF), np.int32),
         tables=aligned_zeros((TABLES * _TABLE,), np.int32),
         sums=aligned_zeros((batch, LANES), np.int32),
-        leftovers=aligned_zeros((batch if swaps else 0, LANES), dtype),
+        swaps=aligned_zeros((batch if swaps else 0, LANES), dtype),
         suspects=np.zeros(batch, np.int32),
         # At least `batch` long, and no multiple of two cache lines, for the same reason.
         queues=np.zeros((LANES, batch | 16), np.int32),
@@ -147,6 +140,11 @@ def _sweep(tables: Array, words: Array, sums: Array, used: int, to_earlier: bool
 
 
 @inlined
+def in_float32(array: Array, at: int, lanes: Any) -> Any:
+    return cast(load(array, at, lanes), np.float32)
+
+
+@inlined
 def exact_sum(tile: Tile, lane: int, r: int, bits: Array, row: int) -> float:
     """The sum of y over relabelling `bits[row]`, whose rounded sum is `tile.sums[r]`."""
     remainder, stride = 0.0, tile.remainders.shape[1]
@@ -160,6 +158,6 @@ def exact_sum(tile: Tile, lane: int, r: int, bits: Array, row: int) -> float:
             some = load(tile.remainders, lane * stride + 32 * word, 32)
             running = running + keep(some, bits[row, word])
         remainder = total(running)
-    if len(tile.leftovers):
-        remainder += tile.leftovers[r, lane]
+    if len(tile.swaps):
+        remainder += tile.swaps[r, lane]
     return (tile.sums[r, lane] + tile.base[lane] + remainder) / tile.scale[lane]

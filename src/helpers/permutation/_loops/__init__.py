@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 class Loops(NamedTuple):
     draw: Callable[..., None]
+    draw_keys: Callable[..., None]
     flip: Callable[..., None]
     enumerate_subsets: Callable[..., None]
     copy_columns: Callable[..., None]
@@ -30,6 +31,7 @@ def loops(compiled: bool) -> Loops:
 
     return Loops(
         draws.draw,
+        draws.draw_keys,
         draws.flip,
         draws.enumerate_subsets,
         panels.copy_columns,

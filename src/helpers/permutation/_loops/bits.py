@@ -11,12 +11,24 @@ from numpy.typing import NDArray
 U = np.uint64
 STEP, _ALL = U(0x9E3779B97F4A7C15), U(2**64 - 1)
 
+# A sample's sort key holds, from the top: its block, a bit that is set if it is unmarked, the
+# leading bits of a random float32, and its own number, which breaks ties.
+BLOCK_BIT, UNMARKED_BIT, RANDOM_BIT = U(44), U(43), U(20)
+SAMPLE_MASK, DROPPED_BITS = U(2**20 - 1), U(8)
+EVEN_KEY = U(np.float32(1).view(np.uint32)) >> DROPPED_BITS << RANDOM_BIT  # of the float 1
+
 
 def mix(state: Any) -> Any:
     """SplitMix64's output function (Steele, Lea and Flood 2014)."""
     state = (state ^ (state >> U(30))) * U(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> U(27))) * U(0x94D049BB133111EB)
     return state ^ (state >> U(31))
+
+
+def random_odds(word: Any) -> Any:
+    """u / (1 - u) in float32, for a uniform u from a random word. It is below x with odds of x."""
+    u = (np.float32(np.int32(word >> U(41))) + np.float32(0.5)) * np.float32(2.0**-23)
+    return u / (np.float32(1) - u)
 
 
 def within(word: int, start: int, stop: int) -> np.uint64:

@@ -4,13 +4,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled, inlined
-from helpers.permutation._loops.bits import STEP, U, binary_odds, mix, ones, within
+from helpers.permutation._loops.bits import (
+    DROPPED_BITS,
+    RANDOM_BIT,
+    STEP,
+    U,
+    binary_odds,
+    mix,
+    ones,
+    random_odds,
+    within,
+)
 
 Bits = NDArray[np.uint64]
 Counts = NDArray[np.int64]
 
 _mix, _within, _ones = inlined(mix), inlined(within), inlined(ones)
-_binary_odds = inlined(binary_odds)
+_binary_odds, _random_odds = inlined(binary_odds), inlined(random_odds)
 
 
 @compiled
@@ -41,6 +51,21 @@ def draw(out: Bits, first: int, key: np.uint64, edges: Counts, marks: Counts) ->
                 hit = U((row[sample >> 6] >> U(sample & 63)) & U(1) == unwanted)
                 row[sample >> 6] ^= hit << U(sample & 63)
                 left -= np.int64(hit)
+
+
+@compiled
+def draw_keys(
+    out: Bits, first: int, key: np.uint64, places: Bits, factors: NDArray[np.float32]
+) -> None:
+    """Sort keys, from each sample's place and a factor on its random number."""
+    numbers = np.empty(len(places), np.float32)
+    as_bits = numbers.view(np.uint32)
+    for r in range(len(out)):
+        state = _mix(key + U(first + r) * STEP)
+        for i in range(len(places)):
+            numbers[i] = _random_odds(_mix(state + U(i + 1) * STEP)) * factors[i]
+        for i in range(len(places)):
+            out[r, i] = places[i] | U(as_bits[i]) >> DROPPED_BITS << RANDOM_BIT
 
 
 @compiled

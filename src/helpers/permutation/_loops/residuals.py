@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from helpers.permutation._adjustment import NOTHING_LEFT, is_explained
 from helpers.permutation._compiling import compiled, inner
 from helpers.permutation._loops.panels import first_value
-from helpers.permutation._simd import keep, load, total
+from helpers.permutation._simd import absolute, cast, keep, larger, load, store, total, where
 
 Floats = NDArray[np.float64]
+
+_LANES = 16  # x has a multiple of so many columns
 
 _is_explained = inner(is_explained)
 
@@ -24,20 +26,20 @@ def residualise(x: NDArray[Any], model: Floats, input_eps: float, has_intercept:
     beforehand, so that no common offset can cancel.
     """
     (n, width), terms = x.shape, len(model) - 1
-    pivot, row, gaps = np.zeros(width), np.empty(width), np.zeros(width)
+    pivot, span, left, gaps = np.zeros(width), np.zeros(width), np.zeros(width), np.zeros(width)
     for j in range(width if has_intercept else 0):
         pivot[j] = first_value(x, j)
-    fits, span, left = np.zeros((terms, width)), np.zeros(width), np.zeros(width)
+    fits = np.zeros((terms, width))
     for i in range(n):
-        for j in range(width):
-            is_gap = np.isnan(x[i, j])
-            row[j] = 0.0 if is_gap else x[i, j] - pivot[j]
-            gaps[j] += 1.0 if is_gap else 0.0
-            span[j] = np.fmax(span[j], abs(row[j]))
-        for term in range(terms):
-            factor = model[term, i]
-            for j in range(width):
-                fits[term, j] += factor * row[j]
+        for j in range(0, width, _LANES):
+            row = cast(load(x, i * width + j, _LANES), np.float64) - load(pivot, j, _LANES)
+            so_far = load(gaps, j, _LANES)
+            store(gaps, j, where(row == row, so_far, 1))
+            row = where(row == row, row, 0)
+            store(span, j, larger(absolute(row), load(span, j, _LANES)))
+            for term in range(terms):
+                at = term * width + j
+                store(fits, at, load(fits, at, _LANES) + row * model[np.uint64(term), np.uint64(i)])
     kept, products = np.ones((2, width)), np.empty((terms + 1, terms + 1))
     for j in range(width):
         kept[0, j] = terms
@@ -45,15 +47,15 @@ def residualise(x: NDArray[Any], model: Floats, input_eps: float, has_intercept:
             _multiply_terms(x, j, model, products)
             kept[0, j], kept[1, j] = _solve(products, fits, j), products[terms, terms]
     for i in range(n):
-        for j in range(width):
-            row[j] = x[i, j] - pivot[j]
-        for term in range(terms):
-            factor = model[term, i]
-            for j in range(width):
-                row[j] -= factor * fits[term, j]
-        for j in range(width):
-            x[i, j] = row[j]
-            left[j] = np.fmax(left[j], abs(row[j]))
+        for j in range(0, width, _LANES):
+            row = cast(load(x, i * width + j, _LANES), np.float64) - load(pivot, j, _LANES)
+            for term in range(terms):
+                row = (
+                    row
+                    - load(fits, term * width + j, _LANES) * model[np.uint64(term), np.uint64(i)]
+                )
+            store(x, i * width + j, cast(row, x.dtype))
+            store(left, j, larger(absolute(row), load(left, j, _LANES)))
     for j in range(width):
         if np.isfinite(fits[0, j]) and _is_explained(left[j], span[j], pivot[j], input_eps):
             for i in range(n):

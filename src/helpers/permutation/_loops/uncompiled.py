@@ -13,7 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import is_explained
-from helpers.permutation._loops.bits import STEP, U, binary_odds, mix, ones, unpacked, within
+from helpers.permutation._loops.bits import (
+    DROPPED_BITS,
+    RANDOM_BIT,
+    STEP,
+    U,
+    binary_odds,
+    mix,
+    ones,
+    random_odds,
+    unpacked,
+    within,
+)
 from helpers.permutation._loops.moments import SIZED_FROM_SHARE, Limits, Moments, spread, step_rows
 
 Array = NDArray[Any]
@@ -41,6 +52,12 @@ def draw(out: Array, first: int, key: np.uint64, edges: Array, marks: Array) -> 
             out[rows, sample >> 6] ^= bit * hit
             left[rows] -= hit
             rows = rows[left[rows] > 0]
+
+
+def draw_keys(out: Array, first: int, key: np.uint64, places: Array, factors: Array) -> None:
+    states = mix(key + _numbers(out, first) * STEP)[:, None]
+    numbers = random_odds(mix(states + np.arange(1, len(places) + 1, dtype=U) * STEP)) * factors
+    out[:] = places | numbers.view(np.uint32).astype(U) >> DROPPED_BITS << RANDOM_BIT
 
 
 def flip(out: Array, first: int, key: np.uint64, edges: Array, exact: bool) -> None:
