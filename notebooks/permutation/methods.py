@@ -1,12 +1,14 @@
 """The methods that ours is set beside. Each gives raw and family-wise p-values."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from designs import Study
 from numpy.typing import NDArray
-from scipy import special
+from scipy import special, stats
+
+from designs import Study
 
 Array = NDArray[Any]
 
@@ -36,6 +38,10 @@ def t_table(study: Study) -> tuple[Array, Array]:
     return raw, np.minimum(1, raw * len(raw))
 
 
+def with_fdr(raw: Array, familywise: Array) -> tuple[Array, Array, Array]:
+    return raw, familywise, stats.false_discovery_control(np.nan_to_num(raw, nan=1))
+
+
 def standard_error(study: Study) -> float:
     """Of the difference between the groups, typically. Effects are planted in multiples of it."""
     return float(np.nanmedian((_welch if study.covariates is None else _linear)(study)[1]))
@@ -56,13 +62,17 @@ def nilearns(study: Study, resamples: int, seed: int) -> pd.DataFrame:
 
 
 def _welch(study: Study) -> tuple[Array, Array, Array]:
-    groups = [np.ma.masked_invalid(study.X[study.groups == label]) for label in (0, 1)]
-    sizes = np.ma.array([each.count(axis=0) for each in groups])
-    variances = np.ma.array([each.var(axis=0, ddof=1) for each in groups]) / sizes
-    total = variances[0] + variances[1]
-    freedom = total**2 / (variances**2 / (sizes - 1)).sum(axis=0)
-    difference = groups[1].mean(axis=0) - groups[0].mean(axis=0)
-    return difference.filled(np.nan), np.sqrt(total).filled(np.nan), freedom.filled(np.nan)
+    groups = [study.X[study.groups == label] for label in (0, 1)]
+    sizes = np.array([np.sum(~np.isnan(each), axis=0) for each in groups])
+    with warnings.catch_warnings(action="ignore"):  # a feature with too few values gives NaN
+        variances = np.array([np.nanvar(each, axis=0, ddof=1) for each in groups]) / sizes
+        total = variances.sum(axis=0)
+        freedom = total**2 / (variances**2 / (sizes - 1)).sum(axis=0)
+        return (
+            np.nanmean(groups[1], axis=0) - np.nanmean(groups[0], axis=0),
+            np.sqrt(total),
+            freedom,
+        )
 
 
 def _linear(study: Study) -> tuple[Array, Array, Array]:

@@ -55,8 +55,10 @@ def needs_bytes(n: int, p: int, **_: Any) -> int:
 
 
 def ours(job: Problem, backend: str, staged: bool = False, **options: Any) -> Contender:
+    """With the published statistic, unless `options` names another; None is the default one."""
+
     def call(stages: Stages | None) -> Any:
-        settings = {
+        settings: dict[str, Any] = {
             "statistic": "mean_diff",
             "n_resamples": job.resamples,
             "seed": job.seed,

@@ -115,9 +115,10 @@ class Covariates(Settings):
     agreement: Shape
 
     def cost(self, threads: int) -> tuple[float, float]:
-        each_s = sum(0.01 + 12 * n * self.p * self.resamples / _DENSE_PER_CORE_S for n in self.n)
-        wide_s, _ = self.wide.costing(60, 1)
-        seconds = self.studies * (3 * len(self.correlations) * each_s + wide_s) + 30
+        narrow = [Shape(n=max(n, 40), p=self.p, resamples=self.resamples) for n in self.n]
+        named_s = 0.02 + self.wide.costing(100, 1)[0] + narrow[0].costing(100, 1)[0]
+        aged_s = sum(0.02 + shape.costing(100, 1)[0] for shape in narrow)
+        seconds = 30 + self.studies * (25 * named_s + 3 * len(self.correlations) * aged_s)
         return seconds, 2**30 + 64 * self.resamples * (max(self.n) + self.p)
 
 

@@ -37,10 +37,10 @@ quick:
   growth: {shape: {n: 1000, p: 10000, resamples: 5000}, repeats: 1}
   peers: {shape: {n: 5000, p: 10000, resamples: 5000}, repeats: 3}
   covariates:
-    n: [20, 50, 200]
+    n: [20, 200]
     correlations: [0.7, 0.3]
-    p: 100
-    resamples: 499
+    p: 200
+    resamples: 999
     studies: 2000
     wide: {n: 40, p: 2000, resamples: 199}
     agreement: {n: 100, p: 40, resamples: 9999}
@@ -93,8 +93,8 @@ full:
   covariates:
     n: [20, 50, 200]
     correlations: [0.7, 0.3]
-    p: 100
-    resamples: 499
+    p: 200
+    resamples: 999
     studies: 10000
     wide: {n: 40, p: 2000, resamples: 199}
     agreement: {n: 100, p: 100, resamples: 9999}

@@ -6,9 +6,11 @@ from scipy import stats
 
 from helpers.errors import InputError
 from helpers.permutation import permutation_test
-from helpers.permutation._samples import arrange
-from helpers.permutation._stream import Stream
-from notebooks.permutation import adjusted, rig
+from helpers.permutation.relabellings import relabellings
+from notebooks.permutation import rig, variants
+
+import designs
+import methods
 
 RNG = np.random.default_rng
 
@@ -46,51 +48,66 @@ def test_t_is_statsmodels(backend, dtype, rtol):
     np.testing.assert_allclose(found.statistic, expected, rtol=rtol, atol=rtol)
 
 
-@pytest.mark.parametrize("in_blocks", [False, True])
+@pytest.mark.parametrize(("in_blocks", "older_by"), [(False, 0), (True, 0), (False, 30)])
 @pytest.mark.parametrize(
     ("tail", "turn"), [("two-sided", np.abs), ("greater", np.positive), ("less", np.negative)]
 )
-def test_p_values_are_those_of_refitting_every_relabelling(backend, in_blocks, tail, turn):
-    X, groups, Z = trial(n=130)
-    blocks = RNG(1).integers(0, 5, 130) if in_blocks else None
-    samples = arrange(X, groups, blocks, False)
-    order = slice(None) if blocks is None else samples.order
-    rows = Stream.of(samples.edges, samples.marks(), 300, 4).rows(0, 300)
-    null = [samples.sign * refitted(X[order], row, numeric(Z)[order]) for row in rows]
-    found = permutation_test(
-        X, groups, "t", tail, 300, 4, backend, blocks=blocks, covariates=Z, batch_size=128
-    )
+def test_p_values_are_those_of_refitting_every_relabelling(
+    backend, in_blocks, older_by, tail, turn
+):
+    X, groups, Z = trial(n=130, share=0.4)
+    Z["age"] += older_by * groups
+    X = RNG(0).normal(size=X.shape) + Z.age.to_numpy()[:, None]
+    design = {"covariates": Z, "blocks": RNG(1).integers(0, 5, 130) if in_blocks else None}
+    (rows,) = relabellings(groups, 300, 4, 300, **design)
+    null = [refitted(X, row, numeric(Z)) for row in rows]
+    found = permutation_test(X, groups, "t", tail, 300, 4, backend, batch_size=128, **design)
+    assert ("shuffled" in found.notes[0]) == bool(older_by)
     expected = counted(refitted(X, groups, numeric(Z)), null, turn)
     np.testing.assert_allclose([found.pvalue, found.pvalue_fwer], expected)
 
 
-def test_pairs_are_a_model_with_a_term_for_each_pair(backend):
-    rng, pairs, after = RNG(2), np.arange(40) // 2, np.arange(40) % 2
-    dose = rng.normal(after)
-    X = rng.normal(size=(40, 9)) + (dose + 5 * np.sin(pairs))[:, None]
-    others = np.c_[dose, np.eye(20)[pairs]]
-    rows = Stream.of(np.arange(21), None, 200, 0).rows(0, 200)
-    null = [refitted(X, row[pairs] == after, others) for row in rows]
-    found = permutation_test(
-        X, after, n_resamples=200, backend=backend, paired=True, covariates=dose
+def test_draws_keep_each_categorys_count_and_the_groups_difference_in_age():
+    _, groups, Z = trial(n=400, share=0.4)
+    (rows,) = relabellings(groups, 500, 0, 500, covariates=Z)
+    sites = pd.get_dummies(Z.site).to_numpy(int)
+    assert (rows @ sites == groups @ sites).all()
+    assert len(np.unique(rows, axis=0)) == 500
+    ages = rows @ Z.age / groups.sum()
+    assert (
+        abs(ages.mean() - Z.age[groups].mean()) < ages.std() / 2 < (ages.mean() - Z.age.mean()) / 5
     )
-    np.testing.assert_allclose(found.statistic, refitted(X, after, others))
-    expected = counted(found.statistic, null, np.abs)
-    np.testing.assert_allclose([found.pvalue, found.pvalue_fwer], expected)
+
+
+def test_categories_that_would_leave_little_to_exchange_are_left_to_the_odds():
+    X, groups, _ = trial(n=60, p=3, share=0.5)
+    Z = pd.DataFrame({"sex": RNG(0).random(60) < 0.5, "litter": pd.Categorical(np.arange(60) // 4)})
+    (note,) = permutation_test(X, groups, covariates=Z, n_resamples=9).notes
+    assert "within 'litter'" in note
+    assert "sex" not in note
+
+
+@pytest.mark.parametrize("more_by", [0.2, 3])
+def test_pairs_are_a_model_with_a_term_for_each_pair(backend, more_by):
+    rng, pairs, after = RNG(2), np.arange(80) // 2, np.arange(80) % 2
+    dose = rng.normal(more_by * after)
+    X = rng.normal(size=(80, 9)) + (dose + 5 * np.sin(pairs))[:, None] + after[:, None] / 4
+    found = permutation_test(X, after, backend=backend, paired=True, covariates=dose)
+    fits = [sm.OLS(x, np.c_[after, dose, np.eye(40)[pairs]]).fit() for x in X.T]
+    np.testing.assert_allclose(found.statistic, [fit.tvalues[0] for fit in fits])
+    np.testing.assert_allclose(found.difference, [fit.params[0] for fit in fits])
+    np.testing.assert_allclose(found.pvalue, [fit.pvalues[0] for fit in fits], atol=0.12)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_ties_count_and_a_relabelling_that_repeats_a_covariate_scores_zero(backend, dtype):
+def test_with_one_category_it_is_exact_and_ties_count(backend, dtype):
     groups, sex = np.array([0, 0, 0, 1, 0, 1, 1, 1]), np.arange(8) // 4
-    tenths = RNG(3).integers(0, 4, (8, 30))
-    rows = Stream.of(np.array([0, 8]), np.array([4]), 70, 0).rows(0, 70)
-    others = np.c_[np.ones(8), sex]
-    null = [refitted(tenths, w, others) for w in rows if len(set(w ^ sex)) > 1]
-    null += [np.zeros(30)] * 2
+    tenths, others = RNG(3).integers(0, 4, (8, 30)), np.c_[np.ones(8), sex]
+    null = [refitted(tenths, np.r_[a, 1 - b], others) for a in np.eye(4) for b in np.eye(4)]
     expected = (np.abs(null) >= np.abs(refitted(tenths, groups, others)) - 1e-9).mean(0)
     X = (10 + tenths / 10).astype(dtype)
     found = permutation_test(X, groups, backend=backend, covariates=sex)
-    assert found.exact
+    assert (found.exact, found.n_resamples) == (True, 16)
     np.testing.assert_allclose(found.pvalue, expected)
 
 
@@ -98,21 +115,27 @@ def test_ties_count_and_a_relabelling_that_repeats_a_covariate_scores_zero(backe
 def test_explained_and_broken_columns_spare_the_others(backend, dtype):
     X, groups, Z = trial(p=4)
     spoilt = np.c_[X, 0.37 * Z.age + 3, np.full(45, 0.1), X[:, 0]].astype(dtype)
-    spoilt[7, -1] = np.nan
+    spoilt[7, -1] = np.inf
     options = {"covariates": Z, "n_resamples": 200, "backend": backend}
-    with pytest.warns(RuntimeWarning, match="1 of the features hold a missing"):
+    with pytest.warns(RuntimeWarning, match="1 of the features hold an infinite"):
         beside = permutation_test(spoilt, groups, **options).to_frame()
     alone = permutation_test(X.astype(dtype), groups, **options).to_frame()
     np.testing.assert_array_equal(beside.iloc[:4, :3], alone.iloc[:, :3])
-    np.testing.assert_array_equal(beside[4:], [[0, 1, 1, 1], [0, 1, 1, 1], [np.nan] * 4])
+    np.testing.assert_array_equal(beside[4:], [[0, 1, 1, 1, 0], [0, 1, 1, 1, 0], [np.nan] * 5])
 
 
 def test_features_that_depend_on_age_alone_are_no_longer_called():
-    X, groups, Z = adjusted.confounded(100, 200, "normal", RNG(0))
+    X, groups, Z, _ = designs.confounded(RNG(0), 100, 200, "normal")
     assert (permutation_test(X, groups, "t").pvalue < 0.05).all()
     found = permutation_test(X, groups, "t", covariates=Z)
     assert stats.kstest(found.pvalue, "uniform").pvalue > 0.01
     assert found.pvalue_fwer.min() > 0.05
+
+
+def with_effects(p):
+    study = designs.confounded(RNG(0), 100, p, "normal", correlation=0.5)
+    study.X[:] += np.outer(study.groups, np.linspace(0, 1, p))
+    return study
 
 
 def assert_within_sampling_error(ours, theirs, resamples):
@@ -122,18 +145,18 @@ def assert_within_sampling_error(ours, theirs, resamples):
 
 
 def test_p_values_agree_with_freedman_and_lanes():
-    study = adjusted.confounded(100, 12, "normal", RNG(0), largest_t=5)
+    study = with_effects(12)
     found = permutation_test(study.X, study.groups, covariates=study.covariates)
-    theirs = np.array(adjusted.freedman_lane(study, 9999, RNG(1)))
+    theirs = np.array(methods.freedman_lane(study, 9999, RNG(1)))
     assert_within_sampling_error(np.array([found.pvalue, found.pvalue_fwer]), theirs, 9999)
-    assert_within_sampling_error(theirs[0], adjusted.t_table(study)[0], 9999)
+    assert_within_sampling_error(theirs[0], methods.t_table(study)[0], 9999)
 
 
 def test_p_values_agree_with_nilearns():
     pytest.importorskip("nilearn")
-    study = adjusted.confounded(100, 6, "normal", RNG(0), largest_t=4)
+    study = with_effects(6)
     ours = permutation_test(study.X, study.groups, covariates=study.covariates).to_frame()
-    theirs = adjusted.nilearns(study, 9999, 0)
+    theirs = methods.nilearns(study, 9999, 0)
     np.testing.assert_allclose(ours.statistic, theirs.statistic)
     assert_within_sampling_error(ours.to_numpy()[:, 1:3], theirs.to_numpy()[:, 1:], 9999)
 
@@ -163,16 +186,6 @@ def test_a_covariate_that_nearly_determines_the_group_gets_a_warning():
     X, groups, Z = trial(p=3)
     with pytest.warns(UserWarning, match=r"explain 9\d\.\d% of which group"):
         permutation_test(X, groups, covariates=groups + Z.age / 100)
-
-
-@pytest.mark.parametrize(
-    ("noise", "correlation", "warned"),
-    [("skewed", 0.7, 1), ("heavy-tailed", 0.7, 1), ("normal", 0.7, 0), ("skewed", 0.1, 0)],
-)
-def test_outliers_with_a_strong_confounder_get_a_warning(recwarn, noise, correlation, warned):
-    X, groups, Z = adjusted.confounded(100, 200, noise, RNG(0), correlation)
-    permutation_test(X, groups, covariates=Z, n_resamples=9)
-    assert ["p-values too small" in str(each.message) for each in recwarn] == [True] * warned
 
 
 _, GROUPS, Z = trial()
@@ -227,18 +240,14 @@ def test_a_covariate_that_may_be_misread_gets_a_warning(changed, message):
         permutation_test(trial()[0], GROUPS, covariates=Z.assign(**changed), n_resamples=9)
 
 
-def test_uneven_batches_get_a_warning_until_they_are_blocks_too(recwarn):
-    (X, groups, _), batch = adjusted.in_batches(40, 200, "skewed", RNG(0))
-    options = {"covariates": pd.Categorical(batch), "n_resamples": 9}
-    permutation_test(X, groups, blocks=batch, **options)
-    assert not recwarn
-    permutation_test(X, groups, **options)
-    assert [str(each.message)[:30] for each in recwarn[:1]] == ["The groups are spread unevenly"]
-
-
-def test_the_check_of_a_timed_result_can_fail():
-    job = rig.problem(50, 20, 200, seed=1)
-    covariates = adjusted.two_covariates(job)
-    assert adjusted.check(job, rig.ours(job, "cpu", covariates=covariates)(None)).startswith("pass")
-    for wrong in ({"covariates": covariates[:, 0]}, {"covariates": covariates, "seed": 2}):
-        assert adjusted.check(job, rig.ours(job, "cpu", **wrong)(None)) == "manual_check"
+@pytest.mark.parametrize("variant", ["covariates", "gaps", "whole"])
+def test_the_check_of_a_timed_result_can_fail(variant):
+    job = rig.problem(200, 20, 200, seed=1)
+    covariates = variants.two_covariates(job) if variant == "covariates" else None
+    job = variants.with_gaps(job) if variant == "gaps" else job
+    check, options = (
+        variants.Recount(job, covariates).check,
+        {"statistic": None, "covariates": covariates},
+    )
+    assert check(rig.ours(job, "cpu", **options)(None)).startswith("pass")
+    assert check(rig.ours(job, "cpu", **options, seed=2)(None)) == "manual_check"

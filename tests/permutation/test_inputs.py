@@ -11,8 +11,8 @@ GROUPS = np.array(["treated", "control"] * 12)
 
 
 def test_the_sign_is_the_later_label_minus_the_earlier():
-    assert permutation_test([5, 7, 1, 1], ["b", "b", "a", "a"]).statistic == 5
-    assert permutation_test([5, 7, 1, 1], [2, 2, 10, 10]).statistic == -5
+    assert permutation_test([5, 7, 1, 1], ["b", "b", "a", "a"]).difference == 5
+    assert permutation_test([5, 7, 1, 1], [2, 2, 10, 10]).difference == -5
 
 
 def test_frames_and_memory_maps_give_the_arrays_result(tmp_path):

@@ -14,7 +14,9 @@ RNG = np.random.default_rng
 
 def two_groups(earlier, later, dtype=float, **options):
     labels = [0] * len(earlier) + [1] * len(later)
-    return permutation_test(np.array([*earlier, *later], dtype), labels, **options)
+    return permutation_test(
+        np.array([*earlier, *later], dtype), labels, **{"statistic": "mean_diff"} | options
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -45,7 +47,7 @@ def test_one_resample_gives_a_half_or_one(backend):
 
 
 @pytest.mark.parametrize("alternative", ["two-sided", "less"])
-@pytest.mark.parametrize("spoiler", [0.1, np.nan, np.inf])
+@pytest.mark.parametrize("spoiler", [0.1, np.inf])
 def test_a_constant_or_broken_column_leaves_the_others_alone(
     backend, alternative, spoiler, recwarn
 ):
@@ -60,7 +62,9 @@ def test_a_constant_or_broken_column_leaves_the_others_alone(
     spoilt[3, [0, -1]] = spoiler
     alone, beside = (permutation_test(x, groups, **options).to_frame() for x in (X, spoilt))
     np.testing.assert_array_equal(beside[1:-1], alone)
-    np.testing.assert_array_equal(beside.iloc[0], [0, 1, 1, 1] if spoiler == 0.1 else [np.nan] * 4)
+    np.testing.assert_array_equal(
+        beside.iloc[0], [0, 1, 1, 1, 0] if spoiler == 0.1 else [np.nan] * 5
+    )
     assert len(recwarn) == (spoiler != 0.1)
 
 
@@ -76,7 +80,7 @@ def test_counts_agree_with_integer_arithmetic(backend, n, dtype):
     X, later = RNG(n).poisson(0.3, (n, 200)), np.arange(n) < n // 2
     rows = Stream.of(np.array([0, n]), np.array([n // 2]), 499, 0).rows(0, 499).astype(int)
     observed, null = (abs(n * (w @ X) - n // 2 * X.sum(0)) for w in (later, rows))
-    result = permutation_test(X.astype(dtype), later, n_resamples=499, backend=backend)
+    result = permutation_test(X.astype(dtype), later, "mean_diff", n_resamples=499, backend=backend)
     np.testing.assert_array_equal(result.pvalue, (1 + (null >= observed).sum(0)) / 500)
 
 
@@ -98,12 +102,14 @@ def test_the_unit_changes_nothing(backend, scale):
     plain, scaled = (
         permutation_test(x, groups, "t", n_resamples=199, backend=backend) for x in (X, X * scale)
     )
-    np.testing.assert_allclose(scaled.to_frame(), plain.to_frame())
+    np.testing.assert_allclose(scaled.to_frame() / [1, 1, 1, 1, scale], plain.to_frame())
 
 
 def test_an_outlier_does_not_drown_the_other_values(backend):
     column, later = [1e6, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7], np.arange(8) % 2 == 0
-    assert permutation_test(column, later, backend=backend).pvalue == enumerated(column, later)
+    assert permutation_test(column, later, "mean_diff", backend=backend).pvalue == enumerated(
+        column, later
+    )
 
 
 def test_backend_batch_and_threads_do_not_change_a_result():

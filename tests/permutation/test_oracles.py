@@ -11,6 +11,15 @@ STATISTICS, TAILS = ["mean_diff", "t", "welch"], ["two-sided", "greater", "less"
 seeded = settings(deadline=None, derandomize=True, database=None, max_examples=120)
 
 
+def assert_equals(result, statistic, raw, max_t):
+    familywise = (
+        np.minimum(result.pvalue_fwer, max_t) if result.spreads_differ else result.pvalue_fwer
+    )
+    np.testing.assert_allclose(
+        [result.statistic, result.pvalue, familywise], [statistic, raw, max_t], rtol=1e-8
+    )
+
+
 @seeded
 @given(
     tenths=st.lists(st.integers(-9, 9), min_size=5, max_size=8),
@@ -43,9 +52,7 @@ def test_the_table_kernel_equals_float64(n, p, share, shape, statistic, tail, se
     groups = share and rng.permutation(np.arange(n) < share * n)
     result = permutation_test(X, groups, statistic, tail, 60, seed, "cpu")
     expected = in_float64(X, groups, statistic, tail, 60, seed)
-    np.testing.assert_allclose(
-        [result.statistic, result.pvalue, result.pvalue_fwer], expected, rtol=1e-8
-    )
+    assert_equals(result, *expected)
 
 
 @pytest.mark.parametrize("statistic", STATISTICS)
@@ -56,9 +63,7 @@ def test_every_backend_equals_float64_with_blocks(backend, statistic, signs):
     groups = None if signs else rng.random(130) < 0.7
     result = permutation_test(X, groups, statistic, "less", 150, 3, backend, blocks=blocks)
     expected = in_float64(X, groups, statistic, "less", 150, 3, blocks)
-    np.testing.assert_allclose(
-        [result.statistic, result.pvalue, result.pvalue_fwer], expected, rtol=1e-8
-    )
+    assert_equals(result, *expected)
 
 
 def test_float32_differs_from_float64_only_by_near_ties(backend):
@@ -66,7 +71,7 @@ def test_float32_differs_from_float64_only_by_near_ties(backend):
         np.random.default_rng(2).standard_normal((3000, 40), np.float32),
         np.arange(3000) % 2,
     )
-    result = permutation_test(X, groups, n_resamples=500, backend=backend)
+    result = permutation_test(X, groups, "mean_diff", n_resamples=500, backend=backend)
     _, raw, _ = in_float64(X, groups, "mean_diff", "two-sided", 500, 0)
     assert np.abs(result.pvalue - raw).max() < 1.5 / 501
     assert (result.pvalue == raw).mean() > 0.85
@@ -75,7 +80,7 @@ def test_float32_differs_from_float64_only_by_near_ties(backend):
 def test_exact_within_blocks(backend):
     column, later = [1, 4, 2, 9, 12, 10, 11, 0.5], np.array([0, 1, 0, 0, 1, 1, 0, 1])
     blocks = list("aaabbbbc")
-    result = permutation_test(column, later, blocks=blocks, backend=backend)
+    result = permutation_test(column, later, "mean_diff", blocks=blocks, backend=backend)
     assert result.n_resamples == 3 * 6
     assert result.pvalue[0] == pytest.approx(enumerated(column, later, blocks=blocks))
 
@@ -90,6 +95,21 @@ def test_paired_data_flips_the_signs_of_differences(backend):
     )
     assert by_order.pvalue[0] == by_name.pvalue[0] == expected
     assert by_name.statistic[0] == pytest.approx(stats.ttest_rel(after, before).statistic)
+
+
+def test_each_design_has_its_default_statistic_beside_the_difference():
+    X, later = np.random.default_rng(5).normal(size=(20, 3)), np.arange(20) >= 10
+    a, b = X[:10], X[10:]
+    for found, statistic, difference in [
+        (
+            permutation_test(X[3:], later[3:]),
+            stats.ttest_ind(b, a[3:], equal_var=False)[0],
+            b.mean(0) - a[3:].mean(0),
+        ),
+        (permutation_test(X, later, paired=True), stats.ttest_rel(b, a)[0], (b - a).mean(0)),
+        (permutation_test(X), X.mean(0), X.mean(0)),
+    ]:
+        np.testing.assert_allclose(found.to_frame().iloc[:, [0, -1]].T, [statistic, difference])
 
 
 def test_fdr_is_benjamini_hochberg():

@@ -33,7 +33,9 @@ def test_float32_gives_what_the_same_values_give_in_float64(backend, n, code, co
     X, groups = coded(n, code, count)
     with warnings.catch_warnings(action="error"):
         narrow, wide = (
-            permutation_test(x, groups, n_resamples=999, backend=backend, **options).to_frame()
+            permutation_test(
+                x, groups, n_resamples=999, backend=backend, **{"statistic": "mean_diff"} | options
+            ).to_frame()
             for x in (X, X.astype(float))
         )
     pd.testing.assert_frame_equal(narrow, wide, atol=0.0021, rtol=1e-5)
@@ -59,9 +61,9 @@ def test_an_ordered_categorical_gives_the_direction_however_it_comes():
     labels = pd.Categorical(["pre", "post"] * 3, ["never", "pre", "post"], ordered=True)
     frame = pd.DataFrame({"x": [0, 1.0] * 3})
     for groups in (labels, pd.Series(labels), pd.Series(labels)[::-1], pd.CategoricalIndex(labels)):
-        assert permutation_test(frame, groups).statistic == [1]
-        assert permutation_test(frame, groups, paired=True).statistic == [1]
-    assert permutation_test(frame, labels.as_unordered()).statistic == [-1]
+        assert permutation_test(frame, groups).difference == [1]
+        assert permutation_test(frame, groups, paired=True).difference == [1]
+    assert permutation_test(frame, labels.as_unordered()).difference == [-1]
 
 
 def test_a_column_of_ids_gets_a_warning():

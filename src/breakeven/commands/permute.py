@@ -32,9 +32,7 @@ def permute(
     seed: int = 0,
     statistic: Annotated[
         Literal["mean_diff", "t", "welch"] | None,
-        Option(
-            help="Use a t where features differ in scale.  [default: mean_diff; with --adjust, t]"
-        ),
+        Option(help="[default: welch; t with --paired or --adjust; mean_diff with --one-sample]"),
     ] = None,
     alternative: Literal["two-sided", "greater", "less"] = "two-sided",
     block: Annotated[
@@ -108,13 +106,14 @@ def permute(
     """Permutation test of every feature. Writes CSV to stdout, and says on stderr what it did."""
     from breakeven.readers.designs import Request, read_design
     from helpers.formats.files import csv_text
+    from helpers.permutation import default_statistic, permutation_test
 
     with plainly("--decimal", "--sheet"), _ending_at_once():
         if paired and one_sample:
             raise InputError("--paired needs --group. For differences, give --one-sample alone.")
         adjusted = bool(adjust or adjust_categories)
-        statistic = statistic or ("t" if adjusted else "mean_diff")
-        if adjusted and statistic != "t":
+        chosen = statistic or default_statistic(not one_sample, paired, adjusted)
+        if adjusted and chosen != "t":
             raise InputError(
                 f"--statistic {statistic} cannot be adjusted for covariates. Leave it out: the "
                 "statistic is then the group's t in the linear model."
@@ -144,10 +143,7 @@ def permute(
             if any("," in name and repr(name) in str(error) for name in request.covariate_names()):
                 raise InputError(f"{error} For several covariates, repeat --adjust.") from None
             raise
-        note("\n".join(design.told(statistic)))
-
-        # Only now, so that the compiler can have the memory that held the table's text.
-        from helpers.permutation import permutation_test
+        note("\n".join(design.told(chosen)))
 
         # The function goes by names alone. Here, what is an id has been settled.
         warnings.filterwarnings("ignore", "X: .* may hold ids")
@@ -155,7 +151,7 @@ def permute(
             result = permutation_test(
                 design.X,
                 design.groups,
-                statistic=statistic,
+                statistic=chosen,
                 alternative=alternative,
                 n_resamples=resamples,
                 seed=seed,
@@ -169,6 +165,8 @@ def permute(
         except InputError as error:
             source = samples if samples and group and "covariate" in str(error) else file
             raise InputError(f"{source}: {_in_options(str(error))}") from None
+        for said in result.notes:
+            note(said)
         emit(csv_text(result.to_frame().reset_index()))
 
 

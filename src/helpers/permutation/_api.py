@@ -1,13 +1,16 @@
 """The permutation test itself: its options, their checks, and the order of the steps."""
 
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from helpers.errors import InputError, suggest
@@ -25,6 +28,7 @@ from helpers.system.machine import usable_cores
 from helpers.system.stages import Stages
 
 MAX_RESAMPLES = 10**9
+_SETTING_BLAS = threading.RLock()  # its threads are one setting for the whole process
 _CHOICES = {
     "statistic": ("mean_diff", "t", "welch"),
     "alternative": ("two-sided", "greater", "less"),
@@ -92,7 +96,8 @@ def permutation_test(
     stages = _stages or Stages(recording=False)
     samples = arrange(X, groups, blocks, paired, no_features=column_names(covariates, X))
     if covariates is not None:
-        samples = adjusted(samples, read(covariates, X, groups, len(samples.matrix)))
+        with _one_blas_thread():
+            samples = adjusted(samples, read(covariates, X, groups, len(samples.matrix)))
     _check_sizes(samples, statistic)
     stream = samples.stream(n_resamples, seed)
     if stream.exact and stream.length == 1:
@@ -100,8 +105,6 @@ def permutation_test(
     chosen = choose(backend, samples, stream, statistic)
     samples = replace(samples, compiled=chosen.compiled)
     stream = replace(stream, compiled=chosen.compiled)
-
-    samples = allowing_for_noisy_samples(samples)
 
     bar = tqdm(
         total=samples.p * stream.length,
@@ -115,9 +118,10 @@ def permutation_test(
             return Job(part, stream, columns, score, batch, threads, pool, stages, bar.update)
 
         with stages("survey"):
+            samples = allowing_for_noisy_samples(samples)
             found, parts = surveyed(samples, statistic, alternative, pool)
         counts = count(samples.p, parts, job_of, chosen.tally)
-        with stages("adjust"):
+        with stages("adjust"), _one_blas_thread():
             live = np.flatnonzero(counts.tried)
             spreads_differ = must_allow_for_spreads(samples, found, live, statistic, stream, pool)
             pvalues = pvalues_of(counts, found, samples, stream, spreads_differ, alternative, pool)
@@ -136,6 +140,18 @@ def permutation_test(
         spreads_differ=spreads_differ,
         notes=tuple(notes_on(samples, found, counts.tried > 0, spreads_differ)),
     )
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """For small products. After one, BLAS's threads would spin on the cores that ours need."""
+    with _SETTING_BLAS, _blas().limit(limits=1):
+        yield
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager

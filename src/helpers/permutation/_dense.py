@@ -28,7 +28,11 @@ def reduced(xp: Any, sums: Any, squares: Any, score: Score, limits: Any) -> tupl
     """Which scores reach their column's threshold, and each row's largest weighted score."""
     threshold, weight, penalty, a, b, c = limits
     if score.welch:
-        sums = sums / xp.sqrt(xp.maximum(a + b * squares + c * sums**2, 1e-30))
+        spread = sums * sums  # in steps, so that NumPy makes few copies
+        spread *= c
+        spread += a
+        spread += b * squares
+        sums = sums / xp.sqrt(xp.maximum(spread, 1e-30))
     if score.two_sided:
         sums = xp.abs(sums)
         return sums >= threshold, (sums * weight).max(axis=1)

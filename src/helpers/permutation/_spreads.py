@@ -28,9 +28,9 @@ Floats = NDArray[np.float64]
 
 LARGE_GROUP = 100  # from this size, Welch's t has much the same tails whatever the spreads
 _CELLS, _COLUMNS = 2**18, 512  # of X, that are looked at together
-# The spreads differ if at most one of 199 relabellings goes beyond the true labels. In a tiny
+# The spreads differ if none of 199 relabellings goes beyond the true labels. In a tiny
 # study many tie with those, and then nothing can be shown.
-_RELABELLINGS, _BEYOND, _TIED = 199, 1, 10
+_RELABELLINGS, _TIED, _BEYOND_ONE_COLUMN = 199, 10, 6
 _CLEAR_T = 3
 _LOG_RATIOS = np.linspace(-6, 6, 49)  # of the variances
 _COLUMNS_FOR_PRIOR, _PRIOR_STEPS = 2000, 200
@@ -71,10 +71,12 @@ def spreads_differ(samples: Samples, live: Rows, stream: Stream, gaps: int, pool
     every = np.vstack([observed, shares(*subset_sums(w, residuals, drawn.lineup, score))])
     every -= every.mean(axis=0)
     every /= np.sqrt((every**2).mean(axis=0) + 1e-6)
+    # A pooled t is wrong even for one column, and so few columns show little.
+    allowed = _BEYOND_ONE_COLUMN // len(live) if samples.adjustment else 0
     # One group may be the more spread throughout, or each in some of the columns.
     for measure in (every.sum(axis=1), -every.sum(axis=1), (every**2).sum(axis=1)):
         ahead = (measure[1:] - measure[0]) / (measure.std() + 1e-6)
-        if np.sum(ahead > 1e-3) <= _BEYOND and np.sum(ahead > -1e-3) <= _TIED:
+        if np.sum(ahead > 1e-3) <= allowed and np.sum(ahead > -1e-3) <= _TIED:
             return True
     return False
 

@@ -55,9 +55,7 @@ class Design:
         if self.labels_from:
             yield f"Labels are from {self.labels_from}."
         if self.covariates is not None:
-            unless = "" if self.blocks is None else ", unless the blocks are the only covariate"
-            caveat = f"The p-values are approximate{unless}."
-            yield f"Adjusting for {described(self.covariates)}. {caveat}"
+            yield f"Adjusting for {described(self.covariates)}."
         if self.exchanged:
             yield self.exchanged
         yield from self.notes

@@ -39,7 +39,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
     with job.stages("relabel"):
         drawn = job.relabellings(first, count)
         test = _test(job, drawn)
-    batch = min(count, job.batch or even_size(count, _BATCH))
+    batch = min(count, job.batch or even_size(count, _BATCH // (2 if drawn.lineup else 1)))
     columns = Columns._make(np.pad(values, (0, -samples.p % LANES)) for values in job.columns)
     columns.length[samples.p :], columns.threshold[samples.p :] = 1, np.inf
     welch = True if job.score.welch else None

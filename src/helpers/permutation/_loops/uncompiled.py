@@ -101,7 +101,7 @@ def moments(x: Array, marked: Array, limits: Limits, found: Moments) -> None:
         found.size0[:], found.size1[:] = (~marked).sum(), marked.sum()
         _sum_group(x[~marked] * unit, found, found.mean0, found.squares0)
         _sum_group(x[marked] * unit, found, found.mean1, found.squares1)
-        finest = limits.finest * spread(found, slice(None), marked.all()) / unit
+        finest = limits.finest * spread(found, slice(None), bool(marked.all())) / unit
         _count_fine_steps(x, finest.astype(x.dtype), limits.noise, found)
 
 

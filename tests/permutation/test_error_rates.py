@@ -1,0 +1,86 @@
+"""The defaults on studies that mislead a plain shuffle. covariates.ipynb has the close rates."""
+
+import numpy as np
+import pytest
+from oracles import in_float64
+from scipy import stats
+
+from helpers.permutation import permutation_test
+
+import designs
+import methods
+
+RNG = np.random.default_rng
+NAMED = {name: design for kind in designs.DESIGNS.values() for name, design in kind.items()}
+
+
+def default_test(study, seed=0, resamples=39):
+    design = {"covariates": study.covariates, "paired": study.paired}
+    return permutation_test(
+        study.X, study.groups, n_resamples=resamples, seed=seed, threads=1, **design
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "name",
+    [
+        "uneven batches, skewed",
+        "a noisier batch",
+        "noise rises with age",
+        "5% and 60% missing, skewed",
+        "10 to 40, the 10 3× as spread",
+        "10 to 10, 3×",
+        "10 to 40, 3×, and age",
+    ],
+)
+def test_few_studies_make_a_false_call(name):
+    rng = RNG(0)
+    found = [default_test(NAMED[name](rng, 40, 500), seed) for seed in range(150)]
+    assert np.mean([np.nanmin(each.pvalue_fwer) <= 0.05 for each in found]) < 0.1
+    assert np.mean([each.pvalue <= 0.05 for each in found]) < 0.065
+
+
+@pytest.mark.parametrize("correlation", [0.3, 0.7, 0.95])
+def test_power_is_freedman_and_lanes_however_well_age_tells_the_groups_apart(correlation):
+    rng, ours, theirs = RNG(1), 0, 0
+    for seed in range(25):
+        study = designs.confounded(rng, 40, 200, "normal", correlation)
+        study.X[:, :20] += 4.5 * methods.standard_error(study) * study.groups[:, None]
+        ours += np.sum(default_test(study, seed, 399).pvalue_fwer[:20] <= 0.05)
+        theirs += np.sum(methods.freedman_lane(study, 399, rng)[1][:20] <= 0.05)
+    assert ours > 0.9 * theirs > 200
+
+
+def test_the_default_finds_effects_among_features_of_every_scale():
+    X, groups, *_ = designs.two_groups(RNG(2), 40, 1000)
+    X[:, :50] += 2 * groups[:, None]
+    found = permutation_test(X * RNG(3).lognormal(0, 2, 1000), groups, n_resamples=999)
+    assert np.sum(found.pvalue_fwer[:50] <= 0.05) >= 44
+
+
+@pytest.mark.parametrize("tail", ["two-sided", "greater", "less"])
+def test_unequal_spreads_raise_the_family_wise_p_values_and_leave_the_raw_ones(tail):
+    X, groups, *_ = designs.two_groups(RNG(4), 0, 400, (10, 40), spread=3)
+    X[:, :2] += np.outer(groups, [9, -9])
+    found = permutation_test(X, groups, alternative=tail, n_resamples=499)
+    _, raw, max_t = in_float64(X, groups, "welch", tail, 499, 0)
+    assert found.spreads_differ
+    np.testing.assert_allclose(found.pvalue, raw)
+    assert (found.pvalue_fwer >= max_t).all()
+    assert (found.pvalue_fdr >= stats.false_discovery_control(raw) - 1e-12).all()
+    assert list(found.pvalue_fwer[:2] < 0.01) == [tail != "less", tail != "greater"]
+
+    # With the true ratio of the spreads, this t follows Student's distribution exactly.
+    a, b = X[groups == 0], X[groups == 1]
+    variance = (39 * a.var(axis=0, ddof=1) + 9 * b.var(axis=0, ddof=1) / 9) / 48
+    t = (b.mean(axis=0) - a.mean(axis=0)) / np.sqrt(variance * (1 / 40 + 9 / 10))
+    told = {"two-sided": 2 * stats.t.sf(abs(t), 48), "greater": stats.t.sf(t, 48)}
+    expected = np.maximum(max_t, 1 - (1 - told.get(tail, stats.t.cdf(t, 48))) ** 400)
+    np.testing.assert_allclose(found.pvalue_fwer, expected, atol=0.1)
+
+
+def test_equal_spreads_are_seldom_taken_for_unequal_ones():
+    rng = RNG(5)
+    studies = (designs.two_groups(rng, 0, 200, (8, 25), noise="skewed") for _ in range(200))
+    assert sum(default_test(study, seed).spreads_differ for seed, study in enumerate(studies)) < 10
