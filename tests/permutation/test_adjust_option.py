@@ -60,7 +60,7 @@ def test_covariates_come_from_where_the_groups_do(permute, table, options):
     done = permute(table, *options, *BOTH)
     assert_adjusted(done, TRAITS[["age", "sex"]])
     assert "t of 'b' (9) minus 'a' (9)" in done.stderr
-    assert "'sex' (categories: 'f', 'm'). The p-values are approximate" in done.stderr
+    assert "'sex' (categories: 'f', 'm')" in done.stderr
 
 
 def test_a_sheet_may_have_its_own_decimal_mark(permute):

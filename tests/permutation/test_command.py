@@ -26,8 +26,15 @@ def permute(path, *options):
 def rows_of(result):
     assert result.exit_code == 0, result.stderr
     table = pd.read_csv(io.StringIO(result.stdout))
-    assert list(table) == ["feature", "statistic", "pvalue", "pvalue_fwer", "pvalue_fdr"]
-    return table.round(9).iloc[:, :3].to_numpy().tolist()
+    assert list(table) == [
+        "feature",
+        "statistic",
+        "pvalue",
+        "pvalue_fwer",
+        "pvalue_fdr",
+        "difference",
+    ]
+    return table.round(9)[["feature", "difference", "pvalue"]].to_numpy().tolist()
 
 
 @pytest.mark.parametrize(
@@ -76,12 +83,12 @@ def test_npy_with_a_file_of_labels(tmp_path):
     assert result.stderr == "Testing 2 features in 6 samples: mean_diff of 'b' (3) minus 'a' (3).\n"
 
 
-def test_a_missing_value_empties_one_row_and_warns(tmp_path):
-    (tmp_path / "t.csv").write_text(PLAIN.replace("5.5", "NA"))
+def test_a_feature_with_too_few_values_has_an_empty_row_and_a_warning(tmp_path):
+    (tmp_path / "t.csv").write_text(PLAIN.replace("5.5", "NA").replace("3.5", ""))
     result = permute(tmp_path / "t.csv")
-    assert result.stdout.splitlines()[1] == "größe,,,,"
+    assert result.stdout.splitlines()[1] == "größe,,,,,"
     assert rows_of(result)[1] == EXPECTED[1]
-    assert result.stderr.count("missing or infinite") == 1
+    assert result.stderr.count("too few values") == 1
 
 
 @pytest.mark.parametrize(

@@ -33,9 +33,9 @@ def permute(tmp_path, monkeypatch):
     return call
 
 
-def statistics(done):
+def differences(done):
     assert done.exit_code == 0, done.stderr
-    return dict(pd.read_csv(io.StringIO(done.stdout), index_col=0).statistic.round(9))
+    return dict(pd.read_csv(io.StringIO(done.stdout), index_col=0).difference.round(9))
 
 
 def refusal(done):
@@ -49,7 +49,7 @@ def refusal(done):
 )
 def test_an_id_is_left_out_and_named(permute, name):
     done = permute(ARMS.replace("S", "10").replace("sample", name), "--group", "arm")
-    assert statistics(done) == RIGHT
+    assert differences(done) == RIGHT
     assert done.stderr == (
         "Testing 2 features in 6 samples: mean_diff of 'b' (3) minus 'a' (3).\n"
         f"Left out, columns of ids or text: {name}.\n"
@@ -58,7 +58,7 @@ def test_an_id_is_left_out_and_named(permute, name):
 
 @pytest.mark.parametrize("name", ["BID", "ID1", "lipid", "uric acid", "MID1", "MAT", "cell_number"])
 def test_a_name_that_only_looks_like_one_is_tested(permute, name):
-    assert statistics(permute(ARMS.replace("up", name), "--group", "arm"))[name] == 4
+    assert differences(permute(ARMS.replace("up", name), "--group", "arm"))[name] == 4
 
 
 def test_an_id_under_an_unknown_name_gets_a_warning(permute):
@@ -69,7 +69,7 @@ def test_an_id_under_an_unknown_name_gets_a_warning(permute):
 def test_compare_gives_the_direction_and_names_the_rest(permute):
     table = ARMS + "c,S7,0,0\n,S8,0,0\n"
     done = permute(table, "--group", "arm", "--compare", "b", "a")
-    assert statistics(done) == {"up": -4, "flat": 0}
+    assert differences(done) == {"up": -4, "flat": 0}
     assert "of 'a' (3) minus 'b' (3)" in done.stderr
     assert "samples of other groups: 'c' (1), no label (1)." in done.stderr
     assert "--compare A B" in refusal(permute(ARMS + "c,S7,0,0\n", "--group", "arm"))
@@ -80,7 +80,7 @@ def test_compare_gives_the_direction_and_names_the_rest(permute):
 
 def test_compare_takes_numbers_by_their_value(permute):
     table = ARMS.replace("\na,", "\n10,").replace("\nb,", "\n2.0,")
-    assert statistics(permute(table, "--group", "arm", "--compare", "10", "2")) == RIGHT
+    assert differences(permute(table, "--group", "arm", "--compare", "10", "2")) == RIGHT
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_compare_takes_numbers_by_their_value(permute):
     ],
 )
 def test_a_sheet_is_joined_by_id(permute, table, options):
-    assert statistics(permute(table, *options, *JOINED)) == RIGHT
+    assert differences(permute(table, *options, *JOINED)) == RIGHT
 
 
 def test_a_sample_is_not_taken_for_the_features_names(permute):
@@ -113,7 +113,7 @@ def test_a_sample_is_not_taken_for_the_features_names(permute):
 def test_an_aligners_tallies_are_no_genes(permute):
     table = BY_GENE + "__no_feature,900,100,500,300,700,200\nN_unmapped,5,90,40,70,10,30\n"
     done = permute(table, "--features-in-rows", *JOINED)
-    assert statistics(done) == RIGHT
+    assert differences(done) == RIGHT
     assert "belong to no gene: __no_feature, N_unmapped." in done.stderr
 
 
@@ -121,7 +121,7 @@ def test_row_numbers_in_both_files_are_not_joined_on(permute):
     def numbered(text):
         return "".join(f"{at or ''},{line}\n" for at, line in enumerate(text.splitlines()))
 
-    assert statistics(permute(numbered(BY_SAMPLE), *JOINED, sheet=numbered(SHEET))) == RIGHT
+    assert differences(permute(numbered(BY_SAMPLE), *JOINED, sheet=numbered(SHEET))) == RIGHT
     other = numbered(SHEET.replace("S", "T"))
     assert "never matched by position" in refusal(
         permute(numbered(BY_SAMPLE), *JOINED, sheet=other)
@@ -134,7 +134,7 @@ def test_a_counter_never_stands_in_for_ids_with_a_slip(permute):
 
     table = counted(BY_SAMPLE)
     joined = permute(table, *JOINED, "--ignore", "Seq", sheet=counted(SHEET))
-    assert statistics(joined) == RIGHT
+    assert differences(joined) == RIGHT
     slip = permute(table, *JOINED, sheet=counted(SHEET.replace("S5", "S5_redo")))
     assert "s lists 'S5_redo'" in refusal(slip)
 
@@ -142,7 +142,7 @@ def test_a_counter_never_stands_in_for_ids_with_a_slip(permute):
 def test_samples_named_by_numbers_are_not_joined_on_an_order_of_processing(permute):
     table, options = BY_GENE.replace("S", ""), ("--features-in-rows", *JOINED)
     sheet = "order_run,sample,arm\n1,006,b\n2,001,a\n3,005,b\n4,002,a\n5,004,b\n6,003,a\n"
-    assert statistics(permute(table, *options, sheet=sheet)) == RIGHT
+    assert differences(permute(table, *options, sheet=sheet)) == RIGHT
     assert "s lists '055'" in refusal(permute(table, *options, sheet=sheet.replace("005", "055")))
     assert "no sample id" in refusal(permute(table, *options, sheet=sheet.replace(",00", ",T")))
 
@@ -150,7 +150,7 @@ def test_samples_named_by_numbers_are_not_joined_on_an_order_of_processing(permu
 def test_donors_with_several_samples_are_not_the_ids(permute):
     table = "name,donor,up\nS1,p,1\nS2,q,2\nS3,r,3\nS4,p,7\nS5,s,5\nS6,t,6\n"
     sheet = "name,donor,arm\nS6,t,b\nS1,p,a\nS5,s,b\nS2,q,a\nS4,p,b\nS3,r,a\n"
-    assert statistics(permute(table, *JOINED, sheet=sheet)) == {"up": 4}
+    assert differences(permute(table, *JOINED, sheet=sheet)) == {"up": 4}
 
 
 def test_two_columns_that_both_could_be_the_ids_are_refused(permute):
@@ -166,19 +166,19 @@ def test_pairing_by_order_is_said_and_needs_one_order(permute):
 
 def test_rs_table_with_spaces_and_decimal_commas(permute):
     rows = [f'"{at}" "{arm}" {at},5\n' for at, arm in enumerate("aabb", start=1)]
-    assert statistics(permute('"arm" "up"\n' + "".join(rows), "--group", "arm")) == {"up": 2}
+    assert differences(permute('"arm" "up"\n' + "".join(rows), "--group", "arm")) == {"up": 2}
 
 
 def test_a_table_from_cbioportal(permute):
     table = "Hugo_Symbol,Entrez_Gene_Id,S1,S2,S3\nup,700,1,2,3\n,701,4,5,6\n"
     done = permute(table, "--features-in-rows", "--one-sample")
-    assert statistics(done) == {"up": 2, "line 3": 5}
+    assert differences(done) == {"up": 2, "line 3": 5}
     assert "describe the features: Entrez_Gene_Id." in done.stderr
 
 
 def test_numbered_samples_are_joined_and_not_tested(permute):
     table, sheet = BY_SAMPLE.replace("sample", "name").replace("S", "7"), SHEET.replace("S", "7")
-    assert statistics(permute(table, *JOINED, sheet=sheet)) == RIGHT
+    assert differences(permute(table, *JOINED, sheet=sheet)) == RIGHT
 
 
 def test_a_sheet_gives_the_pairs(permute):
@@ -186,7 +186,7 @@ def test_a_sheet_gives_the_pairs(permute):
     done = permute(
         BY_SAMPLE, *JOINED, "--block", "pair", "--paired", "--statistic", "t", sheet=sheet
     )
-    assert statistics(done)["up"] == pytest.approx(4 * 3**0.5)  # the differences are 5, 3 and 4
+    assert differences(done)["up"] == pytest.approx(4 * 3**0.5)  # the differences are 5, 3 and 4
     assert "in 3 pairs, by s, column 'pair'." in done.stderr
 
 
@@ -217,12 +217,12 @@ GCT = (
 
 @pytest.mark.parametrize("labels", ["a a a b b b", "0 0 0 1 1 1", "x x x y y y"])
 def test_gct_with_cls(permute, labels):
-    assert statistics(permute(GCT, "--samples", "s", sheet=f"6 2 1\n# a b\n{labels}\n")) == RIGHT
+    assert differences(permute(GCT, "--samples", "s", sheet=f"6 2 1\n# a b\n{labels}\n")) == RIGHT
 
 
 def test_a_cls_that_tools_read_in_two_ways_gets_a_warning(permute):
     done = permute(GCT, "--samples", "s", sheet="6 2 1\n# b a\n1 1 1 0 0 0\n")
-    assert statistics(done) == RIGHT
+    assert differences(done) == RIGHT
     assert "0 is read as 'b'" in done.stderr
 
 
@@ -235,20 +235,20 @@ SERIES = (
 
 
 def test_a_series_matrix_is_grouped_by_a_characteristic(permute):
-    assert statistics(permute(gzip.compress(SERIES.encode()), "--group", "arm")) == RIGHT
+    assert differences(permute(gzip.compress(SERIES.encode()), "--group", "arm")) == RIGHT
 
 
 def test_a_characteristic_may_move_between_lines(permute):
     moved = SERIES.replace('"age: 5"', '"arm: a"', 1).replace(
         '"arm: a"\t"arm: a"', '""\t"arm: a"', 1
     )
-    assert statistics(permute(moved, "--group", "arm")) == RIGHT
+    assert differences(permute(moved, "--group", "arm")) == RIGHT
 
 
 def test_a_sheet_may_name_a_series_samples_by_their_titles(permute):
     titles = "!Sample_title" + "".join(f'\t"T{i}"' for i in range(1, 7)) + "\n!Sample_taxid"
     series = SERIES.replace("!Sample_taxid", titles)
-    assert statistics(permute(series, *JOINED, sheet=SHEET.replace("S", "T"))) == RIGHT
+    assert differences(permute(series, *JOINED, sheet=SHEET.replace("S", "T"))) == RIGHT
 
 
 @pytest.mark.parametrize(
@@ -274,7 +274,7 @@ def test_annotation_columns_need_no_ignore_where_they_hold_text(permute):
     table += "up,U,1,2,3,7,5,6,0.5\nflat,F,9,7,8,8,9,7,0.1\n"
     options = ("--features-in-rows", "--group", "arm")
     assert "column 'score': the label is missing" in refusal(permute(table, *options))
-    assert statistics(permute(table, *options, "--ignore", "score")) == RIGHT
+    assert differences(permute(table, *options, "--ignore", "score")) == RIGHT
 
 
 @pytest.mark.parametrize(
@@ -292,8 +292,8 @@ def test_a_large_table_gives_the_numbers_that_a_small_one_would(permute, separat
     rows = [["arm", *(f"g{i}" for i in range(40_000))]]
     rows += [[f'"{arm}"', *map(str, row)] for arm, row in zip("aaaabbbb", cells, strict=True)]
     done = permute("".join(separator.join(row) + "\n" for row in rows), "--group", "arm")
-    expected = counts[4:].astype(float).mean(axis=0) - counts[:4].astype(float).mean(axis=0)
-    found = pd.read_csv(io.StringIO(done.stdout)).statistic
+    expected = np.nanmean(counts[4:].astype(float), axis=0) - counts[:4].astype(float).mean(axis=0)
+    found = pd.read_csv(io.StringIO(done.stdout)).difference
     np.testing.assert_allclose(found[:7], expected[:7], rtol=1e-9)
     np.testing.assert_allclose(found, expected, atol=1e-6)
 
@@ -328,7 +328,7 @@ def test_real_gene_tables(shared, permute):
     assert 80 <= (ours.pvalue_fwer <= 0.05).sum() <= 100
 
     gct = permute((folder / "phantasus_test.gct").read_bytes(), "--group", "condition")
-    assert statistics(gct)["1415673_at"] == pytest.approx(376.0325 - 330.96)
+    assert differences(gct)["1415673_at"] == pytest.approx(376.0325 - 330.96)
 
     counts = (folder / "pasilla_gene_counts.tsv").read_bytes()
     sheet = (folder / "pasilla_sample_annotation.csv").read_text()
@@ -337,19 +337,19 @@ def test_real_gene_tables(shared, permute):
     assert "'treated1fb'" in said
     assert "'treated1'" in said
     mended = permute(counts, *options, sheet=sheet.replace('fb"', '"'))
-    assert statistics(mended)["FBgn0000008"] == pytest.approx(399 / 4 - 298 / 3)
+    assert differences(mended)["FBgn0000008"] == pytest.approx(399 / 4 - 298 / 3)
 
 
 @pytest.mark.parametrize(("cells", "tested"), [("0,0,0,1,1,1", {}), ("1,2,3,4,5,9", {"arm": 4})])
 def test_the_sheets_labels_are_no_feature_but_a_gene_of_that_name_is(permute, cells, tested):
     done = permute(f"{BY_GENE}arm,{cells}\n", "--features-in-rows", *JOINED)
-    assert statistics(done) == RIGHT | tested
+    assert differences(done) == RIGHT | tested
     assert ("a copy of the sheet's labels: arm." in done.stderr) == (not tested)
 
 
 def test_a_sheets_sample_column_rules_over_one_that_names_partners(permute):
     sheet = "control_id,sample,arm\nS4,S1,a\nS5,S2,a\nS6,S3,a\nS1,S4,b\nS2,S5,b\nS3,S6,b\n"
-    assert statistics(permute(BY_GENE, "--features-in-rows", *JOINED, sheet=sheet)) == RIGHT
+    assert differences(permute(BY_GENE, "--features-in-rows", *JOINED, sheet=sheet)) == RIGHT
 
 
 def test_a_first_column_of_counts_is_not_taken_for_names_without_a_word(permute):

@@ -138,5 +138,4 @@ def test_features_with_few_values_do_not_hide_a_clear_effect_in_a_whole_one():
     X[6:, 150:] = np.nan
     X[:, 0] = rng.normal(size=20).repeat(2) + 1.6 * groups
     among_whole = permutation_test(X[:, :150], groups).pvalue_fwer[0]
-    assert permutation_test(X, groups).pvalue_fwer[0] < 0.05
-    assert among_whole < 0.01
+    assert permutation_test(X, groups).pvalue_fwer[0] < 2 * among_whole < 0.05
