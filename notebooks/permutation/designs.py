@@ -152,6 +152,23 @@ def _spread_and_age(rng: Random, n: int, p: int) -> Study:
     return Study(X + age[:, None], groups, pd.DataFrame({"age": age}))
 
 
+def _some_features_sparse(rng: Random, n: int, p: int) -> Study:
+    """Every second feature loses from none of its values to nearly all."""
+    study = confounded(rng, n, p, "normal", correlation=0.3)
+    study.X[:, 1::2][rng.random((n, p // 2)) < rng.random(p // 2)] = np.nan
+    return study
+
+
+def _slight_spreads_and_age(rng: Random, n: int, p: int, spread: Array, shared: float) -> Study:
+    """Too slight for the table to show surely. The spreads repeat along the features, which all
+    share a part of their variance."""
+    X, groups, *_ = two_groups(rng, n, p, (8, 30))
+    X = (1 - shared) ** 0.5 * X + shared**0.5 * rng.normal(size=(len(X), 1))
+    X[groups == 1] *= np.resize(spread, p)
+    age = _ages(rng, groups, 0.3)
+    return Study(X + age[:, None], groups, pd.DataFrame({"age": age}))
+
+
 _aged, _skewed = partial(confounded, noise="skewed"), partial(two_groups, noise="skewed")
 _ten_to_forty = partial(two_groups, sizes=(10, 40), spread=3)
 
@@ -174,6 +191,7 @@ DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
         "5% and 40% missing, age, skewed": partial(_with_gaps, _aged, (0.05, 0.4)),
         "5% and 40% missing, batches, skewed": partial(_with_gaps, in_batches, (0.05, 0.4)),
         "low values missing": _below_detection,
+        "half the features sparse, age": _some_features_sparse,
     },
     "spreads": {
         "10 to 40, the 10 3× as spread": _ten_to_forty,
@@ -184,6 +202,12 @@ DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
         "5 to 20, 3×": partial(_ten_to_forty, sizes=(5, 20)),
         "10 to 40, 3×, correlated features": _correlated_features,
         "10 to 40, 3×, and age": _spread_and_age,
+        "8 to 30, 3× in a twentieth, and age": partial(
+            _slight_spreads_and_age, spread=np.r_[np.ones(19), 3], shared=0
+        ),
+        "8 to 30, 1.5×, correlated, and age": partial(
+            _slight_spreads_and_age, spread=np.array(1.5), shared=0.5
+        ),
         "10 to 40, 3×, 10% missing": partial(_with_gaps, _ten_to_forty, (0.1, 0.1)),
         "10 to 40, 3×, heavy-tailed": partial(_ten_to_forty, noise="heavy-tailed"),
         "10 to 40, 3×, skewed": partial(_ten_to_forty, noise="skewed"),

@@ -5,8 +5,9 @@ partial correlation of the two is r = (w . z) / |w's residuals|, and t = r sqrt(
 rises with r alike for every column. So a relabelling's score is the kernels' usual sum S = w . z,
 divided by one number that all columns share.
 
-A column with gaps is fitted on its own samples, and its t is reported exactly. Its relabellings
-still share the divisor, which makes its score a slightly different statistic, and no less valid.
+A column with gaps is fitted on its own samples, so it has divisors of its own. Those cost a product
+for each term. Where they hardly differ from the shared ones, the shared ones serve: the score is
+then a slightly different statistic from the t that is reported, and no less valid.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 NOTHING_LEFT = 1e-10  # of a squared length
+_SHARED_WITHIN = 0.05  # how far a column's own divisors may stray from the shared ones
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Adjustment:
         """For relabellings with those sums of each term. The true labels' divisor is 1."""
         if not self.marked:
             projections = projections - self.basis.sum(axis=1) / 2
-        return self._divisors(self._squared_length, projections)
+        return self._divisors(self.squared_length, projections)
 
     def divisors_of_shuffles(self, shuffles: Floats) -> Floats:
         return self._divisors(self.observed**2, shuffles @ self.basis.T) / self.noise_ratio**0.5
@@ -55,12 +57,26 @@ class Adjustment:
         left[left < NOTHING_LEFT * squared_length] = 1e40
         return np.sqrt(left) / self.observed
 
+    def needs_own_divisors(self, gaps: Any, freedom: Floats) -> Any:
+        """With shared ones, a column of few values would reach a correlation above 1, and so rule
+        the maximum. Strata alone keep every divisor at 1."""
+        straying = np.sqrt(gaps / self.basis.shape[1] / freedom)
+        return (straying > _SHARED_WITHIN) & (self.log_odds is not None)
+
+    def own_terms(self, is_gap: NDArray[np.bool_]) -> Floats:
+        """Terms by samples by columns: a basis on each column's samples, with NaN at its gaps.
+        A term that the gaps make redundant is zero."""
+        terms, lengths, _ = np.linalg.svd(~is_gap.T[:, :, None] * self.basis.T, full_matrices=False)
+        terms *= lengths[:, None, :] ** 2 > NOTHING_LEFT
+        return np.where(is_gap, np.nan, terms.T)
+
     def rounding(self) -> float:
         """The relative error of a divisor near 1, which grows as the covariates near the groups."""
-        return 2.0**-49 * self.basis.size**0.5 * self._squared_length / self.observed**2
+        return 2.0**-49 * self.basis.size**0.5 * self.squared_length / self.observed**2
 
     @property
-    def _squared_length(self) -> float:
+    def squared_length(self) -> float:
+        """Of a relabelling."""
         return self.marked or self.basis.shape[1] / 4
 
 

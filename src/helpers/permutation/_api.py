@@ -9,7 +9,6 @@ from functools import cache
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -19,7 +18,7 @@ from helpers.permutation._counting import count, surveyed
 from helpers.permutation._covariate_values import column_names, read
 from helpers.permutation._covariates import adjusted
 from helpers.permutation._job import Job
-from helpers.permutation._pvalues import must_allow_for_spreads, pvalues_of
+from helpers.permutation._pvalues import pvalues_of
 from helpers.permutation._result import PermutationResult, notes_on, warn_of_features
 from helpers.permutation._samples import Samples, arrange
 from helpers.permutation._spreads import allowing_for_noisy_samples
@@ -122,9 +121,7 @@ def permutation_test(
             found, parts = surveyed(samples, statistic, alternative, pool)
         counts = count(samples.p, parts, job_of, chosen.tally)
         with stages("adjust"), _one_blas_thread():
-            live = np.flatnonzero(counts.tried)
-            spreads_differ = must_allow_for_spreads(samples, found, live, statistic, stream, pool)
-            pvalues = pvalues_of(counts, found, samples, stream, spreads_differ, alternative, pool)
+            pvalues = pvalues_of(counts, found, samples, stream, statistic, alternative, pool)
 
     warn_of_features(samples, found)
     return PermutationResult(
@@ -137,8 +134,8 @@ def permutation_test(
         exact=stream.exact,
         backend=chosen.name,
         difference=found.difference,
-        spreads_differ=spreads_differ,
-        notes=tuple(notes_on(samples, found, counts.tried > 0, spreads_differ)),
+        spreads_differ=pvalues.spreads_differ,
+        notes=tuple(notes_on(samples, found, counts.tried > 0, pvalues)),
     )
 
 

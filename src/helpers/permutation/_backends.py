@@ -21,18 +21,22 @@ class Backend(NamedTuple):
     compiled: bool = True
 
     def tally(self, job: Job, first: int, count: int) -> Tally:
-        """Only the product takes shuffles, or enumerates with gaps. A device takes no gaps."""
+        """A device takes no gaps."""
         if not self.compiled:
             # The table kernel's sums are exact, so in float64 a product gives the same counts.
             return _dense.tally(job, first, count, precision=np.float64)
-        is_shuffled = job.samples.adjustment and job.samples.adjustment.shuffled
-        if self.name == "numpy" or is_shuffled or (job.score.gaps and job.stream.exact):
+        if self.name == "numpy" or _needs_the_product(job):
             return _dense.tally(job, first, count)
         if self.name == "jax" and not job.score.gaps:
             from helpers.permutation._jax import tally
         else:
             from helpers.permutation._cpu.backend import tally
         return tally(job, first, count)
+
+
+def _needs_the_product(job: Job) -> bool:
+    is_shuffled = job.samples.adjustment and job.samples.adjustment.shuffled
+    return bool(is_shuffled or job.score.own_divisors or (job.score.gaps and job.stream.exact))
 
 
 def choose(name: str, samples: Samples, stream: Stream, statistic: str) -> Backend:

@@ -17,7 +17,7 @@ _SPAN_BITS, _SPAN_STEPS = 2**28, 2**25
 
 
 class Part(NamedTuple):
-    """Columns that one kernel can take: they share a precision, and all or none have gaps."""
+    """Columns that one kernel can take: they share a precision and a kind of score."""
 
     positions: NDArray[np.intp]  # in X
     samples: Samples
@@ -54,12 +54,18 @@ def _parts(
 ) -> list[Part]:
     """Columns with gaps go apart, so that they do not slow the others."""
     parts, is_live = [], found.columns.weight > 0
-    for has_gaps in (False, True):
-        these = np.flatnonzero(((found.gaps > 0) & is_live) == has_gaps)
+    gaps = found.gaps * is_live
+    for is_of_kind in (gaps == 0, (gaps > 0) & ~found.own_divisors, found.own_divisors):
+        these = np.flatnonzero(is_of_kind)
         if is_live[these].any():
             columns = found.columns.part(these)
-            welch, gaps = bool(columns.b.any()), int(found.gaps[these].max()) if has_gaps else 0
-            score = Score(alternative == "two-sided", samples.marked is None, welch, gaps)
+            score = Score(
+                two_sided=alternative == "two-sided",
+                signs=samples.marked is None,
+                welch=bool(columns.b.any()),
+                gaps=int(gaps[these].max()),
+                own_divisors=bool(found.own_divisors[these].any()),
+            )
             parts.append(
                 Part(positions[these], samples.only(these), columns, score, found.heaviest)
             )

@@ -52,7 +52,8 @@ def tally(job: Job, first: int, count: int, precision: Any = None) -> Tally:
     samples, score, dtype = job.samples, job.score, precision or job.samples.dtype
     room = _BLOCK_BYTES // np.dtype(dtype).itemsize // (2 if score.welch else 1)
     batch = min(count, job.batch or max(1, min(8192, room // samples.n)))
-    width = max(1, min(2048, room // max(samples.n, batch)))
+    terms = len(samples.adjustment.basis) if samples.adjustment and score.own_divisors else 0
+    width = max(1, min(2048, room // max(samples.n * (1 + 8 * terms), batch)))
     (reached, tried), maxima = np.zeros((2, samples.p), np.int64), np.full(count, -np.inf)
     with threadpool_limits(job.threads, "blas"), np.errstate(invalid="ignore"):
         for start in range(0, count, batch):
@@ -107,12 +108,29 @@ def _needs_no_swap(w: Any, z: Any, lineup: Lineup) -> Any:
     return unswapped
 
 
+def _own_divisors(w: Any, is_gap: Any, sums: Any, lineup: Lineup | None, job: Job) -> Any:
+    """The length of each relabelling's residuals on each column's samples."""
+    adjustment = job.samples.adjustment
+    assert adjustment
+    left = w**2 @ (~is_gap).astype(w.dtype) if lineup is None else lineup.marked @ (~is_gap * 1.0)
+    left = np.broadcast_to(left, sums.shape).astype(w.dtype)
+    for term in adjustment.own_terms(is_gap):
+        left -= subset_sums(w, term.astype(w.dtype, order="C"), lineup, job.score)[0] ** 2
+    # Rounding may be all that is left of a relabelling that repeats a covariate.
+    np.maximum(left, 8 * np.finfo(w.dtype).eps * adjustment.squared_length, out=left)
+    if (ratio := adjustment.noise_ratio) > 1:  # it scales t, so that a correlation stays below 1
+        left = (left + (ratio - 1) * sums**2) / ratio
+    return np.sqrt(left)
+
+
 def _tile(
     w: Any, z: Any, lineup: Lineup | None, divisors: Any, columns: Columns, job: Job
 ) -> Tally:
     counted = _needs_no_swap(w, z, lineup) if lineup and job.stream.exact else None
     sums, squares = subset_sums(w, z, lineup, job.score)
-    if divisors is not None:
+    if job.score.own_divisors:
+        sums /= _own_divisors(w, np.isnan(z), sums, lineup, job)
+    elif divisors is not None:
         sums /= divisors.astype(z.dtype)[:, None]
     limits = limits_of(columns, z.dtype)
     counts, maxima = np.zeros(z.shape[1], np.int64), np.empty(len(w))

@@ -15,15 +15,21 @@ from helpers.permutation._survey import Survey
 Floats = NDArray[np.float64]
 
 _OF_INTEREST = 0.2  # a feature with a higher raw p-value is spared the test for unequal spreads
+_NEAR_A_CALL = 0.1  # with a higher one, its own spreads are not looked at
+_UNEVEN = (
+    0.45  # a pooled t stands unequal spreads if the smaller group has this share of the values
+)
 
 
 class PValues(NamedTuple):
     raw: Floats
     familywise: Floats
     fdr: Floats
+    spreads_differ: bool  # in the table as a whole
+    rechecked: int  # features that had to pass the test for unequal spreads
 
 
-def must_allow_for_spreads(
+def _must_allow_for_spreads(
     samples: Samples,
     found: Survey,
     live: NDArray[np.intp],
@@ -46,7 +52,7 @@ def pvalues_of(
     found: Survey,
     samples: Samples,
     stream: Stream,
-    spreads_differ: bool,
+    statistic: str,
     alternative: str,
     pool: Executor,
 ) -> PValues:
@@ -55,16 +61,35 @@ def pvalues_of(
     raw = (counts.reached[live] + observed_too) / (counts.tried[live] + observed_too)
     familywise = (counts.reached_by_any[live] + observed_too) / (stream.length + observed_too)
     careful = raw.copy()
-    if spreads_differ and (low := raw <= _OF_INTEREST).any():
+    spreads_differ = _must_allow_for_spreads(samples, found, live, statistic, stream, pool)
+    low = raw <= _OF_INTEREST if spreads_differ else _suspects(samples, found, live, raw, pool)
+    if low.any():
         second = _spreads.pvalues(samples, live, live[low], alternative, pool)
         careful[low] = np.maximum(raw[low], second)
         familywise[low] = np.maximum(familywise[low], 1 - (1 - second) ** len(live))  # Šidák
+    if spreads_differ:
         familywise[~low] = np.maximum(familywise[~low], 1 - (1 - raw[~low]) ** len(live))
     if samples.adjustment:  # its t is pooled, so even the raw p-values need the second test
         raw = careful
     every = np.tile(np.where(found.finite & ~found.too_few, 1.0, np.nan), (3, 1))
     every[:, live] = raw, np.maximum(raw, familywise), _benjamini_hochberg(careful)
-    return PValues(*every)
+    return PValues(every[0], every[1], every[2], spreads_differ, int(low.sum()))
+
+
+def _suspects(
+    samples: Samples, found: Survey, live: NDArray[np.intp], raw: Floats, pool: Executor
+) -> NDArray[np.bool_]:
+    """Of the live features, those whose call may be due to a spread of their own."""
+    if not samples.adjustment or samples.marked is None:
+        return np.zeros(len(live), bool)
+    marked, values = found.columns.marked[live], samples.n - found.gaps[live]
+    smaller = np.minimum(marked, values - marked)
+    suspect = (raw <= _NEAR_A_CALL) & (smaller >= 2) & (smaller < _UNEVEN * values)
+    if suspect.any():
+        suspect[suspect] = _spreads.smaller_group_is_wider(
+            samples.only(live[suspect]), len(live), pool
+        )
+    return suspect
 
 
 def _benjamini_hochberg(pvalues: Floats) -> Floats:

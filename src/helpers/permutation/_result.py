@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.errors import listed
+from helpers.permutation._pvalues import PValues
 from helpers.permutation._samples import Samples
 from helpers.permutation._survey import LEAST_VALUES, Survey
 
@@ -41,14 +42,14 @@ class PermutationResult:
 
 
 def notes_on(
-    samples: Samples, found: Survey, tested: NDArray[np.bool_], spreads_differ: bool
+    samples: Samples, found: Survey, tested: NDArray[np.bool_], pvalues: PValues
 ) -> Iterator[str]:
     if adjustment := samples.adjustment:
         within = f" within {listed(adjustment.within)}" if adjustment.within else ""
         if adjustment.shuffled:
             yield (
-                "The covariates tell the groups apart too well for labels to be drawn given them, "
-                f"so the labels' residuals were shuffled{within}."
+                f"The labels' residuals on the covariates were shuffled{within}. In this study, "
+                "labels drawn given the covariates would be too like the true ones."
             )
         elif adjustment.log_odds is not None:
             yield f"Labels were exchanged{within} with odds that were fitted to the covariates."
@@ -62,9 +63,14 @@ def notes_on(
             f"{constant:,} of the features are constant{explained}. They get p = 1, and the "
             f"family for pvalue_fwer and pvalue_fdr is the other {tested.sum():,}."
         )
-    if spreads_differ:
+    if pvalues.spreads_differ:
         which = "all the p-values" if adjustment else "pvalue_fwer and pvalue_fdr"
         yield f"The groups differ in spread, and {which} allow for that."
+    elif pvalues.rechecked:
+        yield (
+            f"The smaller group is the more spread in {pvalues.rechecked:,} of the features near a "
+            "call, and their p-values allow for that."
+        )
 
 
 def warn_of_features(samples: Samples, found: Survey) -> None:

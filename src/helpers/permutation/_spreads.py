@@ -3,7 +3,8 @@
 Relabelling mixes the groups, so its null is that they are alike in every way. If only their means
 are, the true labels' t has longer tails than the relabellings' have. That hardly shows in Welch's
 raw p-values, and rules the family-wise ones. So where the table shows that the spreads differ, a
-feature must also pass a test that assumes normal noise, but not equal spreads.
+feature must also pass a test that assumes normal noise, but not equal spreads. A pooled t has no
+defence of its own, so there a feature's own values may show it too.
 
 Given the ratio of a feature's two variances, its t follows Student's distribution exactly. Its own
 estimate of that ratio is poor, so its p-value is averaged over the ratios that the whole table
@@ -12,6 +13,7 @@ makes likely (empirical Bayes). With one feature, that is nearly Behrens and Fis
 
 from concurrent.futures import Executor
 from dataclasses import replace
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,9 +32,11 @@ LARGE_GROUP = 100  # from this size, Welch's t has much the same tails whatever 
 _CELLS, _COLUMNS = 2**18, 512  # of X, that are looked at together
 # The spreads differ if none of 199 relabellings goes beyond the true labels. In a tiny
 # study many tie with those, and then nothing can be shown.
-_RELABELLINGS, _TIED, _BEYOND_ONE_COLUMN = 199, 10, 6
+_RELABELLINGS, _TIED = 199, 10
 _CLEAR_T = 3
-_LOG_RATIOS = np.linspace(-6, 6, 49)  # of the variances
+_SUSPECTED = 0.05  # of the features of a large table, where the spreads are equal
+_LOG_RATIOS, _LOG_RATIO_STEP = np.linspace(-6, 6, 49, retstep=True)  # of the variances
+_MADE_UP = 1 / len(_LOG_RATIOS)  # columns at each, so that none is ruled out
 _COLUMNS_FOR_PRIOR, _PRIOR_STEPS = 2000, 200
 
 
@@ -71,14 +75,30 @@ def spreads_differ(samples: Samples, live: Rows, stream: Stream, gaps: int, pool
     every = np.vstack([observed, shares(*subset_sums(w, residuals, drawn.lineup, score))])
     every -= every.mean(axis=0)
     every /= np.sqrt((every**2).mean(axis=0) + 1e-6)
-    # A pooled t is wrong even for one column, and so few columns show little.
-    allowed = _BEYOND_ONE_COLUMN // len(live) if samples.adjustment else 0
     # One group may be the more spread throughout, or each in some of the columns.
     for measure in (every.sum(axis=1), -every.sum(axis=1), (every**2).sum(axis=1)):
         ahead = (measure[1:] - measure[0]) / (measure.std() + 1e-6)
-        if np.sum(ahead > 1e-3) <= allowed and np.sum(ahead > -1e-3) <= _TIED:
+        if ahead.max() <= 1e-3 and np.sum(ahead > -1e-3) <= _TIED:
             return True
     return False
+
+
+def smaller_group_is_wider(samples: Samples, family: int, pool: Executor) -> NDArray[np.bool_]:
+    """For each column, by Brown and Forsythe's test. A pooled t is then too large.
+
+    A family of few features shows little as a table, so less is asked of each.
+    """
+    needed = NormalDist().inv_cdf(1 - max(_SUSPECTED, 0.5 / family))
+
+    def of_panel(columns: slice) -> NDArray[np.bool_]:
+        residuals = _fitted(samples, columns)[1]
+        groups = [residuals[rows] for rows in _groups(samples)]
+        strays = [np.abs(each - np.nanmedian(each, axis=0)) for each in groups]
+        n0, n1 = (np.sum(~np.isnan(each), axis=0) for each in groups)
+        excess = (np.nanmean(strays[1], axis=0) - np.nanmean(strays[0], axis=0)) * np.sign(n0 - n1)
+        return excess > needed * np.nanstd(np.vstack(strays), axis=0) * np.sqrt(1 / n0 + 1 / n1)
+
+    return np.concatenate(list(pool.map(of_panel, samples.panels(max(1, _CELLS // samples.n)))))
 
 
 def allowing_for_noisy_samples(samples: Samples) -> Samples:
@@ -110,7 +130,10 @@ def pvalues(samples: Samples, live: Rows, wanted: Rows, alternative: str, pool: 
     # Each column's ratios lie about its own estimate, in steps that are fine for its sizes.
     error = np.sqrt((2 / fits.freedom).sum(axis=0))
     log_ratios = _log_ratio(fits) + error * np.linspace(-5, 5, 31)[:, None]
-    weights = _likelihood(fits, log_ratios) * np.interp(log_ratios, _LOG_RATIOS, prior)
+    likelihood, counts = _likelihood(fits, log_ratios), np.interp(log_ratios, _LOG_RATIOS, prior)
+    # A column must not vouch for its own estimate, so its share of the counts is taken out.
+    own = likelihood * counts / np.trapezoid(likelihood * counts, log_ratios, axis=0)
+    weights = likelihood * np.maximum(counts - own * _LOG_RATIO_STEP, _MADE_UP)
 
     ratios, freedom = np.exp(log_ratios), fits.freedom.sum(axis=0)
     variance0 = (fits.squares[0] + fits.squares[1] / ratios) / freedom
@@ -123,13 +146,11 @@ def pvalues(samples: Samples, live: Rows, wanted: Rows, alternative: str, pool: 
 
 
 def _prior(fits: _Fits) -> Floats:
-    """How common each ratio is, by the EM algorithm. One made-up column's worth is spread over
-    them all, so that none is ruled out."""
+    """How many of the columns have each ratio, by the EM algorithm."""
     likelihood = _likelihood(fits, _LOG_RATIOS[:, None])
-    prior = np.full(len(_LOG_RATIOS), 1 / len(_LOG_RATIOS))
+    prior = np.ones(len(_LOG_RATIOS))
     for _ in range(_PRIOR_STEPS):
-        prior = prior * (likelihood @ (1 / (prior @ likelihood))) + 1 / len(prior)
-        prior /= prior.sum()
+        prior = prior * (likelihood @ (1 / (prior @ likelihood))) + _MADE_UP
     return prior
 
 

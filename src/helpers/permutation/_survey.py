@@ -59,6 +59,7 @@ class Score(NamedTuple):
     signs: bool
     welch: bool  # with equal groups Welch's t is the pooled t, so this is then False
     gaps: int  # the most that a column has
+    own_divisors: bool = False  # each column has them, and its score is its correlation
 
 
 class Survey(NamedTuple):
@@ -67,6 +68,7 @@ class Survey(NamedTuple):
     finite: NDArray[np.bool_]
     gaps: NDArray[np.intp]
     too_few: NDArray[np.bool_]  # values are left to test
+    own_divisors: NDArray[np.bool_]
     columns: Columns
     heaviest: float  # the weight that all were divided by
     # Columns in which a few huge values leave too few digits for the rest. In float32 they are
@@ -100,6 +102,7 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
         elif samples.widened:  # the rounding of the huge values splits no ties
             peak = np.minimum(peak, 4 * moments.fine_size + _EPS_64_OVER_32 * peak)
         tolerance = _tolerance(samples, int(marked.sum()), s, q, np.where(whole, 0, peak / length))
+        own_divisors = np.zeros(samples.p, bool)
         if adjustment:
             label_length = adjustment.observed * np.sqrt(label_share)
             label_step = 0.5 if signs else 1  # a pair's label is a half
@@ -107,10 +110,15 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
             unexplained = np.maximum(1 - (s / label_length) ** 2, 0)
             error = label_step * length / label_length * np.sqrt(unexplained / freedom)
             tolerance += np.abs(s) * adjustment.rounding()
+            own_divisors = live & adjustment.needs_own_divisors(gaps, freedom)
             if adjustment.shuffled and not signs:
                 # A shuffle's S varies alike with gaps and without, and the true labels' does not.
                 dimensions = samples.n - len(adjustment.basis)
-                length = length / np.sqrt(label_share * dimensions / (freedom + 1))
+                length /= np.where(own_divisors, 1, label_share * dimensions / (freedom + 1)) ** 0.5
+            cancellation = own_divisors * adjustment.squared_length / label_length**2
+            tolerance += np.abs(s) * cancellation * sum(_rounding(samples, int(marked.sum())))
+            divisor = np.where(own_divisors, label_length, 1)
+            s, tolerance, label_length = s / divisor, tolerance / divisor, label_length / divisor
 
         a, b, c = np.ones(samples.p), np.zeros(samples.p), np.zeros(samples.p)
         tail_freedom = freedom
@@ -152,7 +160,9 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
         c=alive(c, 0),
     )
     results = reported(observed), reported(difference)
-    return Survey(*results, finite, gaps, finite & too_few, columns, heaviest, blurred)
+    return Survey(
+        *results, finite, gaps, finite & too_few, own_divisors, columns, heaviest, blurred
+    )
 
 
 class _Observed(NamedTuple):
