@@ -80,7 +80,10 @@ def test_npy_with_a_file_of_labels(tmp_path):
     result = permute(tmp_path / "x.npy", "--group", str(tmp_path / "labels.txt"))
     assert rows_of(result) == [[0, -1, 0.8], [1, 3, 0.1]]
     # And no progress bar, since this is no terminal.
-    assert result.stderr == "Testing 2 features in 6 samples: mean_diff of 'b' (3) minus 'a' (3).\n"
+    assert result.stderr == (
+        "Testing 2 features in 6 samples: welch of 'b' (3) minus 'a' (3).\n"
+        "There are only 20 relabellings, so no p-value is below 0.1.\n"
+    )
 
 
 def test_a_feature_with_too_few_values_has_an_empty_row_and_a_warning(tmp_path):

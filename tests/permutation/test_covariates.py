@@ -55,7 +55,7 @@ def test_t_is_statsmodels(backend, dtype, rtol):
 def test_p_values_are_those_of_refitting_every_relabelling(
     backend, in_blocks, older_by, tail, turn
 ):
-    X, groups, Z = trial(n=130, share=0.4)
+    X, groups, Z = trial(n=130, share=0.47)  # so even that no feature's spreads are looked at
     Z["age"] += older_by * groups
     X = RNG(0).normal(size=X.shape) + Z.age.to_numpy()[:, None]
     design = {"covariates": Z, "blocks": RNG(1).integers(0, 5, 130) if in_blocks else None}

@@ -51,8 +51,9 @@ def test_an_id_is_left_out_and_named(permute, name):
     done = permute(ARMS.replace("S", "10").replace("sample", name), "--group", "arm")
     assert differences(done) == RIGHT
     assert done.stderr == (
-        "Testing 2 features in 6 samples: mean_diff of 'b' (3) minus 'a' (3).\n"
+        "Testing 2 features in 6 samples: welch of 'b' (3) minus 'a' (3).\n"
         f"Left out, columns of ids or text: {name}.\n"
+        "There are only 20 relabellings, so no p-value is below 0.1.\n"
     )
 
 
@@ -186,7 +187,8 @@ def test_a_sheet_gives_the_pairs(permute):
     done = permute(
         BY_SAMPLE, *JOINED, "--block", "pair", "--paired", "--statistic", "t", sheet=sheet
     )
-    assert differences(done)["up"] == pytest.approx(4 * 3**0.5)  # the differences are 5, 3 and 4
+    t = pd.read_csv(io.StringIO(done.stdout), index_col=0).statistic
+    assert t["up"] == pytest.approx(4 * 3**0.5)  # the differences are 5, 3 and 4
     assert "in 3 pairs, by s, column 'pair'." in done.stderr
 
 

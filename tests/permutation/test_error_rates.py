@@ -41,6 +41,17 @@ def test_few_studies_make_a_false_call(name):
     assert np.mean([each.pvalue <= 0.05 for each in found]) < 0.065
 
 
+@pytest.mark.parametrize("p", [1, 60])
+def test_a_few_features_with_a_spread_of_their_own_are_not_called_for_it(p):
+    rng, called, is_wide = RNG(6), [], np.arange(p) % 12 == 0
+    for seed in range(300):
+        X, groups, *_ = designs.two_groups(rng, 0, p, (8, 30), spread=1 + 2 * is_wide)
+        found = default_test(designs.Study(X, groups, rng.normal(size=38)), seed)
+        called.append(found.pvalue[is_wide] <= 0.05)
+    assert np.mean(called) < 0.12  # the pooled t calls a quarter
+
+
+@pytest.mark.filterwarnings("ignore:The covariates explain")
 @pytest.mark.parametrize("correlation", [0.3, 0.7, 0.95])
 def test_power_is_freedman_and_lanes_however_well_age_tells_the_groups_apart(correlation):
     rng, ours, theirs = RNG(1), 0, 0

@@ -121,7 +121,7 @@ def test_gaps_in_other_columns_change_no_statistic_or_raw_p_value(backend):
         permutation_test(x, groups, n_resamples=300, backend=backend) for x in (X, X[:, ::3])
     )
     np.testing.assert_array_equal(beside.to_frame().iloc[::3, :2], alone.to_frame().iloc[:, :2])
-    assert "26 of the features were tested on only the samples that have a value." in beside.notes
+    assert f"26 of the features have missing values, {np.isnan(X).sum()} in all" in beside.notes[0]
 
 
 def test_a_feature_needs_two_values_in_each_group():
@@ -139,3 +139,34 @@ def test_features_with_few_values_do_not_hide_a_clear_effect_in_a_whole_one():
     X[:, 0] = rng.normal(size=20).repeat(2) + 1.6 * groups
     among_whole = permutation_test(X[:, :150], groups).pvalue_fwer[0]
     assert permutation_test(X, groups).pvalue_fwer[0] < 2 * among_whole < 0.05
+
+
+@pytest.mark.filterwarnings("ignore:.*too few")
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("older_by", [0, 2])
+def test_nor_do_they_with_a_covariate(paired, older_by):
+    rng, groups = RNG(6), np.arange(24) % 2
+    X, age = rng.normal(size=(24, 200)), rng.normal(older_by * groups)
+    X[:, 100:][rng.random((24, 100)) < 0.45] = np.nan
+    X[:, 0] += 4 * groups
+    among_whole, among_all = (
+        permutation_test(x, groups, paired=paired, covariates=age).pvalue_fwer[0]
+        for x in (X[:, :100], X)
+    )
+    assert among_all < 2.5 * among_whole < 0.15
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("older_by", [0, 4])
+def test_a_sparse_columns_p_value_is_that_of_refitting_every_relabelling(dtype, older_by):
+    rng, groups = RNG(7), np.arange(60) % 2
+    x, age = rng.normal(groups / 2).astype(dtype), rng.normal(older_by * groups)
+    x[12:] = np.nan
+    found = permutation_test(x, groups, n_resamples=2000, covariates=age)
+    (rows,) = relabellings(groups, 2000, 0, 2000, covariates=age, present=~np.isnan(x))
+    both = np.vstack([x[:12], groups[:12], rows[:, :12]]).T
+    model = np.c_[np.ones(12), age[:12]]
+    observed, *null = np.abs(np.corrcoef((both - model @ np.linalg.pinv(model) @ both).T)[0, 1:])
+    near_ties = 0.001 if dtype == np.float32 else 1e-9
+    expected = (1 + np.sum(null >= observed - 1e-9)) / 2001
+    assert found.pvalue[0] == pytest.approx(expected, abs=near_ties)

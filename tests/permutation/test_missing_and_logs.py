@@ -91,6 +91,7 @@ def test_a_zero_is_settled_by_the_user(design):
         (["--log2", "--pseudocount", "1"], "already logs?"),
         (["--pseudocount", "1"], "Give --log2 as well"),
         (["--log2", "--pseudocount", "0"], "Give a number above 0"),
+        (["--log2", "--pseudocount", "1", "--missing", "0"], "leaves them out. Give one."),
         (["--log2", "--pseudocount", "nan"], "Give a number above 0"),
     ],
 )

@@ -102,3 +102,8 @@ def test_names_that_differ_only_by_the_label_give_the_pairs():
 )
 def test_other_names_that_speak_against_the_order_stop_it(names):
     assert "give it to --block" in refusal(named(names))
+
+
+def test_a_subject_who_dropped_out_is_named():
+    table = as_csv({"patient": "P1 P2 P3 P3 P1", "arm": "pre pre pre post post", "x": "1 2 3 5 8"})
+    assert "have no partner: 'P2'." in refusal(permute(table, "--group", "arm", *OPTIONS))

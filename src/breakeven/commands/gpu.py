@@ -17,8 +17,8 @@ def gpu(
 ) -> None:
     """Measure the published grid and the other experiments of config/gpu.yaml on this GPU.
 
-    Every finished cell is saved, and the same command goes on from there. It exits with 3 while
-    work is left.
+    Every finished cell is saved under data/derived/runs, in a folder named for the card, and the
+    same command goes on from there. It exits with 3 while work is left.
     """
     from breakeven.build.gpu_run import GpuRun
 

@@ -189,6 +189,7 @@ def _in_options(message: str) -> str:
         "seed is": "--seed is",
         "threads is": "--threads is",
         "transpose it": "add --features-in-rows",
+        "Use 't'.": "Use --statistic t.",
         "Use 'mean_diff'": "Use --statistic mean_diff",
     }
     for theirs, ours in wording.items():

@@ -19,7 +19,12 @@ from helpers.permutation._covariate_values import column_names, read
 from helpers.permutation._covariates import adjusted
 from helpers.permutation._job import Job
 from helpers.permutation._pvalues import pvalues_of
-from helpers.permutation._result import PermutationResult, notes_on, warn_of_features
+from helpers.permutation._result import (
+    PermutationResult,
+    note_on_a_tiny_design,
+    notes_on,
+    warn_of_features,
+)
 from helpers.permutation._samples import Samples, arrange
 from helpers.permutation._spreads import allowing_for_noisy_samples
 from helpers.permutation._survey import Columns, Score
@@ -135,7 +140,10 @@ def permutation_test(
         backend=chosen.name,
         difference=found.difference,
         spreads_differ=pvalues.spreads_differ,
-        notes=tuple(notes_on(samples, found, counts.tried > 0, pvalues)),
+        notes=(
+            *notes_on(samples, found, counts.tried > 0, pvalues),
+            *note_on_a_tiny_design(stream, alternative),
+        ),
     )
 
 
@@ -187,4 +195,5 @@ def _check_sizes(samples: Samples, statistic: str) -> None:
     else:
         enough, needs = samples.n >= 3, "three samples"
     if not enough:
-        raise InputError(f"The statistic {statistic!r} needs at least {needs}. Use 'mean_diff'.")
+        other = "t" if statistic == "welch" and samples.n >= 3 else "mean_diff"
+        raise InputError(f"The statistic {statistic!r} needs at least {needs}. Use {other!r}.")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from helpers.errors import listed
 from helpers.permutation._pvalues import PValues
 from helpers.permutation._samples import Samples
+from helpers.permutation._stream import Stream
 from helpers.permutation._survey import LEAST_VALUES, Survey
 
 
@@ -45,7 +46,8 @@ def notes_on(
     samples: Samples, found: Survey, tested: NDArray[np.bool_], pvalues: PValues
 ) -> Iterator[str]:
     if adjustment := samples.adjustment:
-        within = f" within {listed(adjustment.within)}" if adjustment.within else ""
+        names = [name.removeprefix("in ") for name in adjustment.within]  # as "in column 0"
+        within = f" within {listed(names)}" if names else ""
         if adjustment.shuffled:
             yield (
                 f"The labels' residuals on the covariates were shuffled{within}. In this study, "
@@ -56,7 +58,10 @@ def notes_on(
         elif within:
             yield f"Labels were exchanged{within}."
     if gappy := np.count_nonzero(found.gaps[tested]):
-        yield f"{gappy:,} of the features were tested on only the samples that have a value."
+        yield (
+            f"{gappy:,} of the features have missing values, {found.gaps[tested].sum():,} in all, "
+            "and were tested on the other samples."
+        )
     if constant := np.sum(found.finite & ~found.too_few & ~tested):
         explained = ", or are explained by the covariates" if adjustment else ""
         yield (
@@ -71,6 +76,13 @@ def notes_on(
             f"The smaller group is the more spread in {pvalues.rechecked:,} of the features near a "
             "call, and their p-values allow for that."
         )
+
+
+def note_on_a_tiny_design(stream: Stream, alternative: str) -> Iterator[str]:
+    has_mirror = stream.marks is None or (2 * stream.marks == np.diff(stream.edges)).all()
+    least = (2 if has_mirror and alternative == "two-sided" else 1) / stream.length
+    if stream.exact and least > 0.05:
+        yield f"There are only {stream.length} relabellings, so no p-value is below {least:.2g}."
 
 
 def warn_of_features(samples: Samples, found: Survey) -> None:

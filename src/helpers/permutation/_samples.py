@@ -278,6 +278,9 @@ def _pairs(later: Any, block: Any, names: Any) -> tuple[Rows, Rows]:
         return after, before
     broken = (np.bincount(block) != 2) | (np.bincount(block, later) != 1)
     if broken.any():
-        name = names[(block == broken.argmax()).argmax()]
-        raise InputError(f"Pair '{name}' needs exactly one sample of each group. Mend or drop it.")
+        first, *more = (f"'{name}'" for name in pd.unique(names[broken[block]]))
+        others = f" The same goes for {listed(more)}." if more else ""
+        raise InputError(
+            f"Pair {first} needs exactly one sample of each group. Mend or drop it.{others}"
+        )
     return after[np.argsort(block[after])], before[np.argsort(block[before])]

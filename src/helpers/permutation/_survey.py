@@ -212,13 +212,13 @@ def _between_groups(
 
 
 def _critical(freedom: Floats, tail_freedom: Floats, columns: int) -> Floats:
-    """The t / sqrt(freedom + t^2) that Bonferroni's rule asks of normal data at 5%.
+    """The t / sqrt(freedom + t^2) that is typical of the largest of so many, in normal data.
 
     Columns are compared as multiples of it. Otherwise those with the most gaps, whose t has the
     longest tails, would rule the maximum. Any weights that the values do not sway are valid, so
     Wallace's approximation of Student's distribution is close enough.
     """
-    z = NormalDist().inv_cdf(0.025 / columns) * (8 * tail_freedom + 3) / (8 * tail_freedom + 1)
+    z = NormalDist().inv_cdf(0.25 / columns) * (8 * tail_freedom + 3) / (8 * tail_freedom + 1)
     t_squared = tail_freedom * np.expm1(z**2 / tail_freedom)
     return np.sqrt(t_squared / (freedom + t_squared))
 

@@ -15,7 +15,7 @@ from breakeven.readers.designs._layouts import Column
 from breakeven.readers.designs._missing import Missing
 from breakeven.readers.designs._roles import counts_up
 from breakeven.readers.designs._sheets import loosely
-from helpers.errors import InputError, option
+from helpers.errors import InputError, listed, option
 from helpers.formats.identifiers import named_as_ids, names_subjects
 from helpers.formats.text import fold
 
@@ -45,12 +45,18 @@ class Pairs:
 
     def is_complete(self) -> bool:
         """Each subject is once in each group."""
-        return self.shared() == len(self.sides[0])
+        return self.shared() == len(self.sides[0]) == len(self.sides[1])
 
     def is_nearly_complete(self) -> bool:
         held = [list(filter(None, subjects)) for subjects in self.by_group()]
         has_repeats = any(len(set(subjects)) < len(subjects) for subjects in held)
         return not has_repeats and 2 * self.shared() > len(self.sides[0])
+
+    def alone(self) -> list[str]:
+        """The cells of the samples whose subject is not in the other group."""
+        in_both = set.intersection(*map(set, self.by_group()))
+        cells = zip(self.column.cells, self.subjects, strict=True)
+        return [cell for cell, subject in cells if subject not in in_both]
 
     def partners(self) -> tuple[int, ...]:
         first, second = self.by_group()
@@ -73,9 +79,9 @@ def pairs_by_ids(
 ) -> Pairs | None:
     """None where nothing speaks against the samples' order."""
     sides = [np.flatnonzero(groups == name).tolist() for name in groups.categories]
-    if len(sides[0]) != len(sides[1]):  # the test says so
-        return None
     found = [x for column in columns for x in _accounts(column, sides, groups, missing)]
+    if len(sides[0]) != len(sides[1]):
+        raise _unpaired(sides, found)
     of_subjects = [each for each in found if each.is_sure and each.is_whole]
     for accounts in (of_subjects, found):
         sure = [each for each in accounts if each.is_sure and each.is_complete()]
@@ -156,6 +162,15 @@ def _within_names(names: Pairs, groups: pd.Categorical) -> Iterator[Pairs]:
 
 def _words(name: str) -> Sequence[str]:
     return list(map(loosely, _WORD_OR_NUMBER.findall(fold(name))))
+
+
+def _unpaired(sides: list[list[int]], accounts: list[Pairs]) -> InputError:
+    fault = f"Paired groups have {len(sides[0])} and {len(sides[1])} samples."
+    for account in accounts:
+        if account.is_sure and (alone := account.alone()):
+            fault += f" By {account.where}, these have no partner: {listed(map(repr, alone))}."
+            break
+    return InputError(f"{fault} Drop the unpaired.")
 
 
 def _refusal(account: Pairs, strangers: tuple[int, int]) -> InputError:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from breakeven.readers.designs._missing import as_number
 from helpers.errors import InputError
 
 
@@ -53,5 +54,9 @@ class Request:
             raise InputError(f"--keep and --ignore both name {both[0]!r}. Leave out one of them.")
         if self.pseudocount is not None and not self.log2:
             raise InputError("--pseudocount is added before logs are taken. Give --log2 as well.")
+        if self.pseudocount is not None and 0 in map(as_number, self.missing):
+            raise InputError(
+                "--pseudocount keeps zeros as counts, and --missing 0 leaves them out. Give one."
+            )
         if self.pseudocount is not None and not 0 < self.pseudocount < math.inf:
             raise InputError(f"--pseudocount is {self.pseudocount:g}. Give a number above 0.")
