@@ -211,5 +211,6 @@ DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
         "10 to 40, 3×, 10% missing": partial(_with_gaps, _ten_to_forty, (0.1, 0.1)),
         "10 to 40, 3×, heavy-tailed": partial(_ten_to_forty, noise="heavy-tailed"),
         "10 to 40, 3×, skewed": partial(_ten_to_forty, noise="skewed"),
+        "30 to 30, 2×, skewed": partial(_skewed, sizes=(30, 30), spread=2),
     },
 }

@@ -32,6 +32,7 @@ def default_test(study, seed=0, resamples=39):
         "10 to 40, the 10 3× as spread",
         "10 to 10, 3×",
         "10 to 40, 3×, and age",
+        "10 to 40, 3×, skewed",
     ],
 )
 def test_few_studies_make_a_false_call(name):

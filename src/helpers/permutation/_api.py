@@ -139,9 +139,9 @@ def permutation_test(
         exact=stream.exact,
         backend=chosen.name,
         difference=found.difference,
-        spreads_differ=pvalues.spreads_differ,
+        spreads_differ=pvalues.spreads.differ,
         notes=(
-            *notes_on(samples, found, counts.tried > 0, pvalues),
+            *notes_on(samples, found, counts.tried > 0, pvalues.spreads),
             *note_on_a_tiny_design(stream, alternative),
         ),
     )

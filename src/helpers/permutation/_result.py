@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.errors import listed
-from helpers.permutation._pvalues import PValues
+from helpers.permutation._pvalues import Spreads
 from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import LEAST_VALUES, Survey
@@ -43,7 +43,7 @@ class PermutationResult:
 
 
 def notes_on(
-    samples: Samples, found: Survey, tested: NDArray[np.bool_], pvalues: PValues
+    samples: Samples, found: Survey, tested: NDArray[np.bool_], spreads: Spreads
 ) -> Iterator[str]:
     if adjustment := samples.adjustment:
         names = [name.removeprefix("in ") for name in adjustment.within]  # as "in column 0"
@@ -68,12 +68,12 @@ def notes_on(
             f"{constant:,} of the features are constant{explained}. They get p = 1, and the "
             f"family for pvalue_fwer and pvalue_fdr is the other {tested.sum():,}."
         )
-    if pvalues.spreads_differ:
-        which = "all the p-values" if adjustment else "pvalue_fwer and pvalue_fdr"
+    if spreads.differ:
+        which = "all the p-values" if spreads.reach_raw else "pvalue_fwer and pvalue_fdr"
         yield f"The groups differ in spread, and {which} allow for that."
-    elif pvalues.rechecked:
+    elif doubted := spreads.doubted.sum():
         yield (
-            f"The smaller group is the more spread in {pvalues.rechecked:,} of the features near a "
+            f"The smaller group is the more spread in {doubted:,} of the features near a "
             "call, and their p-values allow for that."
         )
 

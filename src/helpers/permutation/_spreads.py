@@ -9,6 +9,9 @@ defence of its own, so there a feature's own values may show it too.
 Given the ratio of a feature's two variances, its t follows Student's distribution exactly. Its own
 estimate of that ratio is poor, so its p-value is averaged over the ratios that the whole table
 makes likely (empirical Bayes). With one feature, that is nearly Behrens and Fisher's test.
+
+In skewed noise a low mean comes with a low variance, which lengthens t's tail further. So the more
+skewed the table, the less a feature's own ratio counts beside the table's.
 """
 
 from concurrent.futures import Executor
@@ -28,7 +31,6 @@ from helpers.permutation._survey import Score
 
 Floats = NDArray[np.float64]
 
-LARGE_GROUP = 100  # from this size, Welch's t has much the same tails whatever the spreads
 _CELLS, _COLUMNS = 2**18, 512  # of X, that are looked at together
 # The spreads differ if none of 199 relabellings goes beyond the true labels. In a tiny
 # study many tie with those, and then nothing can be shown.
@@ -120,17 +122,30 @@ def allowing_for_noisy_samples(samples: Samples) -> Samples:
     return replace(samples, adjustment=replace(adjustment, noise_ratio=max(1, surely)))
 
 
-def pvalues(samples: Samples, live: Rows, wanted: Rows, alternative: str, pool: Executor) -> Floats:
+def skewness(samples: Samples, live: Rows) -> float:
+    """Of the larger group's residuals, on average over the columns."""
+    residuals = _some_fitted(samples, live)[1][_groups(samples)[0]]
+    n, residuals = np.sum(~np.isnan(residuals), axis=0), np.nan_to_num(residuals)
+    squares = residuals**2
+    shares = (squares * residuals).sum(axis=0) / (squares.sum(axis=0) + 1e-20) ** 1.5
+    return float(np.mean(shares * n * np.sqrt(np.maximum(n - 1, 0)) / np.maximum(n - 2, 1)))
+
+
+def pvalues(
+    samples: Samples, live: Rows, wanted: Rows, skew: float, alternative: str, pool: Executor
+) -> Floats:
     """Of the columns in `wanted`. The `live` ones show which ratios are likely."""
     from scipy.special import stdtr
 
     most = max(64, min(_COLUMNS_FOR_PRIOR, 4 * _CELLS // samples.n))
-    prior = _prior(_all_fits(samples.only(_spaced(live, most)), pool))
+    worth = 1 / (1 + 0.75 * skew**2)  # of a degree of freedom, as it is for gamma noise
+    prior = _prior(_all_fits(samples.only(_spaced(live, most)), pool), worth)
     fits = _all_fits(samples.only(wanted), pool)
     # Each column's ratios lie about its own estimate, in steps that are fine for its sizes.
-    error = np.sqrt((2 / fits.freedom).sum(axis=0))
+    error = np.sqrt((2 / worth / fits.freedom).sum(axis=0))
     log_ratios = _log_ratio(fits) + error * np.linspace(-5, 5, 31)[:, None]
-    likelihood, counts = _likelihood(fits, log_ratios), np.interp(log_ratios, _LOG_RATIOS, prior)
+    likelihood = _likelihood(fits, log_ratios) ** worth
+    counts = np.interp(log_ratios, _LOG_RATIOS, prior)
     # A column must not vouch for its own estimate, so its share of the counts is taken out.
     own = likelihood * counts / np.trapezoid(likelihood * counts, log_ratios, axis=0)
     weights = likelihood * np.maximum(counts - own * _LOG_RATIO_STEP, _MADE_UP)
@@ -145,9 +160,9 @@ def pvalues(samples: Samples, live: Rows, wanted: Rows, alternative: str, pool: 
     return np.average(tails, axis=0, weights=weights)
 
 
-def _prior(fits: _Fits) -> Floats:
+def _prior(fits: _Fits, worth: float) -> Floats:
     """How many of the columns have each ratio, by the EM algorithm."""
-    likelihood = _likelihood(fits, _LOG_RATIOS[:, None])
+    likelihood = _likelihood(fits, _LOG_RATIOS[:, None]) ** worth
     prior = np.ones(len(_LOG_RATIOS))
     for _ in range(_PRIOR_STEPS):
         prior = prior * (likelihood @ (1 / (prior @ likelihood))) + _MADE_UP
