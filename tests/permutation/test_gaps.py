@@ -1,5 +1,7 @@
 """A column with missing values is tested on the samples that have it."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from oracles import enumerated
 from scipy import stats
 
-from helpers.permutation import permutation_test
+from helpers.permutation import _spreads, permutation_test
 from helpers.permutation.relabellings import relabellings
 
 RNG = np.random.default_rng
@@ -47,10 +49,12 @@ def test_counts_are_those_of_each_columns_own_relabellings(
 ):
     X, groups = holed(n - n % 2, 35, share, seed=seed)
     X, blocks = np.rint(4 * X) if whole else X, blocks and RNG(seed).integers(blocks, size=len(X))
-    kernel, product = (
-        permutation_test(X, groups, statistic, tail, 80, seed, name, blocks=blocks, batch_size=50)
-        for name in ("cpu", "numpy")
-    )
+    options = {"blocks": blocks, "batch_size": 50}
+    with patch.object(_spreads, "spreads_differ", return_value=False):  # by chance, they may
+        kernel, product = (
+            permutation_test(X, groups, statistic, tail, 80, seed, name, **options)
+            for name in ("cpu", "numpy")
+        )
     pd.testing.assert_frame_equal(kernel.to_frame(), product.to_frame())
     for j in (0, 1, 18, 34):
         present = ~np.isnan(X[:, j])
