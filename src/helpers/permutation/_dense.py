@@ -52,8 +52,9 @@ def tally(job: Job, first: int, count: int, precision: Any = None) -> Tally:
     samples, score, dtype = job.samples, job.score, precision or job.samples.dtype
     room = _BLOCK_BYTES // np.dtype(dtype).itemsize // (2 if score.welch else 1)
     batch = min(count, job.batch or max(1, min(8192, room // samples.n)))
-    terms = len(samples.adjustment.basis) if samples.adjustment and score.own_divisors else 0
-    width = max(1, min(2048, room // max(samples.n * (1 + 8 * terms), batch)))
+    width = max(1, min(2048, room // max(samples.n, batch)))
+    if samples.adjustment and score.own_divisors:  # each term is another pass over the sums
+        width = max(1, min(width, 128, room // 8 // samples.adjustment.basis.size))
     (reached, tried), maxima = np.zeros((2, samples.p), np.int64), np.full(count, -np.inf)
     with threadpool_limits(job.threads, "blas"), np.errstate(invalid="ignore"):
         for start in range(0, count, batch):
@@ -113,7 +114,7 @@ def _own_divisors(w: Any, is_gap: Any, sums: Any, lineup: Lineup | None, job: Jo
     adjustment = job.samples.adjustment
     assert adjustment
     left = w**2 @ (~is_gap).astype(w.dtype) if lineup is None else lineup.marked @ (~is_gap * 1.0)
-    left = np.broadcast_to(left, sums.shape).astype(w.dtype)
+    left = np.broadcast_to(left, sums.shape).astype(w.dtype, order="C")
     for term in adjustment.own_terms(is_gap):
         left -= subset_sums(w, term.astype(w.dtype, order="C"), lineup, job.score)[0] ** 2
     # Rounding may be all that is left of a relabelling that repeats a covariate.
