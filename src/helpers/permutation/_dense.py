@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from helpers.permutation._job import Job, Lineup, Tally
+from helpers.permutation._job import Job, Tally
 from helpers.permutation._loops.bits import unpacked
+from helpers.permutation._loops.lineup import Lineup
 from helpers.permutation._survey import Columns, Score
 
 _BLOCK_BYTES = 100 * 2**20  # each of W, a tile of X, and their product

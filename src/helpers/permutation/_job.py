@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from helpers.permutation._loops.lineup import Lineup
 from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Bits, Counts, Stream
 from helpers.permutation._survey import Columns, Score
@@ -21,19 +22,6 @@ class Tally(NamedTuple):
     reached: NDArray[np.int64]  # for each column, the relabellings that reach its threshold
     tried: NDArray[np.int64] | int  # out of so many
     maxima: NDArray[np.float64]  # for each relabelling, the largest weighted score
-
-
-class Lineup(NamedTuple):
-    """Relabellings in the form that `swaps` needs."""
-
-    bits: NDArray[np.uint32]
-    # For each step of each block: the next marked sample to drop, and the next unmarked one to
-    # take. Where there is none left, it is n.
-    lines: NDArray[np.int32]
-    starts: NDArray[np.int64]  # each block's first step, and the end of the last one's
-    edges: NDArray[np.int64]
-    marks: NDArray[np.int64]
-    marked: NDArray[np.bool_]  # by the true labels
 
 
 class Drawn(NamedTuple):

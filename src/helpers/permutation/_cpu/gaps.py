@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled, inner
 from helpers.permutation._cpu.tables import HALF, Tile
-from helpers.permutation._job import Lineup
+from helpers.permutation._loops.lineup import Lineup
 from helpers.permutation._loops.swaps import Strip, add_swaps, find_gaps, new_strip
 from helpers.permutation._simd import cast, load, store, where
 from helpers.permutation._survey import Columns

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._compiling import compiled, inlined, inner
-from helpers.permutation._job import Lineup
+from helpers.permutation._loops.lineup import Lineup
 from helpers.permutation._simd import (
     aligned_zeros,
     any_negative,
