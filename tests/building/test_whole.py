@@ -43,7 +43,7 @@ def test_every_study_measures_and_labels_its_findings(built):
     held = list((built.root / "data/derived/runs/smoke").glob("*.csv"))
     notebooks = {f"{x.parent.name}-{x.stem}" for x in built.root.glob("notebooks/*/*.ipynb")}
     untimed = ("-report", "-peers", "-real_model", "-real_links", "-matrix", "-measure")
-    untimed += ("-many_machines", "-covariates")
+    untimed += ("-many_machines", "-covariates", "-talk")
     timed = {name for name in notebooks if not name.endswith(untimed)}
     assert {path.stem for path in held} == timed | {"workloads-options", "workloads-plain"}
     assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
