@@ -39,7 +39,8 @@ except InputError as error:
 if on_cluster:  # jobs inherit this, and many sites' compute nodes have no home folder
     os.environ.setdefault("XDG_CACHE_HOME", str(Path(".snakemake/cache").absolute()))
 
-if plan.config.protocol == "full" and plan.measured and not workflow.output_settings.quiet:
+# A named run, as `breakeven gpu` makes, is of chosen experiments, so the estimate would mislead.
+if plan.config.protocol == "full" and plan.measured and not plan.config.run:
     print(plan.estimate(), file=sys.stderr)
 
 pages = Pages(plan, targets)
