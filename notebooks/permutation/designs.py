@@ -169,6 +169,18 @@ def _slight_spreads_and_age(rng: Random, n: int, p: int, spread: Array, shared: 
     return Study(X + age[:, None], groups, pd.DataFrame({"age": age}))
 
 
+def _some_spreads_in_batches(rng: Random, n: int, p: int) -> Study:
+    """Three batches, and a twentieth of the values missing."""
+    X, groups, *_ = two_groups(rng, n, p, (12, 36), np.resize([*[1] * 9, 2.5], p), "heavy-tailed")
+    batch = rng.permutation(np.arange(len(X)) % 3)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    return Study(X + batch[:, None], groups, pd.DataFrame({"batch": pd.Categorical(batch)}))
+
+
+def _a_few_wider(rng: Random, n: int, p: int, noise: str) -> Study:
+    return two_groups(rng, n, p, (8, 30), np.resize([*[1] * 19, 3], p), noise)
+
+
 _aged, _skewed = partial(confounded, noise="skewed"), partial(two_groups, noise="skewed")
 _ten_to_forty = partial(two_groups, sizes=(10, 40), spread=3)
 
@@ -208,6 +220,10 @@ DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
         "8 to 30, 1.5×, correlated, and age": partial(
             _slight_spreads_and_age, spread=np.array(1.5), shared=0.5
         ),
+        "8 to 30, 3× in a twentieth": partial(_a_few_wider, noise="normal"),
+        "8 to 30, 3× in a twentieth, skewed": partial(_a_few_wider, noise="skewed"),
+        "12 to 36, 2.5× in a tenth, batches, gaps, heavy-tailed": _some_spreads_in_batches,
+        "15 to 45, equal spreads, skewed": partial(_skewed, sizes=(15, 45)),
         "10 to 40, 3×, 10% missing": partial(_with_gaps, _ten_to_forty, (0.1, 0.1)),
         "10 to 40, 3×, heavy-tailed": partial(_ten_to_forty, noise="heavy-tailed"),
         "10 to 40, 3×, skewed": partial(_ten_to_forty, noise="skewed"),

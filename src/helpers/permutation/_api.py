@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from helpers.errors import InputError, suggest
 from helpers.permutation._backends import choose
-from helpers.permutation._counting import count, surveyed
+from helpers.permutation._counting import count, live_columns, surveyed
 from helpers.permutation._covariate_values import column_names, read
 from helpers.permutation._covariates import adjusted
 from helpers.permutation._job import Job
@@ -23,10 +23,11 @@ from helpers.permutation._result import (
     PermutationResult,
     note_on_a_tiny_design,
     notes_on,
+    notes_on_spreads,
     warn_of_features,
 )
 from helpers.permutation._samples import Samples, arrange
-from helpers.permutation._spreads import allowing_for_noisy_samples
+from helpers.permutation._spreads import allowing_for_noisy_samples, examine
 from helpers.permutation._survey import Columns, Score
 from helpers.system.machine import usable_cores
 from helpers.system.stages import Stages
@@ -124,9 +125,13 @@ def permutation_test(
         with stages("survey"):
             samples = allowing_for_noisy_samples(samples)
             found, parts = surveyed(samples, statistic, alternative, pool)
-        counts = count(samples.p, parts, job_of, chosen.tally)
         with stages("adjust"), _one_blas_thread():
-            pvalues = pvalues_of(counts, found, samples, stream, statistic, alternative, pool)
+            spreads = examine(samples, found, live_columns(parts), statistic, stream, pool)
+        if spreads.pooled:
+            parts = [part.with_pooled_maxima() for part in parts]
+        counts = count(samples.p, parts, stream, job_of, chosen.tally)
+        with stages("adjust"), _one_blas_thread():
+            pvalues = pvalues_of(counts, found, samples, spreads, alternative, pool)
 
     warn_of_features(samples, found)
     return PermutationResult(
@@ -139,9 +144,10 @@ def permutation_test(
         exact=stream.exact,
         backend=chosen.name,
         difference=found.difference,
-        spreads_differ=pvalues.spreads.differ,
+        spreads_differ=spreads.differ,
         notes=(
-            *notes_on(samples, found, counts.tried > 0, pvalues.spreads),
+            *notes_on(samples, found, counts.tried > 0),
+            *notes_on_spreads(spreads, statistic, pvalues.calls_lost),
             *note_on_a_tiny_design(stream, alternative),
         ),
     )

@@ -3,17 +3,21 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from helpers.permutation._job import Job, Tally
-from helpers.permutation._samples import Samples
-from helpers.permutation._survey import Columns, Score, Survey, survey
+from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._stream import Stream
+from helpers.permutation._survey import Columns, Pooled, Score, Survey, survey
+
+Floats = NDArray[np.float64]
 
 # Relabellings are held 32 MiB at a time; with gaps, their lines take up to 256 MiB.
 _SPAN_BITS, _SPAN_STEPS = 2**28, 2**25
+_KEPT_MAXIMA = 2**20
 
 
 class Part(NamedTuple):
@@ -24,14 +28,42 @@ class Part(NamedTuple):
     columns: Columns
     score: Score
     heaviest: float  # the weight that theirs were divided by
+    observed: Floats  # the scores that the maxima are held against
+    pooled: Pooled
+
+    def with_pooled_maxima(self) -> "Part":
+        return self._replace(
+            columns=self.columns._replace(weight=self.pooled.weight),
+            score=self.score._replace(pooled_maxima=True),
+            observed=self.pooled.threshold,
+        )
 
 
 class Counts(NamedTuple):
-    """For each column of X."""
+    """The first four have a value for each column of X."""
 
     reached: NDArray[np.int64]  # relabellings in which it reaches its observed score
     tried: NDArray[np.int64]  # out of so many; 0 for one that is not tested
     reached_by_any: NDArray[np.int64]  # those, out of all, in which any column does
+    needed: Floats  # the weighted score with which one does
+    maxima: Floats  # of the first relabellings, in rising order
+    stream: Stream
+
+    def raw(self, columns: Rows, excess: Floats | float = 0) -> Floats:
+        """With `excess`, as if that share more of the relabellings had reached the score."""
+        reached, tried = self.reached[columns], self.tried[columns]
+        return self._pvalue(np.minimum(reached + np.rint(excess * tried), tried), tried)
+
+    def familywise(self, columns: Rows, share: Floats | None = None) -> Floats:
+        """With `share`, as if the observed scores were only so much of what they are."""
+        if share is None:
+            return self._pvalue(self.reached_by_any[columns], self.stream.length)
+        below = np.searchsorted(self.maxima, share * self.needed[columns])
+        return self._pvalue(len(self.maxima) - below, len(self.maxima))
+
+    def _pvalue(self, reached: Any, tried: Any) -> Floats:
+        observed_too = 0 if self.stream.exact else 1
+        return (reached + observed_too) / (tried + observed_too)
 
 
 def surveyed(
@@ -47,6 +79,12 @@ def surveyed(
         found.statistic[blurred], found.difference[blurred] = again.statistic, again.difference
         found.blurred[blurred] = again.blurred
     return found, parts
+
+
+def live_columns(parts: list[Part]) -> Rows:
+    """Those of X that are tested."""
+    each = [part.positions[part.columns.weight > 0] for part in parts]
+    return np.sort(np.concatenate([np.empty(0, np.intp), *each]))
 
 
 def _parts(
@@ -66,8 +104,17 @@ def _parts(
                 gaps=int(gaps[these].max()),
                 own_divisors=bool(found.own_divisors[these].any()),
             )
+            pooled = Pooled._make(values[these] for values in found.pooled)
             parts.append(
-                Part(positions[these], samples.only(these), columns, score, found.heaviest)
+                Part(
+                    positions[these],
+                    samples.only(these),
+                    columns,
+                    score,
+                    found.heaviest,
+                    columns.threshold,
+                    pooled,
+                )
             )
     return parts
 
@@ -75,14 +122,16 @@ def _parts(
 def count(
     p: int,
     parts: list[Part],
+    stream: Stream,
     job_of: Callable[[Samples, Columns, Score], Job],
     tally: Callable[[Job, int, int], Tally],
 ) -> Counts:
-    counts, needed = Counts(*np.zeros((3, p), np.int64)), np.full(p, np.inf)
+    (reached, tried, by_any), needed = np.zeros((3, p), np.int64), np.full(p, np.inf)
+    counts = Counts(reached, tried, by_any, needed, np.empty(0), stream)
     if not parts:
         return counts
     jobs = [job_of(part.samples, part.columns, part.score) for part in parts]
-    stream, stages = jobs[0].stream, jobs[0].stages
+    kept: list[Floats] = []
     heaviest = max(part.heaviest for part in parts)
     steps = min(stream.n, len(stream.edges) * max(part.score.gaps for part in parts))
     span = min(2**20, _SPAN_BITS // stream.n, _SPAN_STEPS // max(steps, 1))
@@ -92,10 +141,12 @@ def count(
             found = tally(job, first, len(maxima))
             live, scale = part.columns.weight > 0, part.heaviest / heaviest
             positions = part.positions[live]
-            counts.reached[positions] += found.reached[live]
-            counts.tried[positions] += np.broadcast_to(found.tried, live.shape)[live]
-            needed[positions] = part.columns.threshold[live] * part.columns.weight[live] * scale
+            reached[positions] += found.reached[live]
+            tried[positions] += np.broadcast_to(found.tried, live.shape)[live]
+            needed[positions] = part.observed[live] * part.columns.weight[live] * scale
             maxima = np.maximum(maxima, found.maxima * scale)
-        with stages("adjust"):
-            counts.reached_by_any[:] += len(maxima) - np.searchsorted(np.sort(maxima), needed)
-    return counts
+        with jobs[0].stages("adjust"):
+            by_any += len(maxima) - np.searchsorted(np.sort(maxima), needed)
+        if first < _KEPT_MAXIMA:
+            kept.append(maxima)
+    return counts._replace(maxima=np.sort(np.concatenate(kept)))

@@ -28,16 +28,15 @@ def standardised(xp: Any, x: Any, columns: Columns) -> Any:
 def reduced(xp: Any, sums: Any, squares: Any, score: Score, limits: Any) -> tuple[Any, Any]:
     """Which scores reach their column's threshold, and each row's largest weighted score."""
     threshold, weight, penalty, a, b, c = limits
+    scores = sums = xp.abs(sums) if score.two_sided else sums
     if score.welch:
         spread = sums * sums  # in steps, so that NumPy makes few copies
         spread *= c
         spread += a
         spread += b * squares
-        sums = sums / xp.sqrt(xp.maximum(spread, 1e-30))
-    if score.two_sided:
-        sums = xp.abs(sums)
-        return sums >= threshold, (sums * weight).max(axis=1)
-    return sums >= threshold, (sums * weight + penalty).max(axis=1)
+        scores = sums / xp.sqrt(xp.maximum(spread, 1e-30))
+    weighted = (sums if score.pooled_maxima else scores) * weight
+    return scores >= threshold, (weighted if score.two_sided else weighted + penalty).max(axis=1)
 
 
 def limits_of(columns: Columns, dtype: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Raw, family-wise and FDR p-values from counts."""
+"""Raw, family-wise and FDR p-values from counts, raised where unequal spreads call for it."""
 
 from concurrent.futures import Executor
 from typing import NamedTuple
@@ -6,98 +6,93 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.permutation import _spreads
+from helpers.permutation import _ratios
 from helpers.permutation._counting import Counts
 from helpers.permutation._samples import Samples
-from helpers.permutation._stream import Stream
+from helpers.permutation._spreads import Spreads
 from helpers.permutation._survey import Survey
 
 Floats = NDArray[np.float64]
 
-_OF_INTEREST = 0.2  # a feature with a higher raw p-value is spared the test for unequal spreads
-_NEAR_A_CALL = 0.1  # with a higher one, its own spreads are not looked at
-_EVEN = 0.45  # a pooled t stands unequal spreads if the smaller group has this share of the values
-# Up to this skewness, Welch's raw p-values stand unequal spreads; and so do its family-wise ones,
-# from this size of group.
-_SLIGHT_SKEW, _LARGE_GROUP = 0.4, 100
-
-
-class Spreads(NamedTuple):
-    """What unequal spreads do to the live features."""
-
-    doubted: NDArray[np.bool_]  # those that must pass the second test
-    differ: bool = False  # in the table as a whole
-    reach_raw: bool = False  # whether the raw p-values are too small as well
-    skew: float = 0
+_OF_INTEREST = 0.2  # a higher raw p-value is spared the test for unequal spreads
 
 
 class PValues(NamedTuple):
     raw: Floats
     familywise: Floats
     fdr: Floats
-    spreads: Spreads
+    calls_lost: int  # features with a p-value that unequal spreads raised past 0.05
 
 
 def pvalues_of(
     counts: Counts,
     found: Survey,
     samples: Samples,
-    stream: Stream,
-    statistic: str,
+    spreads: Spreads,
     alternative: str,
     pool: Executor,
 ) -> PValues:
     """A constant column gets 1, and one that could not be tested NaN."""
-    live, observed_too = np.flatnonzero(counts.tried), 0 if stream.exact else 1
-    raw = (counts.reached[live] + observed_too) / (counts.tried[live] + observed_too)
-    familywise = (counts.reached_by_any[live] + observed_too) / (stream.length + observed_too)
-    spreads, careful = _spreads_of(samples, found, live, raw, statistic, stream, pool), raw.copy()
-    if (doubted := spreads.doubted).any():
-        second = _spreads.pvalues(samples, live, live[doubted], spreads.skew, alternative, pool)
-        careful[doubted] = np.maximum(raw[doubted], second)
-        familywise[doubted] = np.maximum(familywise[doubted], _sidak(second, len(live)))
+    live = np.flatnonzero(counts.tried)
+    raw, familywise = counts.raw(live), counts.familywise(live)
+    careful, raised = raw, familywise
     if spreads.differ:
-        familywise[~doubted] = np.maximum(familywise[~doubted], _sidak(raw[~doubted], len(live)))
-    if spreads.reach_raw:
-        raw = careful
+        careful, raised = _where_all_differ(samples, counts, spreads, alternative, pool)
+    elif spreads.pooled:
+        careful, raised = _where_some_may(samples, counts, spreads, alternative, pool)
+    reported = careful if spreads.reach_raw else raw
+    before = np.array([raw, np.maximum(raw, familywise)])
+    after = np.array([reported, np.maximum(reported, raised)])
     every = np.tile(np.where(found.finite & ~found.too_few, 1.0, np.nan), (3, 1))
-    every[:, live] = raw, np.maximum(raw, familywise), _benjamini_hochberg(careful)
-    return PValues(every[0], every[1], every[2], spreads)
+    every[:, live] = *after, _benjamini_hochberg(careful)
+    lost = np.any((before <= 0.05) & (after > 0.05), axis=0)
+    return PValues(every[0], every[1], every[2], int(lost.sum()))
 
 
-def _spreads_of(
-    samples: Samples,
-    found: Survey,
-    live: NDArray[np.intp],
-    raw: Floats,
-    statistic: str,
-    stream: Stream,
-    pool: Executor,
-) -> Spreads:
-    """They matter only where the test is one of the means alone."""
-    is_pooled, nothing = samples.adjustment is not None, Spreads(np.zeros(len(live), bool))
-    is_of_means = is_pooled or statistic == "welch"
-    if not is_of_means or samples.marked is None or samples.marked.sum() < 2 or not len(live):
-        return nothing
-    skew, marked = _spreads.skewness(samples, live), found.columns.marked[live]
-    reach_raw = is_pooled or abs(skew) > _SLIGHT_SKEW
-    if not reach_raw and np.quantile(marked, 0.1) >= _LARGE_GROUP:
-        return nothing
-    if _spreads.spreads_differ(samples, live, stream, int(found.gaps[live].max()), pool):
-        return Spreads(raw <= _OF_INTEREST, True, reach_raw, skew)
-    if not is_pooled:
-        return nothing
-    values = samples.n - found.gaps[live]
-    smaller = np.minimum(marked, values - marked)
-    doubted = (raw <= _NEAR_A_CALL) & (smaller >= 2) & (smaller < _EVEN * values)
+def _where_all_differ(
+    samples: Samples, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
+) -> tuple[Floats, Floats]:
+    """The relabellings then say little of the far tail, so a feature must pass both tests."""
+    live = np.flatnonzero(counts.tried)
+    raw = counts.raw(live)
+    second, doubted = raw.copy(), raw <= _OF_INTEREST
     if doubted.any():
-        suspects = samples.only(live[doubted])
-        doubted[doubted] = _spreads.smaller_group_is_wider(suspects, len(live), pool)
-    return Spreads(doubted, reach_raw=True)  # no skew: it would cost power in a sound table
+        tails, fits = _ratios.pvalues(
+            samples, live, live[doubted], _ratios.by_variances, spreads.skew, pool
+        )
+        if alternative != "two-sided":
+            is_that_way = (samples.sign * fits.difference > 0) == (alternative == "greater")
+            tails = np.where(is_that_way, tails / 2, 1 - tails / 2)
+        second[doubted] = tails
+    sidak = 1 - (1 - second) ** len(live)
+    return np.maximum(raw, second), np.maximum(counts.familywise(live), sidak)
 
 
-def _sidak(pvalues: Floats, family: int) -> Floats:
-    return 1 - (1 - pvalues) ** family
+def _where_some_may(
+    samples: Samples, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
+) -> tuple[Floats, Floats]:
+    """Each pooled t is shrunk to the one whose p-value is the second test's, and then held against
+    the relabellings. So they still allow for the shape of the noise and for correlated features."""
+    from scipy.special import stdtrit
+
+    assert spreads.some
+    live = np.flatnonzero(counts.tried)
+    raw, familywise = counts.raw(live), counts.familywise(live)
+    doubted = (familywise < 1) | (spreads.reach_raw & (raw <= _OF_INTEREST))
+    if not doubted.any():
+        return raw, familywise
+    estimate = _ratios.as_if_normal(samples, spreads.some)
+    second, fits = _ratios.pvalues(samples, live, live[doubted], estimate, 0, pool)
+    pooled, freedom = _ratios.students(fits), fits.freedom.sum(axis=0)
+    with np.errstate(all="ignore"):  # a t may be zero, or infinite
+        shrunk = stdtrit(freedom, np.maximum(second, 1e-100) / 2)
+        share = np.sqrt((1 + freedom / fits.t() ** 2) / (1 + freedom / shrunk**2))  # of the score
+    lowered = counts.familywise(live[doubted], np.where(second > pooled, share, 1))
+    familywise[doubted] = np.maximum(familywise[doubted], lowered)
+    if spreads.reach_raw:
+        excess = np.maximum(second - pooled, 0) / (1 if alternative == "two-sided" else 2)
+        raw[doubted] = counts.raw(live[doubted], excess)
+    return raw, familywise
 
 
 def _benjamini_hochberg(pvalues: Floats) -> Floats:

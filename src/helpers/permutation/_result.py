@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from helpers.errors import listed
-from helpers.permutation._pvalues import Spreads
 from helpers.permutation._samples import Samples
+from helpers.permutation._spreads import Spreads
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import LEAST_VALUES, Survey
 
@@ -42,9 +42,7 @@ class PermutationResult:
         return self.to_frame().to_html(max_rows=20, show_dimensions=True) + notes
 
 
-def notes_on(
-    samples: Samples, found: Survey, tested: NDArray[np.bool_], spreads: Spreads
-) -> Iterator[str]:
+def notes_on(samples: Samples, found: Survey, tested: NDArray[np.bool_]) -> Iterator[str]:
     if adjustment := samples.adjustment:
         names = [name.removeprefix("in ") for name in adjustment.within]  # as "in column 0"
         within = f" within {listed(names)}" if names else ""
@@ -68,13 +66,18 @@ def notes_on(
             f"{constant:,} of the features are constant{explained}. They get p = 1, and the "
             f"family for pvalue_fwer and pvalue_fdr is the other {tested.sum():,}."
         )
+
+
+def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: int) -> Iterator[str]:
     if spreads.differ:
         which = "all the p-values" if spreads.reach_raw else "pvalue_fwer and pvalue_fdr"
         yield f"The groups differ in spread, and {which} allow for that."
-    elif doubted := spreads.doubted.sum():
+    if spreads.pooled and statistic == "welch":
+        yield "The groups' spreads look alike, so pvalue_fwer goes by the pooled t."
+    if spreads.pooled and calls_lost:
         yield (
-            f"The smaller group is the more spread in {doubted:,} of the features near a "
-            "call, and their p-values allow for that."
+            f"In {calls_lost:,} of the features, a p-value rose past 0.05 because the smaller "
+            "group may be the more spread."
         )
 
 

@@ -60,6 +60,14 @@ class Score(NamedTuple):
     welch: bool  # with equal groups Welch's t is the pooled t, so this is then False
     gaps: int  # the most that a column has
     own_divisors: bool = False  # each column has them, and its score is its correlation
+    pooled_maxima: bool = False  # the maxima are of S, though Welch's score is what is counted
+
+
+class Pooled(NamedTuple):
+    """What `Columns` would hold, were Welch's t the pooled one."""
+
+    threshold: Floats
+    weight: Floats
 
 
 class Survey(NamedTuple):
@@ -67,9 +75,11 @@ class Survey(NamedTuple):
     difference: Floats
     finite: NDArray[np.bool_]
     gaps: NDArray[np.intp]
+    marked: Floats  # how many of the marked samples have a value
     too_few: NDArray[np.bool_]  # values are left to test
     own_divisors: NDArray[np.bool_]
     columns: Columns
+    pooled: Pooled
     heaviest: float  # the weight that all were divided by
     # Columns in which a few huge values leave too few digits for the rest. In float32 they are
     # left out, to be tested in float64.
@@ -77,7 +87,7 @@ class Survey(NamedTuple):
 
 
 def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -> Survey:
-    signs, adjustment = samples.marked is None, samples.adjustment
+    signs, adjustment, family = samples.marked is None, samples.adjustment, samples.matrix.shape[1]
     marked = np.ones(samples.n, bool) if samples.marked is None else samples.marked
     given, residuals, (terms, label_share) = _moments(samples, marked, pool)
     moments = _as_rounded_as(given, residuals) if adjustment else given
@@ -121,22 +131,24 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
             s, tolerance, label_length = s / divisor, tolerance / divisor, label_length / divisor
 
         a, b, c = np.ones(samples.p), np.zeros(samples.p), np.zeros(samples.p)
-        tail_freedom = freedom
+        tail = -samples.sign if alternative == "less" else samples.sign
+        directed = np.abs(s) if alternative == "two-sided" else tail * s
+        threshold = pooled_threshold = directed - tolerance
+        if statistic == "mean_diff":
+            weight = pooled_weight = length / np.sqrt(samples.n) / label_length / unit
+        else:
+            weight = pooled_weight = 1 / label_length / _critical(freedom, freedom, family)
         if statistic == "welch" and not signs:
             a, b, c = _welch(n0, n1)
             spread = a + b * q + c * s**2
             growth = np.abs(s) * (np.abs(b) * np.sqrt(q) + np.abs(c * s)) / spread
-            tolerance *= (1 + growth) / spread**0.5
-            s = s / np.sqrt(spread)
+            threshold = (directed - tolerance * (1 + growth)) / np.sqrt(spread)
             tail_freedom = (n0 + n1) ** 2 / (n0**2 / (n1 - 1) + n1**2 / (n0 - 1))
-        tail = -samples.sign if alternative == "less" else samples.sign
-        threshold = (np.abs(s) if alternative == "two-sided" else tail * s) - tolerance
-        if statistic == "mean_diff":
-            weight = length / np.sqrt(samples.n) / label_length / unit
-        else:
-            weight = 1 / label_length / _critical(freedom, tail_freedom, samples.matrix.shape[1])
+            weight = 1 / label_length / _critical(freedom, tail_freedom, family)
         heaviest = float(weight[live].max()) if live.any() else 1.0
-        weight = np.maximum(weight / heaviest, np.finfo(float).tiny)
+        weight, pooled_weight = np.maximum(
+            np.divide([weight, pooled_weight], heaviest), np.finfo(float).tiny
+        )
         observed = difference / (unit if statistic == "mean_diff" else error)
         difference = difference / unit
 
@@ -159,9 +171,18 @@ def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -
         b=alive(b, 0),
         c=alive(c, 0),
     )
-    results = reported(observed), reported(difference)
     return Survey(
-        *results, finite, gaps, finite & too_few, own_divisors, columns, heaviest, blurred
+        statistic=reported(observed),
+        difference=reported(difference),
+        finite=finite,
+        gaps=gaps,
+        marked=n1,
+        too_few=finite & too_few,
+        own_divisors=own_divisors,
+        columns=columns,
+        pooled=Pooled(alive(pooled_threshold, np.inf), alive(pooled_weight, 0)),
+        heaviest=heaviest,
+        blurred=blurred,
     )
 
 

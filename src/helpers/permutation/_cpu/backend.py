@@ -96,6 +96,7 @@ def _test(job: Job, drawn: Drawn) -> Test:
         chances=padded.astype(job.samples.dtype),
         two_sided=job.score.two_sided,
         adjusted=divisors is not None,
+        pooled_maxima=job.score.pooled_maxima,
     )
 
 

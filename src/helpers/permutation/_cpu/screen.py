@@ -45,6 +45,7 @@ class Test(NamedTuple):
     chances: Array  # empty where only the worst case bounds the remainders
     two_sided: bool
     adjusted: bool  # for covariates
+    pooled_maxima: bool  # for Welch's t
 
 
 @compiled

@@ -5,6 +5,8 @@ threshold's signed square.
 
 V = a + b Q + c S^2 is written as level + b P - tilt S + c S^2, where P is the sum of
 (y / length)^2: squares of y stay whole or sparse where y is, and those of z would not.
+
+The maxima are of S / sqrt(U), where U is V, or 1 if they are to be the pooled t's.
 """
 
 from typing import Any
@@ -34,7 +36,7 @@ from helpers.permutation._survey import Columns
 # more than its own. The bar is the threshold's signed square, and the weight is minus the
 # square of the column's.
 _S_OFFSET, _S_SLOPE, _S_BAND, _P_SLOPE, _LEVEL, _TILT, _C, _V_BAND = range(0, 8 * HALF, HALF)
-_BAR, _WEIGHT, _PENALTY = range(8 * HALF, 11 * HALF, HALF)
+_BAR, _WEIGHT, _PENALTY, _U_SLOPE, _U_LEVEL, _U_BAND = range(8 * HALF, 14 * HALF, HALF)
 _FAR = 1e15  # beyond any score, and its square is still a float32
 
 Array = NDArray[Any]
@@ -52,7 +54,7 @@ def screen_welch(
     maxima: Array,
 ) -> None:
     """Judge `tile.sums`, which hold `count` relabellings from `first`, for 16 columns from j."""
-    _set_gauges(tile, columns, j)
+    _set_gauges(tile, columns, j, test.pooled_maxima)
     best = maxima[first : first + count]
     reached, queued = np.zeros(HALF, np.int32), np.zeros(HALF, np.int64)
     suspects = _count_roughly(tile, best, test.two_sided, reached)
@@ -69,9 +71,10 @@ def screen_welch(
             s = (sum_y - marked * rest) / length
             q = (sum_yy - 2 * rest * sum_y + marked * rest**2) / length**2
             v = columns.a[at] + columns.b[at] * q + columns.c[at] * s**2
-            score = (abs(s) if test.two_sided else s) / np.sqrt(max(v, 1e-30))
+            s = abs(s) if test.two_sided else s
+            score = s / np.sqrt(max(v, 1e-30))
             reached[lane] += uncounted & (score >= columns.threshold[at])
-            best[r] = max(best[r], score * columns.weight[at])
+            best[r] = max(best[r], (s if test.pooled_maxima else score) * columns.weight[at])
         counts[at] += reached[lane]
 
 
@@ -145,29 +148,36 @@ def _judge(gauges: Array, v: Any, square: Any, error: Any) -> tuple[Any, Any]:
 def _lag(gauges: Array, v: Any, square: Any, error: Any, best: float) -> Any:
     """Negative in the lanes whose weighted score may be above the best so far."""
     leader, weight = np.float32(best if best > -_FAR else -_FAR), load(gauges, _WEIGHT, HALF)
-    bar = multiply_add(load(gauges, _V_BAND, HALF), -leader * leader, load(gauges, _PENALTY, HALF))
-    return multiply_add(square + error, weight, multiply_add(v, leader * abs(leader), bar))
+    bar = multiply_add(load(gauges, _U_BAND, HALF), -leader * leader, load(gauges, _PENALTY, HALF))
+    bar = multiply_add(_u(gauges, v), leader * abs(leader), bar)
+    return multiply_add(square + error, weight, bar)
+
+
+@inlined
+def _u(gauges: Array, v: Any) -> Any:
+    return multiply_add(v, load(gauges, _U_SLOPE, HALF), load(gauges, _U_LEVEL, HALF))
 
 
 @inlined
 def _near_the_top(gauges: Array, s: Any, v: Any) -> int:
     """The lanes whose weighted score may be the tile's largest."""
     weight, s_band = sqrt(-load(gauges, _WEIGHT, HALF)), load(gauges, _S_BAND, HALF)
-    least = sqrt(larger(v - load(gauges, _V_BAND, HALF), 1e-30))
-    most = sqrt(larger(v + load(gauges, _V_BAND, HALF), 1e-30))
+    least = sqrt(larger(_u(gauges, v) - load(gauges, _U_BAND, HALF), 1e-30))
+    most = sqrt(larger(_u(gauges, v) + load(gauges, _U_BAND, HALF), 1e-30))
     high, low = (s + s_band) * weight, (s - s_band) * weight
     high, low = high / where(high > 0, least, most), low / where(low > 0, most, least)
     return as_bits(high >= largest(low - load(gauges, _PENALTY, HALF)))
 
 
 @inner
-def _set_gauges(tile: Tile, columns: Columns, j: int) -> None:
+def _set_gauges(tile: Tile, columns: Columns, j: int, pooled_maxima: bool) -> None:
     gauges = tile.gauges
     for lane in range(HALF):
         at = j + lane
         if not columns.weight[at]:  # it never reaches its bar, and is never a rival
             gauges[lane::HALF] = 0
             gauges[_LEVEL + lane], gauges[_BAR + lane], gauges[_PENALTY + lane] = 1, 1, np.inf
+            gauges[_U_LEVEL + lane] = 1
             continue
         length, rest, marked = columns.length[at], columns.rest[at], columns.marked[at]
         a, b, c, threshold = columns.a[at], columns.b[at], columns.c[at], columns.threshold[at]
@@ -185,6 +195,8 @@ def _set_gauges(tile: Tile, columns: Columns, j: int) -> None:
         gauges[_TILT + lane], gauges[_C + lane] = tilt, c
         gauges[_BAR + lane] = threshold * abs(threshold)
         gauges[_WEIGHT + lane], gauges[_PENALTY + lane] = -(columns.weight[at] ** 2), 0
+        gauges[_U_SLOPE + lane], gauges[_U_LEVEL + lane] = not pooled_maxima, pooled_maxima
+        gauges[_U_BAND + lane] = SLACK if pooled_maxima else v_band
 
 
 @inlined

@@ -70,7 +70,7 @@ def new_tile(n: int, batch: int, dtype: Any, swaps: bool) -> Tile:
         suspects=np.zeros(batch, np.int32),
         # At least `batch` long, and no multiple of two cache lines, for the same reason.
         queues=np.zeros((LANES, batch | 16), np.int32),
-        gauges=aligned_zeros((6 * LANES,), np.float32),
+        gauges=aligned_zeros((7 * LANES,), np.float32),
         scale=np.zeros(LANES),
         base=np.zeros(LANES),
         least=np.zeros(LANES),

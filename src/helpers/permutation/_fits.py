@@ -1,0 +1,104 @@
+"""The model with the group, any covariates and the blocks, and what it leaves in each group."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from helpers.permutation._samples import Rows, Samples
+
+Floats = NDArray[np.float64]
+
+CELLS = 2**18  # of X, that are looked at together
+_SOME_COLUMNS = 512
+_CLEAR_T = 3
+
+
+class Fits(NamedTuple):
+    """For each column. The last three have a row for each group, and the marked one's is last."""
+
+    difference: Floats
+    squares: Floats  # of the residuals
+    freedom: Floats
+    influence: Floats  # the difference's variance is these times the groups' variances
+
+    def t(self, ratio: Any = 1) -> Floats:
+        """Where the marked group's variance is known to be so many times the other's."""
+        variance0 = (self.squares[0] + self.squares[1] / ratio) / self.freedom.sum(axis=0)
+        return self.difference / np.sqrt(
+            variance0 * (self.influence[0] + ratio * self.influence[1])
+        )
+
+
+class Fitted(NamedTuple):
+    fits: Fits
+    residuals: Floats  # NaN at the gaps
+    effects: Floats  # what the group explains
+
+    def noise(self) -> Floats:
+        """To be relabelled. Taking out an effect that is only noise would set the true labels
+        apart, so only the clear ones are taken out."""
+        return self.residuals + self.effects * (np.abs(self.fits.t()) < _CLEAR_T)
+
+
+def all_fits(samples: Samples, finish: Callable[[Fitted], Fits], pool: Executor) -> Fits:
+    """`finish` sees each panel's residuals, which are not kept."""
+    panels = samples.panels(max(1, CELLS // 4 // samples.n))
+    parts = pool.map(lambda columns: finish(fitted(samples, columns)), panels)
+    return Fits._make(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+
+
+def some_fitted(samples: Samples, columns: Rows) -> Fitted:
+    some = samples.only(spaced(columns, max(16, min(_SOME_COLUMNS, CELLS // samples.n))))
+    return fitted(some, slice(0, some.p))
+
+
+def fitted(samples: Samples, columns: slice) -> Fitted:
+    x, adjustment = samples.panel(columns).astype(float), samples.adjustment
+    is_gap = np.isnan(x)
+    present = ~is_gap if is_gap.any() else np.ones((samples.n, 1), bool)
+    x /= np.fmax.reduce(np.abs(x), axis=0)  # so that squares neither overflow nor vanish
+    x[is_gap] = 0
+    x = _centred(x, present, samples)
+    labels = np.c_[adjustment.labels if adjustment else samples.marked] * 1.0
+    labels = _centred(labels * present, present, samples)
+    variation = np.maximum((labels**2).sum(axis=0), 1e-12)
+    difference = (labels * x).sum(axis=0) / variation
+    effects = labels * difference
+    x -= effects
+
+    def by_group(values: Any) -> Floats:
+        totals = [values[rows].sum(axis=0) for rows in groups(samples)]
+        return np.broadcast_to(totals, (2, x.shape[1]))
+
+    # The blocks and the covariates take their degrees of freedom from both groups alike.
+    sizes, squares = by_group(present), by_group(x**2) + 1e-30
+    others = max(len(samples.edges) - 1, len(adjustment.basis) if adjustment else 1) - 1
+    freedom = np.maximum(sizes - 1 - others * sizes / samples.n, 0.5)
+    fits = Fits(difference, squares, freedom, by_group(labels**2) / variation**2 + 1e-30)
+    x[is_gap] = np.nan
+    return Fitted(fits, x, effects)
+
+
+def _centred(values: Floats, present: NDArray[np.bool_], samples: Samples) -> Floats:
+    """Within each block, and in place. Gaps hold zero, and keep it."""
+    starts, sizes = samples.edges[:-1], np.diff(samples.edges)
+    counts = np.add.reduceat(present, starts, dtype=float)
+    means = np.add.reduceat(values, starts) / np.maximum(counts, 1)
+    values -= np.repeat(means, sizes, axis=0)
+    values *= present
+    return values
+
+
+def groups(samples: Samples) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    assert samples.marked is not None
+    return ~samples.marked, samples.marked
+
+
+def spaced(columns: Rows, most: int) -> Rows:
+    """Scattered, since the columns of a table may repeat in a pattern."""
+    if len(columns) <= most:
+        return columns
+    return np.sort(np.random.default_rng(0).choice(columns, most, replace=False))
