@@ -4,7 +4,16 @@ protocol: full
 cell_limit_s: 480 # so that a cell that hangs is recorded within one call, and the run goes on
 protocols:
   full:
+    remote:
+      modes: {sizes: {permutation: 20000}, slowdown: 2, races: 1}
+      links:
+        sizes: {mandel_deep: 4194304, permutation: 20000}
+        mbit_per_s: [500, 1000, 2000, 4000, 8000]
+        slowdown: 2
+        repeats: 3
+      wires: {repeats: 6}
     permutation:
+      benchmark: {repeats: 3}
       # The longest cells come first, so that little is lost when a call's time is up.
       map:
         n: [5000]
@@ -28,12 +37,3 @@ protocols:
         batch_shape: {n: 5000, p: 50000, resamples: 10000}
         batches: [128, 256, 512, 1024, 2048, 4096, 8192]
         repeats: 3
-      benchmark: {repeats: 3}
-    remote:
-      modes: {sizes: {permutation: 20000}, slowdown: 2, races: 1}
-      links:
-        sizes: {mandel_deep: 4194304, permutation: 20000}
-        mbit_per_s: [500, 1000, 2000, 4000, 8000]
-        slowdown: 2
-        repeats: 3
-      wires: {repeats: 6}

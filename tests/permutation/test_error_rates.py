@@ -5,7 +5,7 @@ import pytest
 from oracles import in_float64
 from scipy import stats
 
-from helpers.permutation import permutation_test
+from helpers.permutation import _ratios, permutation_test
 
 import designs
 import methods
@@ -33,6 +33,9 @@ def default_test(study, seed=0, resamples=39):
         "10 to 10, 3×",
         "10 to 40, 3×, and age",
         "10 to 40, 3×, skewed",
+        "5 to 20, 3×",
+        "8 to 30, 3× in a twentieth, and age",
+        "8 to 30, 1.5×, correlated, and age",
     ],
 )
 def test_few_studies_make_a_false_call(name):
@@ -62,6 +65,45 @@ def test_power_is_freedman_and_lanes_however_well_age_tells_the_groups_apart(cor
         ours += np.sum(default_test(study, seed, 399).pvalue_fwer[:20] <= 0.05)
         theirs += np.sum(methods.freedman_lane(study, 399, rng)[1][:20] <= 0.05)
     assert ours > 0.9 * theirs > 200
+
+
+@pytest.mark.parametrize("noise", designs.NOISES)
+def test_with_equal_spreads_uneven_groups_keep_the_pooled_power(noise):
+    rng, ours, theirs = RNG(7), 0, 0
+    for seed in range(25):
+        study = designs.two_groups(rng, 0, 400, (10, 40), noise=noise)
+        study.X[:, :40] += 5 * methods.standard_error(study) * study.groups[:, None]
+        ours += np.sum(default_test(study, seed, 399).pvalue_fwer[:40] <= 0.05)
+        theirs += np.sum(methods.freedman_lane(study, 399, rng)[1][:40] <= 0.05)
+    assert ours > 0.85 * theirs > 300
+
+
+@pytest.mark.parametrize("tail", ["two-sided", "greater", "less"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_where_spreads_look_alike_max_t_is_the_pooled_ts(backend, tail, dtype, monkeypatch):
+    X, groups, *_ = designs.two_groups(RNG(8), 0, 300, (12, 40))
+    X[:, :20] += np.outer(groups, np.linspace(-1.5, 1.5, 20))
+    X = X.astype(dtype)
+    options = {"alternative": tail, "n_resamples": 499, "backend": backend}
+    found = permutation_test(X, groups, **options)
+    statistic, raw, _ = in_float64(X, groups, "welch", tail, 499, 0)
+    pooled = np.maximum(raw, in_float64(X, groups, "t", tail, 499, 0)[2])
+    assert "goes by the pooled t" in found.notes[0]
+    np.testing.assert_allclose([found.statistic, found.pvalue], [statistic, raw], atol=1e-4)
+    assert (found.pvalue_fwer >= pooled).all()
+    # Where the two tests agree, nothing is shrunk.
+    monkeypatch.setattr(_ratios, "students", lambda fits, ratios=1: 0 * fits.t(ratios))
+    np.testing.assert_allclose(permutation_test(X, groups, **options).pvalue_fwer, pooled)
+
+
+def test_one_wide_feature_among_many_loses_its_call_and_a_note_says_so():
+    X, groups, *_ = designs.two_groups(RNG(9), 0, 300, (8, 30))
+    X[:8, 0] = 3.5 + np.linspace(-5, 5, 8)
+    X[:8, 1] += 2.5
+    assert permutation_test(X, groups, "t").pvalue_fwer[0] < 0.01
+    found = permutation_test(X, groups)
+    assert found.pvalue_fwer[1] < 0.01 < 0.5 < found.pvalue_fwer[0]
+    assert "In 1 of the features, a p-value rose" in found.notes[1]
 
 
 def test_the_default_finds_effects_among_features_of_every_scale():

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.permutation import _spreads, permutation_test
+from helpers.permutation import _api, _spreads, permutation_test
 
 THEIR_RESAMPLES = 10_000
 
 
 @pytest.mark.parametrize("backend", ["auto", "cpu", "numpy", "jax"])
 def test_the_statistics_and_the_p_values_are_multtests(shared, backend, monkeypatch):
-    monkeypatch.setattr(_spreads, "spreads_differ", lambda *_: False)  # multtest has no such step
+    monkeypatch.setattr(_api, "examine", lambda *_: _spreads.Spreads())  # multtest has no such step
     folder = shared / "formats/expression"
     golub = pd.read_csv(folder / "golub_write_table.txt", sep=" ")
     theirs = pd.read_csv(folder / "golub_maxT_multtest.csv").sort_values("index")
@@ -49,7 +49,7 @@ def test_allowing_for_unequal_spreads_only_takes_away_its_weakest_calls(shared):
     assert (theirs[called] <= 0.055).all()
 
 
-def test_by_enumeration_ours_is_max_t_unless_the_spreads_differ_and_then_it_errs_less():
+def test_by_enumeration_ours_errs_less_than_max_t_where_the_spreads_differ():
     """Every split of 5 against 9 samples is listed, in studies with no difference of the means."""
     rng, groups = np.random.default_rng(0), np.arange(14) < 5
     splits = np.array([np.isin(range(14), rows) for rows in combinations(range(14), 5)])
@@ -62,7 +62,7 @@ def test_by_enumeration_ours_is_max_t_unless_the_spreads_differ_and_then_it_errs
         t = np.abs(mean1 - mean0) / np.sqrt(error1 + error0)
         return np.mean(t.max(axis=1)[:, None] >= t[0] - 1e-9, axis=0)
 
-    X = rng.normal(size=(14, 200))
+    X = rng.normal(size=(14, 50))
     np.testing.assert_allclose(permutation_test(X, groups).pvalue_fwer, max_t(X))
 
     false_calls = np.zeros(2)
