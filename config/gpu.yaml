@@ -14,6 +14,7 @@ protocols:
       wires: {repeats: 6}
     permutation:
       benchmark: {repeats: 3}
+      stages: {shapes: [{n: 5000, p: 10000, resamples: 5000}], repeats: 2}
       # The longest cells come first, so that little is lost when a call's time is up.
       map:
         n: [5000]
