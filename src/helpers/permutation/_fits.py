@@ -77,7 +77,11 @@ def fitted(samples: Samples, columns: slice) -> Fitted:
     sizes, squares = by_group(present), by_group(x**2) + 1e-30
     others = max(len(samples.edges) - 1, len(adjustment.basis) if adjustment else 1) - 1
     freedom = np.maximum(sizes - 1 - others * sizes / samples.n, 0.5)
-    fits = Fits(difference, squares, freedom, by_group(labels**2) / variation**2 + 1e-30)
+    # They also mix each group's noise into the other's residuals, which the influences undo.
+    mixed = np.minimum(others / freedom.sum(axis=0), 0.9)
+    shares, even = by_group(labels**2) / variation, sizes / sizes.sum(axis=0)
+    shares = ((shares - mixed * even) / (1 - mixed)).clip(0, 1)
+    fits = Fits(difference, squares, freedom, shares / variation + 1e-30)
     x[is_gap] = np.nan
     return Fitted(fits, x, effects)
 

@@ -14,7 +14,7 @@ from helpers.permutation._survey import Survey
 
 Floats = NDArray[np.float64]
 
-_OF_INTEREST = 0.2  # a higher raw p-value is spared the test for unequal spreads
+_OF_INTEREST = 0.1  # a higher raw p-value is spared the test for unequal spreads
 
 
 class PValues(NamedTuple):
@@ -73,8 +73,6 @@ def _where_some_may(
 ) -> tuple[Floats, Floats]:
     """Each pooled t is shrunk to the one whose p-value is the second test's, and then held against
     the relabellings. So they still allow for the shape of the noise and for correlated features."""
-    from scipy.special import stdtrit
-
     assert spreads.some
     live = np.flatnonzero(counts.tried)
     raw, familywise = counts.raw(live), counts.familywise(live)
@@ -83,11 +81,9 @@ def _where_some_may(
         return raw, familywise
     estimate = _ratios.as_if_normal(samples, spreads.some)
     second, fits = _ratios.pvalues(samples, live, live[doubted], estimate, 0, pool)
-    pooled, freedom = _ratios.students(fits), fits.freedom.sum(axis=0)
-    with np.errstate(all="ignore"):  # a t may be zero, or infinite
-        shrunk = stdtrit(freedom, np.maximum(second, 1e-100) / 2)
-        share = np.sqrt((1 + freedom / fits.t() ** 2) / (1 + freedom / shrunk**2))  # of the score
-    lowered = counts.familywise(live[doubted], np.where(second > pooled, share, 1))
+    pooled = _ratios.students(fits)
+    shrunk, whole = (_ratios.correlations(each, fits) + 1e-30 for each in (second, pooled))
+    lowered = counts.familywise(live[doubted], np.minimum(shrunk / whole, 1))
     familywise[doubted] = np.maximum(familywise[doubted], lowered)
     if spreads.reach_raw:
         excess = np.maximum(second - pooled, 0) / (1 if alternative == "two-sided" else 2)

@@ -22,11 +22,12 @@ Estimate = Callable[[Fitted], Fits]
 _LOG_RATIOS, _LOG_RATIO_STEP = np.linspace(-6, 6, 49, retstep=True)  # of the variances
 _MADE_UP = 1 / len(_LOG_RATIOS)  # columns at each, so that none is ruled out
 _COLUMNS_FOR_PRIOR, _PRIOR_STEPS = 2000, 200
+_STEPS = 49  # between the least and the most that a column's ratio may be
 _LEAST_SHUFFLES, _MOST_SHUFFLES = 200, 8000  # of a column each
 
 
 def by_variances(fitted: Fitted) -> Fits:
-    return fitted.fits
+    return _with_ratio(fitted.fits, _log_ratio(fitted.fits))
 
 
 def as_if_normal(samples: Samples, some: Fitted) -> Estimate:
@@ -48,8 +49,7 @@ def as_if_normal(samples: Samples, some: Fitted) -> Estimate:
     def estimate(fitted: Fitted) -> Fits:
         fits, excess = fitted.fits, _excess_spread(fitted.residuals.T.astype(np.float32), samples)
         excess += np.interp(excess, by_chance, if_normal - by_chance)
-        shares = fits.freedom * np.exp(np.outer([0, 1], _bounded(excess * _error(fits.freedom))))
-        return fits._replace(squares=fits.squares.sum(axis=0) * shares / shares.sum(axis=0))
+        return _with_ratio(fits, excess * _error(fits.freedom))
 
     return estimate
 
@@ -66,8 +66,7 @@ def pvalues(
     worth = 1 / (1 + 0.75 * skew**2)  # of a degree of freedom, as it is for gamma noise
     prior = _prior(all_fits(samples.only(spaced(live, most)), estimate, pool), worth)
     fits = all_fits(samples.only(wanted), estimate, pool)
-    # Each column's ratios lie about its own estimate, in steps that are fine for its sizes.
-    log_ratios = _log_ratio(fits) + _error(worth * fits.freedom) * np.linspace(-5, 5, 31)[:, None]
+    log_ratios = _possible_log_ratios(_log_ratio(fits), worth * fits.freedom)
     likelihood = _likelihood(fits, log_ratios) ** worth
     counts = np.interp(log_ratios, _LOG_RATIOS, prior)
     # A column must not vouch for its own estimate, so its share of the counts is taken out.
@@ -78,9 +77,38 @@ def pvalues(
 
 def students(fits: Fits, ratios: Any = 1) -> Floats:
     """Two-sided p-values, where the ratios are known."""
-    from scipy.special import stdtr
+    from scipy.special import ndtr
 
-    return 2 * stdtr(fits.freedom.sum(axis=0), -np.abs(fits.t(ratios)))
+    freedom = fits.freedom.sum(axis=0)
+    return 2 * ndtr(-np.sqrt(_wallace(freedom) * np.log1p(fits.t(ratios) ** 2 / freedom)))
+
+
+def correlations(pvalues: Floats, fits: Fits) -> Floats:
+    """The t / sqrt(freedom + t^2) to which `students` gives those p-values."""
+    from scipy.special import ndtri
+
+    z = ndtri(np.maximum(pvalues, 1e-300) / 2)
+    return np.sqrt(-np.expm1(-(z**2) / _wallace(fits.freedom.sum(axis=0))))
+
+
+def _wallace(freedom: Floats) -> Floats:
+    """His approximation of Student's distribution is ten times as quick as SciPy's exact one, and
+    errs towards higher p-values: by 3% at 1e-6 with 20 degrees of freedom."""
+    return freedom * ((8 * freedom + 1) / (8 * freedom + 3)) ** 2
+
+
+def _possible_log_ratios(estimates: Floats, freedom: Floats) -> Floats:
+    """Steps by columns. A few values may lie close together by chance, so the fewer a group has,
+    the further its true variance may lie above its estimate."""
+    below, above = 4 * _error(freedom) + 24 / freedom
+    low = np.maximum(estimates - below, _LOG_RATIOS[0] - 1)
+    return np.linspace(low, np.minimum(estimates + above, 2 * _LOG_RATIOS[-1]), _STEPS)
+
+
+def _with_ratio(fits: Fits, log_ratios: Floats) -> Fits:
+    """The same squares in all, shared anew between the groups."""
+    shares = fits.freedom * np.exp(np.outer([0, 1], _bounded(log_ratios)))
+    return fits._replace(squares=fits.squares.sum(axis=0) * shares / shares.sum(axis=0))
 
 
 def _excess_spread(rows: NDArray[np.float32], samples: Samples) -> Floats:
@@ -120,7 +148,7 @@ def _likelihood(fits: Fits, log_ratios: Floats) -> Floats:
 
 def _log_ratio(fits: Fits) -> Floats:
     log0, log1 = np.log(fits.squares / fits.freedom)
-    return _bounded(log1 - log0)
+    return log1 - log0
 
 
 def _bounded(log_ratios: Floats) -> Floats:
