@@ -13,6 +13,7 @@ Array = NDArray[Any]
 MISSING_SHARE = 0.05
 _CHECKED_COLUMNS, _CHECKED_WITH_GAPS = 16, 2
 _NEAR_TIE = 3e-4  # in t
+_RAISED_UP_TO = 0.1  # with covariates, such p-values may allow for unequal spreads
 
 
 def one_to_four(job: Any) -> Any:
@@ -45,8 +46,8 @@ class Recount:
     def check(self, result: Any) -> str:
         columns, observed, least, most = self._expected
         pvalue, error = result.pvalue[columns], np.abs(result.statistic[columns] - observed).max()
-        may_be_higher = self._covariates is not None and result.spreads_differ
-        close = np.all(least <= pvalue) and (may_be_higher or np.all(pvalue <= most))
+        may_be_raised = (self._covariates is not None) & (least <= _RAISED_UP_TO)
+        close = np.all((least <= pvalue) & (may_be_raised | (pvalue <= most)))
         return "pass_gpu_tolerance" if close and error <= _NEAR_TIE else "manual_check"
 
     @cached_property

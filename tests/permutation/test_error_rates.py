@@ -45,6 +45,18 @@ def test_few_studies_make_a_false_call(name):
     assert np.mean([each.pvalue <= 0.05 for each in found]) < 0.065
 
 
+@pytest.mark.parametrize(("sizes", "spread"), [((3, 40), 3), ((2, 20), 5), ((8, 30), 100)])
+def test_a_few_wide_values_that_lie_close_by_chance_are_not_called(sizes, spread):
+    rng = RNG(10)
+    found = [default_test(designs.two_groups(rng, 0, 2000, sizes, spread)) for _ in range(40)]
+    assert sum(each.pvalue_fwer.min() <= 0.05 for each in found) <= 4
+
+
+def test_skewed_values_with_unequal_spreads_are_told_to_take_logs():
+    X, groups, *_ = designs.two_groups(RNG(11), 0, 200, (10, 40), spread=3, noise="skewed")
+    assert "Try their logs" in permutation_test(X, groups, n_resamples=99).notes[-1]
+
+
 @pytest.mark.parametrize("p", [1, 60])
 def test_a_few_features_with_a_spread_of_their_own_are_not_called_for_it(p):
     rng, called, is_wide = RNG(6), [], np.arange(p) % 12 == 0
@@ -103,7 +115,7 @@ def test_one_wide_feature_among_many_loses_its_call_and_a_note_says_so():
     assert permutation_test(X, groups, "t").pvalue_fwer[0] < 0.01
     found = permutation_test(X, groups)
     assert found.pvalue_fwer[1] < 0.01 < 0.5 < found.pvalue_fwer[0]
-    assert "In 1 of the features, a p-value rose" in found.notes[1]
+    assert found.notes[1].endswith("raised pvalue_fwer past 0.05 for 0.")
 
 
 def test_the_default_finds_effects_among_features_of_every_scale():

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,19 +7,28 @@ from hypothesis import strategies as st
 from oracles import enumerated, in_float64
 from scipy import stats
 
-from helpers.permutation import permutation_test
+from helpers.permutation import _api, _pvalues, permutation_test
+from helpers.permutation._spreads import Spreads
 
 STATISTICS, TAILS = ["mean_diff", "t", "welch"], ["two-sided", "greater", "less"]
 seeded = settings(deadline=None, derandomize=True, database=None, max_examples=120)
 
 
-def assert_equals(result, statistic, raw, max_t):
-    familywise = (
-        np.minimum(result.pvalue_fwer, max_t) if result.spreads_differ else result.pvalue_fwer
-    )
-    np.testing.assert_allclose(
-        [result.statistic, result.pvalue, familywise], [statistic, raw, max_t], rtol=1e-8
-    )
+@pytest.fixture(autouse=True, scope="module")
+def without_the_second_test():
+    """The oracles only relabel. test_error_rates.py has the allowance for unequal spreads."""
+    with patch.object(_api, "examine", return_value=Spreads()):
+        yield
+
+
+def unshrunk(samples, counts, *_):
+    every = np.arange(samples.p)
+    return counts.raw(every), counts.familywise(every)
+
+
+def assert_equals(result, *expected):
+    found = [result.statistic, result.pvalue, result.pvalue_fwer]
+    np.testing.assert_allclose(found, expected, rtol=1e-8)
 
 
 @seeded
@@ -53,6 +64,14 @@ def test_the_table_kernel_equals_float64(n, p, share, shape, statistic, tail, se
     result = permutation_test(X, groups, statistic, tail, 60, seed, "cpu")
     expected = in_float64(X, groups, statistic, tail, 60, seed)
     assert_equals(result, *expected)
+    if share and statistic == "welch":
+        with (
+            patch.object(_api, "examine", return_value=Spreads(pooled=True)),
+            patch.object(_pvalues, "_where_some_may", unshrunk),
+        ):
+            result = permutation_test(X, groups, statistic, tail, 60, seed, "cpu")
+        pooled = np.maximum(expected[1], in_float64(X, groups, "t", tail, 60, seed)[2])
+        assert_equals(result, *expected[:2], pooled)
 
 
 @pytest.mark.parametrize("statistic", STATISTICS)

@@ -147,7 +147,7 @@ def permutation_test(
         spreads_differ=spreads.differ,
         notes=(
             *notes_on(samples, found, counts.tried > 0),
-            *notes_on_spreads(spreads, statistic, pvalues.calls_lost),
+            *notes_on_spreads(spreads, statistic, samples.features[pvalues.calls_lost]),
             *note_on_a_tiny_design(stream, alternative),
         ),
     )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from helpers.permutation import _ratios
 from helpers.permutation._counting import Counts
-from helpers.permutation._samples import Samples
+from helpers.permutation._samples import Rows, Samples
 from helpers.permutation._spreads import Spreads
 from helpers.permutation._survey import Survey
 
@@ -21,7 +21,7 @@ class PValues(NamedTuple):
     raw: Floats
     familywise: Floats
     fdr: Floats
-    calls_lost: int  # features with a p-value that unequal spreads raised past 0.05
+    calls_lost: Rows  # features with a p-value that unequal spreads raised past 0.05
 
 
 def pvalues_of(
@@ -46,7 +46,7 @@ def pvalues_of(
     every = np.tile(np.where(found.finite & ~found.too_few, 1.0, np.nan), (3, 1))
     every[:, live] = *after, _benjamini_hochberg(careful)
     lost = np.any((before <= 0.05) & (after > 0.05), axis=0)
-    return PValues(every[0], every[1], every[2], int(lost.sum()))
+    return PValues(every[0], every[1], every[2], live[lost])
 
 
 def _where_all_differ(

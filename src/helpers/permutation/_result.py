@@ -15,6 +15,8 @@ from helpers.permutation._spreads import Spreads
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import LEAST_VALUES, Survey
 
+_STRONG_SKEW = 1
+
 
 @dataclass(frozen=True, eq=False)
 class PermutationResult:
@@ -68,16 +70,22 @@ def notes_on(samples: Samples, found: Survey, tested: NDArray[np.bool_]) -> Iter
         )
 
 
-def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: int) -> Iterator[str]:
+def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> Iterator[str]:
     if spreads.differ:
         which = "all the p-values" if spreads.reach_raw else "pvalue_fwer and pvalue_fdr"
         yield f"The groups differ in spread, and {which} allow for that."
+    if spreads.differ and spreads.skew > _STRONG_SKEW:
+        yield "That costs much power in values as skewed as these. Try their logs."
     if spreads.pooled and statistic == "welch":
-        yield "The groups' spreads look alike, so pvalue_fwer goes by the pooled t."
-    if spreads.pooled and calls_lost:
         yield (
-            f"In {calls_lost:,} of the features, a p-value rose past 0.05 because the smaller "
-            "group may be the more spread."
+            "Most features have a like spread in both groups. So pvalue_fwer goes by the pooled t, "
+            "lowered for any feature that may be more spread in the smaller group."
+        )
+    if spreads.pooled and len(calls_lost):
+        which = "pvalue or pvalue_fwer" if spreads.reach_raw else "pvalue_fwer"
+        yield (
+            f"Allowing for a wider spread in the smaller group raised {which} past 0.05 for "
+            f"{listed(map(repr, calls_lost.tolist()), most=5)}."
         )
 
 
