@@ -46,7 +46,8 @@ class Recount:
     def check(self, result: Any) -> str:
         columns, observed, least, most = self._expected
         pvalue, error = result.pvalue[columns], np.abs(result.statistic[columns] - observed).max()
-        may_be_raised = (self._covariates is not None) & (least <= _RAISED_UP_TO)
+        spreads_matter = result.spreads_differ or self._job.groups.mean() != 0.5
+        may_be_raised = (self._covariates is not None and spreads_matter) & (least <= _RAISED_UP_TO)
         close = np.all((least <= pvalue) & (may_be_raised | (pvalue <= most)))
         return "pass_gpu_tolerance" if close and error <= _NEAR_TIE else "manual_check"
 

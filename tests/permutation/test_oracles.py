@@ -21,9 +21,8 @@ def without_the_second_test():
         yield
 
 
-def unshrunk(samples, counts, *_):
-    every = np.arange(samples.p)
-    return counts.raw(every), counts.familywise(every)
+def unshrunk(_samples, live, counts, *_):
+    return counts.raw(live), counts.familywise(live)
 
 
 def assert_equals(result, *expected):

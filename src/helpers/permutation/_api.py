@@ -126,12 +126,13 @@ def permutation_test(
             samples = allowing_for_noisy_samples(samples)
             found, parts = surveyed(samples, statistic, alternative, pool)
         with stages("adjust"), _one_blas_thread():
-            spreads = examine(samples, found, live_columns(parts), statistic, stream, pool)
+            live = live_columns(parts)
+            spreads = examine(samples, found, live, statistic, stream, pool)
         if spreads.pooled:
             parts = [part.with_pooled_maxima() for part in parts]
         counts = count(samples.p, parts, stream, job_of, chosen.tally)
         with stages("adjust"), _one_blas_thread():
-            pvalues = pvalues_of(counts, found, samples, spreads, alternative, pool)
+            pvalues = pvalues_of(counts, found, samples, live, spreads, alternative, pool)
 
     warn_of_features(samples, found)
     return PermutationResult(

@@ -28,14 +28,17 @@ class Part(NamedTuple):
     columns: Columns
     score: Score
     heaviest: float  # the weight that theirs were divided by
-    observed: Floats  # the scores that the maxima are held against
     pooled: Pooled
+
+    @property
+    def observed(self) -> Floats:
+        """The scores that the maxima are held against."""
+        return (self.pooled if self.score.pooled_maxima else self.columns).threshold
 
     def with_pooled_maxima(self) -> "Part":
         return self._replace(
             columns=self.columns._replace(weight=self.pooled.weight),
             score=self.score._replace(pooled_maxima=True),
-            observed=self.pooled.threshold,
         )
 
 
@@ -106,15 +109,7 @@ def _parts(
             )
             pooled = Pooled._make(values[these] for values in found.pooled)
             parts.append(
-                Part(
-                    positions[these],
-                    samples.only(these),
-                    columns,
-                    score,
-                    found.heaviest,
-                    columns.threshold,
-                    pooled,
-                )
+                Part(positions[these], samples.only(these), columns, score, found.heaviest, pooled)
             )
     return parts
 

@@ -28,18 +28,18 @@ def pvalues_of(
     counts: Counts,
     found: Survey,
     samples: Samples,
+    live: Rows,
     spreads: Spreads,
     alternative: str,
     pool: Executor,
 ) -> PValues:
     """A constant column gets 1, and one that could not be tested NaN."""
-    live = np.flatnonzero(counts.tried)
     raw, familywise = counts.raw(live), counts.familywise(live)
     careful, raised = raw, familywise
     if spreads.differ:
-        careful, raised = _where_all_differ(samples, counts, spreads, alternative, pool)
+        careful, raised = _where_all_differ(samples, live, counts, spreads, alternative, pool)
     elif spreads.pooled:
-        careful, raised = _where_some_may(samples, counts, spreads, alternative, pool)
+        careful, raised = _where_some_may(samples, live, counts, spreads, alternative, pool)
     reported = careful if spreads.reach_raw else raw
     before = np.array([raw, np.maximum(raw, familywise)])
     after = np.array([reported, np.maximum(reported, raised)])
@@ -50,10 +50,9 @@ def pvalues_of(
 
 
 def _where_all_differ(
-    samples: Samples, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
+    samples: Samples, live: Rows, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
 ) -> tuple[Floats, Floats]:
     """The relabellings then say little of the far tail, so a feature must pass both tests."""
-    live = np.flatnonzero(counts.tried)
     raw = counts.raw(live)
     second, doubted = raw.copy(), raw <= _OF_INTEREST
     if doubted.any():
@@ -69,12 +68,11 @@ def _where_all_differ(
 
 
 def _where_some_may(
-    samples: Samples, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
+    samples: Samples, live: Rows, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
 ) -> tuple[Floats, Floats]:
     """Each pooled t is shrunk to the one whose p-value is the second test's, and then held against
     the relabellings. So they still allow for the shape of the noise and for correlated features."""
     assert spreads.some
-    live = np.flatnonzero(counts.tried)
     raw, familywise = counts.raw(live), counts.familywise(live)
     doubted = (familywise < 1) | (spreads.reach_raw & (raw <= _OF_INTEREST))
     if not doubted.any():

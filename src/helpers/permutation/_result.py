@@ -79,7 +79,7 @@ def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> 
     if spreads.pooled and statistic == "welch":
         yield (
             "Most features have a like spread in both groups. So pvalue_fwer goes by the pooled t, "
-            "lowered for any feature that may be more spread in the smaller group."
+            "and is raised for any feature that may be more spread in the smaller group."
         )
     if spreads.pooled and len(calls_lost):
         which = "pvalue or pvalue_fwer" if spreads.reach_raw else "pvalue_fwer"

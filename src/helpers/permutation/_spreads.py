@@ -23,7 +23,7 @@ from helpers.permutation._survey import Score, Survey
 # study many tie with those, and then nothing can be shown.
 _RELABELLINGS, _TIED = 199, 10
 _EVEN = 0.45  # a pooled t stands unequal spreads if the smaller group has this share of the values
-_MANY_FEATURES = 10  # with fewer, max-T of Welch's t has as much power
+_MANY_FEATURES = 10  # with fewer, Welch's t keeps its own max-T
 # Up to this skewness, Welch's raw p-values stand unequal spreads from the first size of group, and
 # its family-wise ones from the second.
 _SLIGHT_SKEW, _FAIR_GROUP, _LARGE_GROUP = 0.4, 10, 100
