@@ -146,12 +146,6 @@ def _correlated_features(rng: Random, n: int, p: int) -> Study:
     return study._replace(X=(study.X + shared) / 2**0.5)
 
 
-def _spread_and_age(rng: Random, n: int, p: int) -> Study:
-    X, groups, *_ = two_groups(rng, n, p, (10, 40), spread=3)
-    age = _ages(rng, groups, 0.5)
-    return Study(X + age[:, None], groups, pd.DataFrame({"age": age}))
-
-
 def _some_features_sparse(rng: Random, n: int, p: int) -> Study:
     """Every second feature loses from none of its values to nearly all."""
     study = confounded(rng, n, p, "normal", correlation=0.3)
@@ -177,12 +171,23 @@ def _some_spreads_in_batches(rng: Random, n: int, p: int) -> Study:
     return Study(X + batch[:, None], groups, pd.DataFrame({"batch": pd.Categorical(batch)}))
 
 
-def _a_few_wider(rng: Random, n: int, p: int, noise: str) -> Study:
-    return two_groups(rng, n, p, (8, 30), np.resize([*[1] * 19, 3], p), noise)
+def _a_few_wider(
+    rng: Random, n: int, p: int, noise: str, sizes: tuple[int, int] = (8, 30)
+) -> Study:
+    return two_groups(rng, n, p, sizes, np.resize([*[1] * 19, 3], p), noise)
+
+
+def _with_age(
+    design: Callable[..., Study], correlation: float, rng: Random, n: int, p: int
+) -> Study:
+    X, groups, *_ = design(rng, n, p)
+    age = _ages(rng, groups, correlation)
+    return Study(X + age[:, None], groups, pd.DataFrame({"age": age}))
 
 
 _aged, _skewed = partial(confounded, noise="skewed"), partial(two_groups, noise="skewed")
 _ten_to_forty = partial(two_groups, sizes=(10, 40), spread=3)
+_a_few_skewed = partial(_a_few_wider, noise="skewed")
 
 # By kind and name. Each takes a generator, n and p; one that names its sizes keeps them.
 DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
@@ -213,7 +218,7 @@ DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
         "10 to 10, 3×": partial(_ten_to_forty, sizes=(10, 10)),
         "5 to 20, 3×": partial(_ten_to_forty, sizes=(5, 20)),
         "10 to 40, 3×, correlated features": _correlated_features,
-        "10 to 40, 3×, and age": _spread_and_age,
+        "10 to 40, 3×, and age": partial(_with_age, _ten_to_forty, 0.5),
         "8 to 30, 3× in a twentieth, and age": partial(
             _slight_spreads_and_age, spread=np.r_[np.ones(19), 3], shared=0
         ),
@@ -221,7 +226,9 @@ DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
             _slight_spreads_and_age, spread=np.array(1.5), shared=0.5
         ),
         "8 to 30, 3× in a twentieth": partial(_a_few_wider, noise="normal"),
-        "8 to 30, 3× in a twentieth, skewed": partial(_a_few_wider, noise="skewed"),
+        "8 to 30, 3× in a twentieth, skewed": _a_few_skewed,
+        "8 to 30, 3× in a twentieth, skewed, and age": partial(_with_age, _a_few_skewed, 0.3),
+        "40 to 40, 3× in a twentieth, skewed": partial(_a_few_skewed, sizes=(40, 40)),
         "12 to 36, 2.5× in a tenth, batches, gaps, heavy-tailed": _some_spreads_in_batches,
         "15 to 45, equal spreads, skewed": partial(_skewed, sizes=(15, 45)),
         "10 to 40, 3×, 10% missing": partial(_with_gaps, _ten_to_forty, (0.1, 0.1)),

@@ -36,6 +36,8 @@ def default_test(study, seed=0, resamples=39):
         "5 to 20, 3×",
         "8 to 30, 3× in a twentieth, and age",
         "8 to 30, 1.5×, correlated, and age",
+        "8 to 30, 3× in a twentieth, skewed",
+        "40 to 40, 3× in a twentieth, skewed",
     ],
 )
 def test_few_studies_make_a_false_call(name):
@@ -108,14 +110,24 @@ def test_where_spreads_look_alike_max_t_is_the_pooled_ts(backend, tail, dtype, m
     np.testing.assert_allclose(permutation_test(X, groups, **options).pvalue_fwer, pooled)
 
 
-def test_one_wide_feature_among_many_loses_its_call_and_a_note_says_so():
+def test_one_of_several_wide_features_loses_its_call_and_a_note_says_so():
     X, groups, *_ = designs.two_groups(RNG(9), 0, 300, (8, 30))
     X[:8, 0] = 3.5 + np.linspace(-5, 5, 8)
     X[:8, 1] += 2.5
+    X[:8, 2:8] = np.linspace(-5, 5, 8)[:, None]
     assert permutation_test(X, groups, "t").pvalue_fwer[0] < 0.01
     found = permutation_test(X, groups)
-    assert found.pvalue_fwer[1] < 0.01 < 0.5 < found.pvalue_fwer[0]
+    assert found.pvalue_fwer[1] < 0.01 < 0.1 < found.pvalue_fwer[0]
     assert found.notes[1].endswith("raised pvalue_fwer past 0.05 for 0.")
+
+
+def test_effects_that_also_widen_their_features_are_found_where_the_rest_are_alike():
+    rng, called = RNG(12), []
+    for seed in range(20):
+        X, groups = rng.negative_binomial(2, 0.05, (40, 1000)), np.arange(40) < 10
+        X[groups, :100] *= 4
+        called.append(default_test(designs.Study(X, groups), seed, 199).pvalue_fwer[:100] <= 0.05)
+    assert np.mean(called) > 0.4  # Welch's own max-T finds under a tenth
 
 
 def test_the_default_finds_effects_among_features_of_every_scale():
@@ -150,3 +162,13 @@ def test_equal_spreads_are_seldom_taken_for_unequal_ones():
     rng = RNG(5)
     studies = (designs.two_groups(rng, 0, 200, (8, 25), noise="skewed") for _ in range(200))
     assert sum(default_test(study, seed).spreads_differ for seed, study in enumerate(studies)) < 10
+
+
+@pytest.mark.parametrize("zeros", [0, 0.7])
+def test_neither_shifts_nor_ties_in_skewed_values_are_taken_for_spreads(zeros):
+    rng, groups, taken = RNG(13), np.arange(38) < 8, 0
+    for seed in range(60):
+        X = rng.lognormal(size=(38, 1000)) * (rng.random((38, 1000)) > zeros)
+        X[:, :100] += np.outer(groups, rng.choice([-4, 4], 100))
+        taken += default_test(designs.Study(X, groups), seed).spreads_differ
+    assert taken <= 6

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from oracles import enumerated
 from scipy import stats
 
-from helpers.permutation import _spreads, permutation_test
+from helpers.permutation import _spread_check, permutation_test
 from helpers.permutation.relabellings import relabellings
 
 RNG = np.random.default_rng
@@ -50,7 +50,7 @@ def test_counts_are_those_of_each_columns_own_relabellings(
     X, groups = holed(n - n % 2, 35, share, seed=seed)
     X, blocks = np.rint(4 * X) if whole else X, blocks and RNG(seed).integers(blocks, size=len(X))
     options = {"blocks": blocks, "batch_size": 50}
-    with patch.object(_spreads, "spreads_differ", return_value=False):  # by chance, they may
+    with patch.object(_spread_check, "_stands_out", return_value=False):  # by chance, spreads may
         kernel, product = (
             permutation_test(X, groups, statistic, tail, 80, seed, name, **options)
             for name in ("cpu", "numpy")

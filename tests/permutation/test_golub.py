@@ -62,7 +62,7 @@ def test_by_enumeration_ours_errs_less_than_max_t_where_the_spreads_differ():
         t = np.abs(mean1 - mean0) / np.sqrt(error1 + error0)
         return np.mean(t.max(axis=1)[:, None] >= t[0] - 1e-9, axis=0)
 
-    X = rng.normal(size=(14, 9))
+    X = rng.normal(size=(14, 1))
     np.testing.assert_allclose(permutation_test(X, groups).pvalue_fwer, max_t(X))
 
     false_calls = np.zeros(2)

@@ -31,6 +31,12 @@ class Fits(NamedTuple):
             variance0 * (self.influence[0] + ratio * self.influence[1])
         )
 
+    def has_clear_effect(self) -> NDArray[np.bool_]:
+        return np.abs(self.t()) >= _CLEAR_T
+
+    def only(self, columns: NDArray[np.bool_]) -> "Fits":
+        return Fits._make(each[..., columns] for each in self)
+
 
 class Fitted(NamedTuple):
     fits: Fits
@@ -40,7 +46,7 @@ class Fitted(NamedTuple):
     def noise(self) -> Floats:
         """To be relabelled. Taking out an effect that is only noise would set the true labels
         apart, so only the clear ones are taken out."""
-        return self.residuals + self.effects * (np.abs(self.fits.t()) < _CLEAR_T)
+        return self.residuals + self.effects * ~self.fits.has_clear_effect()
 
 
 def all_fits(samples: Samples, finish: Callable[[Fitted], Fits], pool: Executor) -> Fits:
@@ -55,13 +61,19 @@ def some_fitted(samples: Samples, columns: Rows) -> Fitted:
     return fitted(some, slice(0, some.p))
 
 
-def fitted(samples: Samples, columns: slice) -> Fitted:
-    x, adjustment = samples.panel(columns).astype(float), samples.adjustment
+def adjusted(samples: Samples, columns: slice) -> tuple[Floats, NDArray[np.bool_]]:
+    """What any covariates and the blocks leave, with zero at the gaps; and where there are values,
+    in one column for all if none is missing."""
+    x = samples.panel(columns).astype(float)
     is_gap = np.isnan(x)
     present = ~is_gap if is_gap.any() else np.ones((samples.n, 1), bool)
     x /= np.fmax.reduce(np.abs(x), axis=0)  # so that squares neither overflow nor vanish
     x[is_gap] = 0
-    x = _centred(x, present, samples)
+    return _centred(x, present, samples), present
+
+
+def fitted(samples: Samples, columns: slice) -> Fitted:
+    (x, present), adjustment = adjusted(samples, columns), samples.adjustment
     labels = np.c_[adjustment.labels if adjustment else samples.marked] * 1.0
     labels = _centred(labels * present, present, samples)
     variation = np.maximum((labels**2).sum(axis=0), 1e-12)
@@ -82,7 +94,7 @@ def fitted(samples: Samples, columns: slice) -> Fitted:
     shares, even = by_group(labels**2) / variation, sizes / sizes.sum(axis=0)
     shares = ((shares - mixed * even) / (1 - mixed)).clip(0, 1)
     fits = Fits(difference, squares, freedom, shares / variation + 1e-30)
-    x[is_gap] = np.nan
+    np.copyto(x, np.nan, where=~present)
     return Fitted(fits, x, effects)
 
 

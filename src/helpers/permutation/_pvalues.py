@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from helpers.permutation import _ratios
 from helpers.permutation._counting import Counts
+from helpers.permutation._fits import all_fits
 from helpers.permutation._samples import Rows, Samples
 from helpers.permutation._spreads import Spreads
 from helpers.permutation._survey import Survey
@@ -15,6 +16,7 @@ from helpers.permutation._survey import Survey
 Floats = NDArray[np.float64]
 
 _OF_INTEREST = 0.1  # a higher raw p-value is spared the test for unequal spreads
+_LEVEL_FOR_WIDE = 1 / 3  # of the family's level, is what its wide features may add to it
 
 
 class PValues(NamedTuple):
@@ -56,9 +58,9 @@ def _where_all_differ(
     raw = counts.raw(live)
     second, doubted = raw.copy(), raw <= _OF_INTEREST
     if doubted.any():
-        tails, fits = _ratios.pvalues(
-            samples, live, live[doubted], _ratios.by_variances, spreads.skew, pool
-        )
+        table = _ratios.of_the_table(samples, live, _ratios.by_variances, pool)
+        fits = all_fits(samples.only(live[doubted]), _ratios.by_variances, pool)
+        tails = _ratios.pvalues(fits, table, spreads.skew)
         if alternative != "two-sided":
             is_that_way = (samples.sign * fits.difference > 0) == (alternative == "greater")
             tails = np.where(is_that_way, tails / 2, 1 - tails / 2)
@@ -78,9 +80,14 @@ def _where_some_may(
     if not doubted.any():
         return raw, familywise
     estimate = _ratios.as_if_normal(samples, spreads.some)
-    second, fits = _ratios.pvalues(samples, live, live[doubted], estimate, 0, pool)
-    pooled = _ratios.students(fits)
-    shrunk, whole = (_ratios.correlations(each, fits) + 1e-30 for each in (second, pooled))
+    table = _ratios.of_the_table(samples, live, estimate, pool)
+    fits = all_fits(samples.only(live[doubted]), estimate, pool)
+    second, pooled = _ratios.pvalues(fits, table), _ratios.students(fits)
+    # A feature may be wide because of its effect. If few of those without one are wide, they add
+    # few false calls to the family, however wide this one is.
+    added = np.maximum(_ratios.share_reaching(fits, table) - pooled, 0)
+    in_family = np.minimum(second, pooled + added / _LEVEL_FOR_WIDE)
+    shrunk, whole = (_ratios.correlations(each, fits) + 1e-30 for each in (in_family, pooled))
     lowered = counts.familywise(live[doubted], np.minimum(shrunk / whole, 1))
     familywise[doubted] = np.maximum(familywise[doubted], lowered)
     if spreads.reach_raw:

@@ -54,33 +54,44 @@ def as_if_normal(samples: Samples, some: Fitted) -> Estimate:
     return estimate
 
 
-def pvalues(
-    samples: Samples, live: Rows, wanted: Rows, estimate: Estimate, skew: float, pool: Executor
-) -> tuple[Floats, Fits]:
-    """Two-sided, of the columns in `wanted`. The `live` ones show which ratios are likely.
+def of_the_table(samples: Samples, live: Rows, estimate: Estimate, pool: Executor) -> Fits:
+    """Of enough columns to show which ratios are likely."""
+    most = max(64, min(_COLUMNS_FOR_PRIOR, 4 * CELLS // samples.n))
+    return all_fits(samples.only(spaced(live, most)), estimate, pool)
+
+
+def pvalues(fits: Fits, table: Fits, skew: float = 0) -> Floats:
+    """Two-sided.
 
     In skewed noise a low mean comes with a low variance, which lengthens t's tail further. So the
     more skew, the less a feature's own ratio counts beside the table's.
     """
-    most = max(64, min(_COLUMNS_FOR_PRIOR, 4 * CELLS // samples.n))
     worth = 1 / (1 + 0.75 * skew**2)  # of a degree of freedom, as it is for gamma noise
-    prior = _prior(all_fits(samples.only(spaced(live, most)), estimate, pool), worth)
-    fits = all_fits(samples.only(wanted), estimate, pool)
     log_ratios = _possible_log_ratios(_log_ratio(fits), worth * fits.freedom)
     likelihood = _likelihood(fits, log_ratios) ** worth
-    counts = np.interp(log_ratios, _LOG_RATIOS, prior)
+    counts = np.interp(log_ratios, _LOG_RATIOS, _prior(table, worth))
     # A column must not vouch for its own estimate, so its share of the counts is taken out.
     own = likelihood * counts / np.trapezoid(likelihood * counts, log_ratios, axis=0)
     weights = likelihood * np.maximum(counts - own * _LOG_RATIO_STEP, _MADE_UP)
-    return np.average(students(fits, np.exp(log_ratios)), axis=0, weights=weights), fits
+    return np.average(students(_unskewed(fits, skew), np.exp(log_ratios)), axis=0, weights=weights)
+
+
+def share_reaching(fits: Fits, table: Fits) -> Floats:
+    """Of the table's columns without a clear effect, the share whose pooled t would reach each of
+    these by chance, given their ratios. The degrees of freedom are Satterthwaite's."""
+    prior = _prior(table.only(~table.has_clear_effect()), worth=1)
+    ratios = np.exp(_LOG_RATIOS)[:, None]
+    (freedom0, freedom1), (influence0, influence1) = fits.freedom, fits.influence
+    true_variance = (influence0 + ratios * influence1) / (influence0 + influence1)
+    pooled_variance = (freedom0 + ratios * freedom1) / (freedom0 + freedom1)
+    freedom = (freedom0 + ratios * freedom1) ** 2 / (freedom0 + ratios**2 * freedom1)
+    tails = _tails(fits.t() ** 2 * pooled_variance / true_variance, freedom)
+    return np.average(tails, axis=0, weights=prior)
 
 
 def students(fits: Fits, ratios: Any = 1) -> Floats:
     """Two-sided p-values, where the ratios are known."""
-    from scipy.special import ndtr
-
-    freedom = fits.freedom.sum(axis=0)
-    return 2 * ndtr(-np.sqrt(_wallace(freedom) * np.log1p(fits.t(ratios) ** 2 / freedom)))
+    return _tails(fits.t(ratios) ** 2, fits.freedom.sum(axis=0))
 
 
 def correlations(pvalues: Floats, fits: Fits) -> Floats:
@@ -89,6 +100,21 @@ def correlations(pvalues: Floats, fits: Fits) -> Floats:
 
     z = ndtri(np.maximum(pvalues, 1e-300) / 2)
     return np.sqrt(-np.expm1(-(z**2) / _wallace(fits.freedom.sum(axis=0))))
+
+
+def _unskewed(fits: Fits, skew: float) -> Fits:
+    """Hall's (1992) transformation of t, but only where it lowers t. With a long upper tail, that
+    is where the wider group has the lower mean."""
+    variances = fits.influence * fits.squares / fits.freedom  # of each group's mean
+    third0, third1 = skew * variances**1.5 * np.sqrt(fits.influence)
+    x = fits.difference * (third1 - third0) / variances.sum(axis=0) ** 2 / 3
+    return fits._replace(difference=fits.difference * np.minimum(1 + x + x**2 / 3, 1))
+
+
+def _tails(squared_t: Floats, freedom: Floats) -> Floats:
+    from scipy.special import ndtr
+
+    return 2 * ndtr(-np.sqrt(_wallace(freedom) * np.log1p(squared_t / freedom)))
 
 
 def _wallace(freedom: Floats) -> Floats:

@@ -74,8 +74,6 @@ def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> 
     if spreads.differ:
         which = "all the p-values" if spreads.reach_raw else "pvalue_fwer and pvalue_fdr"
         yield f"The groups differ in spread, and {which} allow for that."
-    if spreads.differ and spreads.skew > _STRONG_SKEW:
-        yield "That costs much power in values as skewed as these. Try their logs."
     if spreads.pooled and statistic == "welch":
         yield (
             "Most features have a like spread in both groups. So pvalue_fwer goes by the pooled t, "
@@ -87,6 +85,8 @@ def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> 
             f"Allowing for a wider spread in the smaller group raised {which} past 0.05 for "
             f"{listed(map(repr, calls_lost.tolist()), most=5)}."
         )
+    if (spreads.differ or len(calls_lost)) and spreads.skew > _STRONG_SKEW:
+        yield "That costs much power in values as skewed as these. Try their logs."
 
 
 def note_on_a_tiny_design(stream: Stream, alternative: str) -> Iterator[str]:

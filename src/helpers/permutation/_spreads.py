@@ -7,23 +7,17 @@ anything is counted, and says what the p-values must allow for.
 
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from helpers.permutation._dense import subset_sums
 from helpers.permutation._fits import Fitted, groups, some_fitted
-from helpers.permutation._job import draw
-from helpers.permutation._loops.bits import unpacked
 from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._spread_check import SpreadCheck
 from helpers.permutation._stream import Stream
-from helpers.permutation._survey import Score, Survey
+from helpers.permutation._survey import Survey
 
-# The spreads differ if none of 199 relabellings goes beyond the true labels. In a tiny
-# study many tie with those, and then nothing can be shown.
-_RELABELLINGS, _TIED = 199, 10
 _EVEN = 0.45  # a pooled t stands unequal spreads if the smaller group has this share of the values
-_MANY_FEATURES = 10  # with fewer, Welch's t keeps its own max-T
 # Up to this skewness, Welch's raw p-values stand unequal spreads from the first size of group, and
 # its family-wise ones from the second.
 _SLIGHT_SKEW, _FAIR_GROUP, _LARGE_GROUP = 0.4, 10, 100
@@ -51,45 +45,14 @@ def examine(
     welch_suffices = is_welch and abs(skew) <= _SLIGHT_SKEW
     if welch_suffices and np.quantile(smaller, 0.1) >= _LARGE_GROUP:
         return Spreads()
-    if spreads_differ(samples, some, stream, int(found.gaps[live].max()), pool):
+    check = SpreadCheck(samples, stream, int(found.gaps[live].max()), pool)
+    # In symmetric noise, the second test copes with a few wider columns by itself.
+    if check.many_differ(some) or (abs(skew) > _SLIGHT_SKEW and check.a_few_differ(live)):
         reach_raw = not (welch_suffices and np.median(smaller) >= _FAIR_GROUP)
         return Spreads(differ=True, reach_raw=reach_raw, skew=skew)
-    if np.median(smaller / values) >= _EVEN or (is_welch and len(live) < _MANY_FEATURES):
+    if np.median(smaller / values) >= _EVEN or (is_welch and len(live) == 1):
         return Spreads()
-    return Spreads(pooled=True, reach_raw=not is_welch, some=some)
-
-
-def spreads_differ(
-    samples: Samples, some: Fitted, stream: Stream, gaps: int, pool: Executor
-) -> bool:
-    """A permutation test of its own, on how the groups share each column's variance."""
-    assert samples.marked is not None
-    residuals = some.noise()
-    residuals = (residuals / np.sqrt(np.nansum(residuals**2, axis=0) + 1e-30)).astype(np.float32)
-    present = ~np.isnan(residuals)
-    n0, n1 = (present[rows].sum(axis=0, dtype=np.float32) for rows in groups(samples))
-
-    def shares(s: Any, q: Any) -> Any:
-        """Of the marked group in the sum of the variances. Each column has a length of 1 or 0."""
-        v0, v1 = (1 - q - s**2 / n0) / (n0 - 1), (q - s**2 / n1) / (n1 - 1)
-        return v1 / np.maximum(v0 + v1, 1e-12)
-
-    own = np.nan_to_num(residuals[samples.marked])
-    observed = shares(own.sum(axis=0), (own**2).sum(axis=0))
-    is_shuffled = bool(samples.adjustment and samples.adjustment.shuffled)
-    stream = replace(stream, exact=False, log_odds=None if is_shuffled else stream.log_odds)
-    drawn = draw(samples, stream, 0, _RELABELLINGS, gaps, pool)
-    w = unpacked(drawn.bits, samples.n).astype(np.float32)
-    score = Score(two_sided=True, signs=False, welch=True, gaps=gaps)
-    every = np.vstack([observed, shares(*subset_sums(w, residuals, drawn.lineup, score))])
-    every -= every.mean(axis=0)
-    every /= np.sqrt((every**2).mean(axis=0) + 1e-6)
-    # One group may be the more spread throughout, or each in some of the columns.
-    for measure in (every.sum(axis=1), -every.sum(axis=1), (every**2).sum(axis=1)):
-        ahead = (measure[1:] - measure[0]) / (measure.std() + 1e-6)
-        if ahead.max() <= 1e-3 and np.sum(ahead > -1e-3) <= _TIED:
-            return True
-    return False
+    return Spreads(pooled=True, reach_raw=not is_welch, skew=skew, some=some)
 
 
 def allowing_for_noisy_samples(samples: Samples) -> Samples:
