@@ -58,9 +58,10 @@ def _where_all_differ(
     raw = counts.raw(live)
     second, doubted = raw.copy(), raw <= _OF_INTEREST
     if doubted.any():
-        table = _ratios.of_the_table(samples, live, _ratios.by_variances, pool)
-        fits = all_fits(samples.only(live[doubted]), _ratios.by_variances, pool)
-        tails = _ratios.pvalues(fits, table, spreads.skew)
+        estimate = _ratios.by_variances(samples, spreads.skew)
+        table = _ratios.of_the_table(samples, live, estimate, pool)
+        fits = all_fits(samples.only(live[doubted]), estimate, pool)
+        tails = _ratios.pvalues(fits, table, spreads.skew.size)
         if alternative != "two-sided":
             is_that_way = (samples.sign * fits.difference > 0) == (alternative == "greater")
             tails = np.where(is_that_way, tails / 2, 1 - tails / 2)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from helpers.permutation._fits import CELLS, Fits, Fitted, all_fits, groups, spaced
 from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._skew import Skew, unskewed
 
 Floats = NDArray[np.float64]
 Estimate = Callable[[Fitted], Fits]
@@ -26,8 +27,8 @@ _STEPS = 49  # between the least and the most that a column's ratio may be
 _LEAST_SHUFFLES, _MOST_SHUFFLES = 200, 8000  # of a column each
 
 
-def by_variances(fitted: Fitted) -> Fits:
-    return _with_ratio(fitted.fits, _log_ratio(fitted.fits))
+def by_variances(samples: Samples, skew: Skew) -> Estimate:
+    return lambda fitted: _with_ratio(unskewed(samples, fitted, skew), _log_ratio(fitted.fits))
 
 
 def as_if_normal(samples: Samples, some: Fitted) -> Estimate:
@@ -73,7 +74,7 @@ def pvalues(fits: Fits, table: Fits, skew: float = 0) -> Floats:
     # A column must not vouch for its own estimate, so its share of the counts is taken out.
     own = likelihood * counts / np.trapezoid(likelihood * counts, log_ratios, axis=0)
     weights = likelihood * np.maximum(counts - own * _LOG_RATIO_STEP, _MADE_UP)
-    return np.average(students(_unskewed(fits, skew), np.exp(log_ratios)), axis=0, weights=weights)
+    return np.average(students(fits, np.exp(log_ratios)), axis=0, weights=weights)
 
 
 def share_reaching(fits: Fits, table: Fits) -> Floats:
@@ -100,15 +101,6 @@ def correlations(pvalues: Floats, fits: Fits) -> Floats:
 
     z = ndtri(np.maximum(pvalues, 1e-300) / 2)
     return np.sqrt(-np.expm1(-(z**2) / _wallace(fits.freedom.sum(axis=0))))
-
-
-def _unskewed(fits: Fits, skew: float) -> Fits:
-    """Hall's (1992) transformation of t, but only where it lowers t. With a long upper tail, that
-    is where the wider group has the lower mean."""
-    variances = fits.influence * fits.squares / fits.freedom  # of each group's mean
-    third0, third1 = skew * variances**1.5 * np.sqrt(fits.influence)
-    x = fits.difference * (third1 - third0) / variances.sum(axis=0) ** 2 / 3
-    return fits._replace(difference=fits.difference * np.minimum(1 + x + x**2 / 3, 1))
 
 
 def _tails(squared_t: Floats, freedom: Floats) -> Floats:

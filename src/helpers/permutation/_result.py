@@ -85,7 +85,7 @@ def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> 
             f"Allowing for a wider spread in the smaller group raised {which} past 0.05 for "
             f"{listed(map(repr, calls_lost.tolist()), most=5)}."
         )
-    if (spreads.differ or len(calls_lost)) and spreads.skew > _STRONG_SKEW:
+    if (spreads.differ or len(calls_lost)) and spreads.skew.mean > _STRONG_SKEW:
         yield "That costs much power in values as skewed as these. Try their logs."
 
 

@@ -11,23 +11,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.permutation._fits import Fitted, groups, some_fitted
+from helpers.permutation._fits import Fitted, some_fitted
 from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._skew import Skew, skew_of
 from helpers.permutation._spread_check import SpreadCheck
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import Survey
 
 _EVEN = 0.45  # a pooled t stands unequal spreads if the smaller group has this share of the values
-# Up to this skewness, Welch's raw p-values stand unequal spreads from the first size of group, and
-# its family-wise ones from the second.
-_SLIGHT_SKEW, _FAIR_GROUP, _LARGE_GROUP = 0.4, 10, 100
+# Without skew, Welch's raw p-values stand unequal spreads from the first size of group, and its
+# family-wise ones from the second.
+_FAIR_GROUP, _LARGE_GROUP = 10, 300
 
 
 class Spreads(NamedTuple):
     differ: bool = False  # in the table as a whole
     pooled: bool = False  # max-T is of a pooled t, in groups so uneven that any spread sways it
     reach_raw: bool = False  # whether unequal ones make the raw p-values too small as well
-    skew: float = 0
+    skew: Skew = Skew()
     some: Fitted | None = None  # the columns that were looked at
 
 
@@ -41,13 +42,13 @@ def examine(
         return Spreads()
     some, values = some_fitted(samples, live), samples.n - found.gaps[live]
     smaller = np.minimum(found.marked[live], values - found.marked[live])
-    skew = _skewness(samples, some)
-    welch_suffices = is_welch and abs(skew) <= _SLIGHT_SKEW
+    skew = skew_of(samples, some)
+    welch_suffices = is_welch and not skew.size
     if welch_suffices and np.quantile(smaller, 0.1) >= _LARGE_GROUP:
         return Spreads()
     check = SpreadCheck(samples, stream, int(found.gaps[live].max()), pool)
     # In symmetric noise, the second test copes with a few wider columns by itself.
-    if check.many_differ(some) or (abs(skew) > _SLIGHT_SKEW and check.a_few_differ(live)):
+    if check.many_differ(some) or (skew.size and check.a_few_differ(live)):
         reach_raw = not (welch_suffices and np.median(smaller) >= _FAIR_GROUP)
         return Spreads(differ=True, reach_raw=reach_raw, skew=skew)
     if np.median(smaller / values) >= _EVEN or (is_welch and len(live) == 1):
@@ -72,12 +73,3 @@ def allowing_for_noisy_samples(samples: Samples) -> Samples:
         return samples
     surely = ratios.mean() - ratios.std(ddof=1) / np.sqrt(len(ratios))
     return replace(samples, adjustment=replace(adjustment, noise_ratio=max(1, surely)))
-
-
-def _skewness(samples: Samples, some: Fitted) -> float:
-    """Of the larger group's residuals, on average over the columns."""
-    residuals = some.residuals[groups(samples)[0]]
-    n, residuals = np.sum(~np.isnan(residuals), axis=0), np.nan_to_num(residuals)
-    squares = residuals**2
-    shares = (squares * residuals).sum(axis=0) / (squares.sum(axis=0) + 1e-20) ** 1.5
-    return float(np.mean(shares * n * np.sqrt(np.maximum(n - 1, 0)) / np.maximum(n - 2, 1)))
