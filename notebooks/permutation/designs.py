@@ -185,6 +185,29 @@ def _with_age(
     return Study(X + age[:, None], groups, pd.DataFrame({"age": age}))
 
 
+def _proportions(rng: Random, n: int, p: int) -> Study:
+    """As of methylation. Each is skewed away from the bound that it lies near."""
+    groups, means = np.repeat([1, 0], (12, 24)), rng.uniform(0.03, 0.2, p)
+    precision = np.where(groups, 12, 50)[:, None]
+    X = rng.beta(means * precision, (1 - means) * precision)
+    X[:, ::2] = 1 - X[:, ::2]
+    return Study(X, groups)
+
+
+def _a_longer_tail(rng: Random, n: int, p: int) -> Study:
+    """Lognormal values with a mean of 1. Where the tail is longer, the median is a third lower."""
+    groups = np.repeat([1, 0], 20)
+    sigma = np.where(np.outer(groups, np.arange(p) % 10 == 9), 1, 0.4)
+    return Study(rng.lognormal(-(sigma**2) / 2, sigma), groups)
+
+
+def _four_wide_in_batches(rng: Random, n: int, p: int) -> Study:
+    """Each of four batches has one sample of the small group."""
+    X, groups, *_ = two_groups(rng, n, p, (4, 16), np.resize([*[1] * 19, 5], p))
+    batch = np.arange(len(X)) % 4
+    return Study(X + batch[:, None], groups, pd.DataFrame({"batch": pd.Categorical(batch)}))
+
+
 _aged, _skewed = partial(confounded, noise="skewed"), partial(two_groups, noise="skewed")
 _ten_to_forty = partial(two_groups, sizes=(10, 40), spread=3)
 _a_few_skewed = partial(_a_few_wider, noise="skewed")
@@ -235,5 +258,9 @@ DESIGNS: dict[str, dict[str, Callable[[Random, int, int], Study]]] = {
         "10 to 40, 3×, heavy-tailed": partial(_ten_to_forty, noise="heavy-tailed"),
         "10 to 40, 3×, skewed": partial(_ten_to_forty, noise="skewed"),
         "30 to 30, 2×, skewed": partial(_skewed, sizes=(30, 30), spread=2),
+        "12 to 24, 2×, proportions near 0 and 1": _proportions,
+        "20 to 20, a longer tail in a tenth": _a_longer_tail,
+        "4 to 16, 5× in a twentieth, batches": _four_wide_in_batches,
+        "4 to 8, equal spreads": partial(two_groups, sizes=(4, 8)),
     },
 }

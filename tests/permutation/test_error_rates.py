@@ -38,6 +38,7 @@ def default_test(study, seed=0, resamples=39):
         "8 to 30, 1.5×, correlated, and age",
         "8 to 30, 3× in a twentieth, skewed",
         "40 to 40, 3× in a twentieth, skewed",
+        "12 to 24, 2×, proportions near 0 and 1",
     ],
 )
 def test_few_studies_make_a_false_call(name):
@@ -56,7 +57,7 @@ def test_a_few_wide_values_that_lie_close_by_chance_are_not_called(sizes, spread
 
 def test_skewed_values_with_unequal_spreads_are_told_to_take_logs():
     X, groups, *_ = designs.two_groups(RNG(11), 0, 200, (10, 40), spread=3, noise="skewed")
-    assert "Try their logs" in permutation_test(X, groups, n_resamples=99).notes[-1]
+    assert "test their logs" in permutation_test(X, groups, n_resamples=99).notes[-1]
 
 
 @pytest.mark.parametrize("p", [1, 60])
@@ -172,3 +173,14 @@ def test_neither_shifts_nor_ties_in_skewed_values_are_taken_for_spreads(zeros):
         X[:, :100] += np.outer(groups, rng.choice([-4, 4], 100))
         taken += default_test(designs.Study(X, groups), seed).spreads_differ
     assert taken <= 6
+
+
+def test_turning_some_features_over_changes_few_of_the_calls():
+    X, groups, *_ = designs.two_groups(RNG(14), 0, 400, (20, 20), spread=2, noise="skewed")
+    X[:, :100] -= 2 * groups[:, None]
+    as_given, turned = (
+        default_test(designs.Study(X * signs, groups), resamples=199).pvalue_fwer <= 0.05
+        for signs in (1, np.resize([1, -1], 400))
+    )
+    assert 10 < as_given.sum() < 0.8 * np.sum(permutation_test(X, groups, "t").pvalue_fwer <= 0.05)
+    assert np.sum(as_given != turned) <= 0.2 * as_given.sum()

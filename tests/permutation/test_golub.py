@@ -41,12 +41,13 @@ def test_the_statistics_and_the_p_values_are_multtests(shared, backend, monkeypa
 
 def test_allowing_for_unequal_spreads_only_takes_away_its_weakest_calls(shared):
     folder = shared / "formats/expression"
-    theirs = pd.read_csv(folder / "golub_maxT_multtest.csv").sort_values("index").adjp.to_numpy()
+    theirs = pd.read_csv(folder / "golub_maxT_multtest.csv").sort_values("index")
     ours = permutation_test(pd.read_csv(folder / "golub_write_table.txt", sep=" "), "class")
     called = ours.pvalue_fwer <= 0.05
     assert ours.spreads_differ
-    assert called[theirs <= 0.02].all()
-    assert (theirs[called] <= 0.055).all()
+    np.testing.assert_allclose(ours.pvalue, theirs.rawp, atol=0.03)
+    assert called[theirs.adjp <= 0.02].all()
+    assert (theirs.adjp[called] <= 0.055).all()
 
 
 def test_by_enumeration_ours_errs_less_than_max_t_where_the_spreads_differ():

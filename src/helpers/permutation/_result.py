@@ -15,7 +15,7 @@ from helpers.permutation._spreads import Spreads
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import LEAST_VALUES, Survey
 
-_STRONG_SKEW = 1
+_STRONG_SKEW = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def notes_on(samples: Samples, found: Survey, tested: NDArray[np.bool_]) -> Iter
                 "labels drawn given the covariates would be too like the true ones."
             )
         elif adjustment.log_odds is not None:
-            yield f"Labels were exchanged{within} with odds that were fitted to the covariates."
+            yield f"Labels were exchanged{within}, at odds that the covariates give each sample."
         elif within:
             yield f"Labels were exchanged{within}."
     if gappy := np.count_nonzero(found.gaps[tested]):
@@ -63,30 +63,28 @@ def notes_on(samples: Samples, found: Survey, tested: NDArray[np.bool_]) -> Iter
             "and were tested on the other samples."
         )
     if constant := np.sum(found.finite & ~found.too_few & ~tested):
-        explained = ", or are explained by the covariates" if adjustment else ""
+        explained = " or explained by the covariates" if adjustment else ""
         yield (
-            f"{constant:,} of the features are constant{explained}. They get p = 1, and the "
-            f"family for pvalue_fwer and pvalue_fdr is the other {tested.sum():,}."
+            f"{constant:,} of the features {'is' if constant == 1 else 'are'} constant{explained}. "
+            "Such features get p = 1, and the family for pvalue_fwer and pvalue_fdr is the other "
+            f"{tested.sum():,}."
         )
 
 
 def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> Iterator[str]:
     if spreads.differ:
-        which = "all the p-values" if spreads.reach_raw else "pvalue_fwer and pvalue_fdr"
-        yield f"The groups differ in spread, and {which} allow for that."
+        which = "any of the p-values" if spreads.reach_raw else "pvalue_fwer and pvalue_fdr"
+        yield f"The groups differ in spread, so a second test may have raised {which}."
     if spreads.pooled and statistic == "welch":
-        yield (
-            "Most features have a like spread in both groups. So pvalue_fwer goes by the pooled t, "
-            "and is raised for any feature that may be more spread in the smaller group."
-        )
+        yield "The groups' spreads look alike, so pvalue_fwer goes by the pooled t, for its power."
     if spreads.pooled and len(calls_lost):
         which = "pvalue or pvalue_fwer" if spreads.reach_raw else "pvalue_fwer"
         yield (
             f"Allowing for a wider spread in the smaller group raised {which} past 0.05 for "
             f"{listed(map(repr, calls_lost.tolist()), most=5)}."
         )
-    if (spreads.differ or len(calls_lost)) and spreads.skew.mean > _STRONG_SKEW:
-        yield "That costs much power in values as skewed as these. Try their logs."
+    if spreads.skew.mean > _STRONG_SKEW:
+        yield "The values are skewed, which costs power. For counts and the like, test their logs."
 
 
 def note_on_a_tiny_design(stream: Stream, alternative: str) -> Iterator[str]:

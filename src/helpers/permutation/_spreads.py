@@ -52,7 +52,7 @@ def examine(
         reach_raw = not (welch_suffices and np.median(smaller) >= _FAIR_GROUP)
         return Spreads(differ=True, reach_raw=reach_raw, skew=skew)
     if np.median(smaller / values) >= _EVEN or (is_welch and len(live) == 1):
-        return Spreads()
+        return Spreads(skew=skew)
     return Spreads(pooled=True, reach_raw=not is_welch, skew=skew, some=some)
 
 
