@@ -184,3 +184,18 @@ def test_turning_some_features_over_changes_few_of_the_calls():
     )
     assert 10 < as_given.sum() < 0.8 * np.sum(permutation_test(X, groups, "t").pvalue_fwer <= 0.05)
     assert np.sum(as_given != turned) <= 0.2 * as_given.sum()
+
+
+@pytest.mark.parametrize("others_spread", [1, 3])
+def test_a_feature_with_two_values_keeps_the_permutations_p_value(others_spread):
+    X, groups, *_ = designs.two_groups(RNG(15), 0, 100, (8, 24), others_spread, "skewed")
+    X[:, 0] = np.arange(32) < 7  # in 7 of the 8, and none of the 24
+    found = permutation_test(X, groups, n_resamples=999)
+    assert found.spreads_differ == (others_spread > 1)
+    assert found.pvalue[0] == 0.001
+    if found.spreads_differ:
+        assert found.pvalue_fwer[0] == in_float64(X, groups, "welch", "two-sided", 999, 0)[2][0]
+    else:
+        assert (
+            found.pvalue_fwer[0] == permutation_test(X, groups, "t", n_resamples=999).pvalue_fwer[0]
+        )

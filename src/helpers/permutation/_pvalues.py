@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from helpers.permutation import _ratios
 from helpers.permutation._counting import Counts
-from helpers.permutation._fits import all_fits
+from helpers.permutation._fits import CELLS, all_fits
 from helpers.permutation._samples import Rows, Samples
 from helpers.permutation._spreads import Spreads
 from helpers.permutation._survey import Survey
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 _OF_INTEREST = 0.1  # a higher raw p-value is spared the test for unequal spreads
 _LEVEL_FOR_WIDE = 1 / 3  # of the family's level, is what its wide features may add to it
@@ -56,7 +57,8 @@ def _where_all_differ(
 ) -> tuple[Floats, Floats]:
     """The relabellings then say little of the far tail, so a feature must pass both tests."""
     raw = counts.raw(live)
-    second, doubted = raw.copy(), raw <= _OF_INTEREST
+    doubted = _may_differ_in_spread(samples, live, raw <= _OF_INTEREST)
+    second = np.where(raw <= _OF_INTEREST, 0, raw)
     if doubted.any():
         estimate = _ratios.by_variances(samples, spreads.skew)
         table = _ratios.of_the_table(samples, live, estimate, pool)
@@ -77,7 +79,8 @@ def _where_some_may(
     the relabellings. So they still allow for the shape of the noise and for correlated features."""
     assert spreads.some
     raw, familywise = counts.raw(live), counts.familywise(live)
-    doubted = (familywise < 1) | (spreads.reach_raw & (raw <= _OF_INTEREST))
+    is_near_a_call = (familywise < 1) | (spreads.reach_raw & (raw <= _OF_INTEREST))
+    doubted = _may_differ_in_spread(samples, live, is_near_a_call)
     if not doubted.any():
         return raw, familywise
     estimate = _ratios.as_if_normal(samples, spreads.some)
@@ -95,6 +98,17 @@ def _where_some_may(
         excess = np.maximum(second - pooled, 0) / (1 if alternative == "two-sided" else 2)
         raw[doubted] = counts.raw(live[doubted], excess)
     return raw, familywise
+
+
+def _may_differ_in_spread(samples: Samples, live: Rows, among: Flags) -> Flags:
+    """A feature with only two values cannot, while its means are equal."""
+    if samples.adjustment:
+        return among
+    these, varied = samples.only(live[among]), np.zeros(among.sum(), bool)
+    for columns in these.panels(max(1, CELLS // samples.n)):
+        x = these.stored(columns)
+        varied[columns] = np.any((x > np.nanmin(x, axis=0)) & (x < np.nanmax(x, axis=0)), axis=0)
+    return np.isin(live, live[among][varied])
 
 
 def _benjamini_hochberg(pvalues: Floats) -> Floats:
