@@ -117,7 +117,7 @@ def test_explained_and_broken_columns_spare_the_others(backend, dtype):
     spoilt = np.c_[X, 0.37 * Z.age + 3, np.full(45, 0.1), X[:, 0]].astype(dtype)
     spoilt[7, -1] = np.inf
     options = {"covariates": Z, "n_resamples": 200, "backend": backend}
-    with pytest.warns(RuntimeWarning, match="1 of the features hold an infinite"):
+    with pytest.warns(RuntimeWarning, match="1 of the features had an infinite"):
         beside = permutation_test(spoilt, groups, **options).to_frame()
     alone = permutation_test(X.astype(dtype), groups, **options).to_frame()
     np.testing.assert_array_equal(beside.iloc[:4, :3], alone.iloc[:, :3])

@@ -119,7 +119,7 @@ def test_one_of_several_wide_features_loses_its_call_and_a_note_says_so():
     assert permutation_test(X, groups, "t").pvalue_fwer[0] < 0.01
     found = permutation_test(X, groups)
     assert found.pvalue_fwer[1] < 0.01 < 0.1 < found.pvalue_fwer[0]
-    assert found.notes[1].endswith("raised pvalue_fwer past 0.05 for 0.")
+    assert found.notes[1].endswith("raised pvalue_fwer past 0.05 for the feature 0.")
 
 
 def test_effects_that_also_widen_their_features_are_found_where_the_rest_are_alike():

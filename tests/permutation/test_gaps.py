@@ -131,7 +131,7 @@ def test_gaps_in_other_columns_change_no_statistic_or_raw_p_value(backend):
 def test_a_feature_needs_two_values_in_each_group():
     X, groups = RNG(3).normal(size=(12, 4)), np.arange(12) % 2
     X[4::2, 1] = X[2::2, 2] = X[:, 3] = np.nan
-    with pytest.warns(RuntimeWarning, match="2 of the features have too few.*: 2, 3.*2 in each"):
+    with pytest.warns(RuntimeWarning, match="2 of the features had too few.*: 2, 3.*2 in each"):
         found = permutation_test(X, groups).to_frame()
     assert found.isna().sum(axis=1).tolist() == [0, 0, 5, 5]
 

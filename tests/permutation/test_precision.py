@@ -53,7 +53,7 @@ def test_ties_among_the_small_values_still_count():
 
 
 def test_a_code_too_huge_for_float64_gets_a_warning():
-    with pytest.warns(RuntimeWarning, match="1 of the features hold values so huge.*: 1\\."):
+    with pytest.warns(RuntimeWarning, match="1 of the features had values so huge.*: 1\\."):
         permutation_test(*coded(100, 9.96921e36, 1))
 
 

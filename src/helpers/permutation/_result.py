@@ -31,7 +31,7 @@ class PermutationResult:
     exact: bool  # whether those were all that there are
     backend: str
     difference: NDArray[np.float64]  # of the means, adjusted for any covariates
-    spreads_differ: bool  # whether the p-values had to allow for that
+    spreads_differ: bool  # whether the check for that ran, and found it
     notes: tuple[str, ...]  # on how the labels were drawn, and on the family of features
 
     def to_frame(self) -> pd.DataFrame:
@@ -54,13 +54,13 @@ def notes_on(samples: Samples, found: Survey, tested: NDArray[np.bool_]) -> Iter
                 "labels drawn given the covariates would be too like the true ones."
             )
         elif adjustment.log_odds is not None:
-            yield f"Labels were exchanged{within}, at odds that the covariates give each sample."
+            yield f"Labels were exchanged{within} with probabilities fitted to the covariates."
         elif within:
             yield f"Labels were exchanged{within}."
     if gappy := np.count_nonzero(found.gaps[tested]):
         yield (
-            f"{gappy:,} of the features have missing values, {found.gaps[tested].sum():,} in all, "
-            "and were tested on the other samples."
+            f"{gappy:,} of the features {'has' if gappy == 1 else 'have'} missing values, "
+            f"{found.gaps[tested].sum():,} in all. Each is tested on the samples that have it."
         )
     if constant := np.sum(found.finite & ~found.too_few & ~tested):
         explained = " or explained by the covariates" if adjustment else ""
@@ -79,9 +79,10 @@ def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> 
         yield "The groups' spreads look alike, so pvalue_fwer goes by the pooled t, for its power."
     if spreads.pooled and len(calls_lost):
         which = "pvalue or pvalue_fwer" if spreads.reach_raw else "pvalue_fwer"
+        names = listed(map(repr, calls_lost.tolist()), most=5)
         yield (
             f"Allowing for a wider spread in the smaller group raised {which} past 0.05 for "
-            f"{listed(map(repr, calls_lost.tolist()), most=5)}."
+            f"the feature{'s' * (len(calls_lost) > 1)} {names}."
         )
     if spreads.skew.mean > _STRONG_SKEW:
         yield "The values are skewed, which costs power. For counts and the like, test their logs."
@@ -101,11 +102,11 @@ def warn_of_features(samples: Samples, found: Survey) -> None:
     if samples.adjustment:
         needs += ", and more than the model has terms"
     faults = [
-        (~found.finite, "hold an infinite value, so their results are NaN", ""),
-        (found.too_few, "have too few values, so their results are NaN", f" A test needs {needs}."),
+        (~found.finite, "had an infinite value, so the results are NaN", ""),
+        (found.too_few, "had too few values, so the results are NaN", f" A test needs {needs}."),
         (
             found.blurred,
-            "hold values so huge that the rest are lost in rounding, so their p-values may be high",
+            "had values so huge that the rest are lost in rounding, so the p-values may be high",
             " If those are codes for missing values, remove them.",
         ),
     ]
