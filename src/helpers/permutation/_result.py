@@ -79,10 +79,11 @@ def notes_on_spreads(spreads: Spreads, statistic: str, calls_lost: pd.Index) -> 
         yield "The groups' spreads look alike, so pvalue_fwer goes by the pooled t, for its power."
     if spreads.pooled and len(calls_lost):
         which = "pvalue or pvalue_fwer" if spreads.reach_raw else "pvalue_fwer"
+        noun = "feature" if len(calls_lost) == 1 else "features"
         names = listed(map(repr, calls_lost.tolist()), most=5)
         yield (
             f"Allowing for a wider spread in the smaller group raised {which} past 0.05 for "
-            f"the feature{'s' * (len(calls_lost) > 1)} {names}."
+            f"the {noun} {names}."
         )
     if spreads.skew.mean > _STRONG_SKEW:
         yield "The values are skewed, which costs power. For counts and the like, test their logs."

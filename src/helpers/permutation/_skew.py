@@ -32,6 +32,8 @@ def unskewed(samples: Samples, fitted: Fitted, skew: Skew) -> Fits:
     """Hall's (1992) transformation of t, but only where it lowers t. With a long upper tail, that
     is where the wider group has the lower mean."""
     fits = fitted.fits
+    if not skew.size:
+        return fits
     # Values that happen to miss a long tail understate it, so the table's skew is added to theirs.
     skews = np.clip(_by_group(samples, fitted)[2] + skew.mean, -skew.size, skew.size)
     variances = fits.influence * fits.squares / fits.freedom  # of each group's mean
