@@ -60,6 +60,21 @@ def intel(precision, **counts):
             {"RETIRED_SSE_AVX_FLOPS_ALL_SP_SCALAR": 3, "RETIRED_SSE_AVX_FLOPS_ALL_SP_PACKED": 40},
             {"flops": 43, "scalar_flops": 3},
         ),
+        (
+            {"FP_ARITH:SCALAR_DOUBLE": 1, "fp_arith_inst_retired.scalar_single": 20},
+            {"scalar_flops": 21},
+        ),
+        (
+            {  # CrayPat's names for double precision, and perf's for single
+                "FP_COMP_OPS_EXE:SSE_SCALAR_DOUBLE": 1,
+                "FP_COMP_OPS_EXE:SSE_FP_PACKED_DOUBLE": 10,
+                "SIMD_FP_256:PACKED_DOUBLE": 100,
+                "fp_comp_ops_exe.sse_scalar_single": 2,
+                "fp_comp_ops_exe.sse_packed_single": 1000,
+                "simd_fp_256.packed_single": 10000,
+            },
+            {"flops": 84423, "scalar_flops": 3},
+        ),
         ({"FP_DP_FIXED_OPS_SPEC": 1, "FP_DP_SCALE_OPS_SPEC": 10}, {"flops": 41}),
         (
             {"BR_INST_RETIRED_ALL_BRANCHES": 9, "BR_MISP_RETIRED_ALL_BRANCHES": 2},

@@ -158,6 +158,8 @@ def test_every_expected_value_of_the_real_files(shared, breakeven):
     done = breakeven("counters", *expected.file.unique(), cwd=shared / "formats")
     found = pd.read_csv(io.StringIO(done.stdout)).query("run == 1").set_index(["file", "event"])
     values = found.value[list(zip(expected.file, expected.name, strict=True))]
+    region = (expected.file == "likwid/zen1_marker_csv.txt") & (expected.name == "elapsed_s")
+    expected.loc[region, "value"] = 5.901397  # the list has LIKWID's rounded copy, 5.9014
     np.testing.assert_allclose(values, expected.value, rtol=1e-12)
 
 

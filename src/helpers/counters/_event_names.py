@@ -16,6 +16,12 @@ _IN_SLASHES = re.compile(r"(?P<unit>\w+)/(?P<name>[^/]+)/:?(?P<modifiers>[A-Za-z
 _IN_BRACKETS = re.compile(r"(?P<name>\S+) \[(?P<unit>\w+)\]")
 _MODIFIED = re.compile(rf"(?P<name>.+):(?P<modifiers>{_MODIFIERS})")
 _CORE_UNIT = re.compile(r"|cpu|cpu_(core|atom|lowpower)|armv\d_\w+|apple_\w+_pmu")
+# Intel's floating-point events, which libpfm (so PAPI and CrayPat) and perf shorten, each its own
+# way, get LIKWID's names. A sum that knew one spelling would leave the others out.
+_SHORTENED = (
+    (re.compile(r"^fp_arith_(?!inst_retired)"), "fp_arith_inst_retired_"),
+    (re.compile(r"^fp_comp_ops_exe_sse_(?=scalar|packed)"), "fp_comp_ops_exe_sse_fp_"),
+)
 
 
 class Part(NamedTuple):
@@ -30,6 +36,8 @@ def part_of(event: str) -> Part:
         if match := form.fullmatch(found["name"]):
             found |= {key: text for key, text in match.groupdict().items() if text}
     name, unit = re.sub(r"[.:-]", "_", found["name"].lower()), found["unit"]
+    for short, full in _SHORTENED:
+        name = short.sub(full, name)
     # A cache or a bus has `cycles` too. A name with a dot is the vendor's, and has one meaning.
     if not (_CORE_UNIT.fullmatch(unit) or "." in found["name"]):
         name = f"{unit.rstrip('0123456789').rstrip('_')}/{name}/"

@@ -75,7 +75,8 @@ def read(lines: list[str]) -> list[Profile]:
             region_s = _longest(cells[1:], at) if _RUNTIME.fullmatch(cells[0]) else region_s
         elif profiles and _RUNTIME.fullmatch(cells[0]):
             times = cells[2:] if head[0] == "Event" else cells[1:]  # an event names its counter
-            profiles[-1].elapsed_s = _longest(times, at)
+            # A region's own table came first, and has more digits than this copy.
+            profiles[-1].elapsed_s = profiles[-1].elapsed_s or _longest(times, at)
         elif head[0] == "Event":
             events.add(cells[0], cells[1], cells[2:], at)
         elif profiles and cells[0] == _VOLUME:

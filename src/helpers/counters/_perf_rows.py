@@ -18,6 +18,7 @@ _SEPARATED = re.compile(
 _PART = r" *+(?:\d++[.,]\d{9}|CPU\d++|[SN]\d++(?:-\w++)*+|[^,;|\t]{1,32}-\d++)"
 _PART_IN_TEXT = re.compile(rf"{_PART} ++[\d<]")
 _PART_SEPARATED = re.compile(rf"{_PART}([,;\t|])(?:\d++\1)?(?:{_ABSENT}|[\d.,]+)\1\w*+\1[A-Za-z]")
+_SHARES_HEAD = re.compile(r" *+(?:% ++\w|retiring ++bad speculation)")
 _PART_KEYS = {"interval", "cpu", "core", "cache", "cluster", "die", "socket", "node", "thread"}
 _UNITS = ("msec", "ns", "us", "Joules", "MiB", "Bytes")
 _WHOLE_RUN = "Run perf stat without -I, -A or --per-*."
@@ -43,11 +44,17 @@ def from_text(line: str, at: int, mark: str) -> Row | None:
     """`mark` is the decimal mark. The line is: count, unit, event, [PMU], cgroup, and remarks."""
     if len(line) > LONGEST_LINE:
         return None
+    if _SHARES_HEAD.match(line):
+        raise LineError(
+            at,
+            "this heads a table of metrics, which holds shares and no counts.",
+            "Run perf stat without --topdown or --metric-only.",
+        )
     if _PART_IN_TEXT.match(line):
         raise LineError(at, "this is part of a run.", _WHOLE_RUN)
     if not (found := _TEXT.fullmatch(line)):
         if re.match(r" *+\d", line):
-            raise LineError(at, f"expected a count and an event. {_WHOLE_RUN}")
+            raise LineError(at, "expected a count and an event.")
         return None
     value, gap, rest = found.groups()
     words = re.split(r" [#(]", rest, maxsplit=1)[0].split()
