@@ -82,7 +82,10 @@ class TimingFiles(Strict):
     size: str | None = None
     device: _Names = []
     time: _Names = []
-    unit: Literal["ns", "us", "ms", "s", "min", "h"] | None = None
+    rate: _Names = []
+    case: _Names = []
+    price_column: str | None = None
+    unit: Literal["ns", "us", "ms", "s", "min", "h", "day"] | None = None
     only: _Names = []
     pool: _Names = []
     sum: _Names = []
@@ -94,7 +97,6 @@ class TimingFiles(Strict):
         from breakeven.readers import timings
 
         chosen = self.model_dump(exclude={"files", "baseline"})
-        chosen["only"] = [text.partition("=")[::2] for text in self.only]
         fixed: Any = {key: tuple(x) if isinstance(x, list) else x for key, x in chosen.items()}
         with chdir(project_root()), called_from("config"):
             return timings.read(list(map(Path, self.files)), timings.Choices(**fixed))
@@ -132,7 +134,7 @@ class Questions(Strict):
     ) -> "Comparison":
         from breakeven.advice.compare.comparison import Comparison
 
-        gain = self.gain or (None if prices else USUAL_GAIN)
+        gain = self.gain or (None if prices or found.prices else USUAL_GAIN)
         return Comparison.of(found, baseline, gain, prices.items())
 
     def own_comparison(self) -> "Comparison | None":
@@ -141,7 +143,7 @@ class Questions(Strict):
             return None
         found = self.timings.read()
         own = {
-            name: x for name, x in self.prices.items() if name not in ROLES or name in found.times
+            name: x for name, x in self.prices.items() if name not in ROLES or name in found.steps
         }
         return self.compared(found, own, self.timings.baseline)
 

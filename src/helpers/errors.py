@@ -22,6 +22,10 @@ def called_from(caller: Caller) -> Iterator[None]:
         _caller.reset(token)
 
 
+def caller() -> Caller:
+    return _caller.get()
+
+
 def option(name: str, value: object = "") -> str:
     """An option as this user would write it, for a message that asks for it or refuses it."""
     if _caller.get() == "function":
@@ -51,12 +55,12 @@ class ChoiceError(InputError):
 
     def __init__(self, problem: str, fix: str, flag: str) -> None:
         super().__init__(f"{problem} {fix}")
-        self._problem, self._fix, self.option = problem, fix, flag
+        self.problem, self._fix, self.option = problem, fix, flag
         spelt = flag if _caller.get() == "command" else option(flag.split()[0].removeprefix("--"))
         self.with_option = f"{problem} Say which with {spelt}, or {fix[0].lower()}{fix[1:]}"
 
     def __reduce__(self) -> tuple[type, tuple[str, ...]]:
-        return type(self), (self._problem, self._fix, self.option)
+        return type(self), (self.problem, self._fix, self.option)
 
 
 class WireError(RuntimeError):

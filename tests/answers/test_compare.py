@@ -5,14 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 
-from breakeven.advice.compare.comparison import Row, gain_of
 from breakeven.commands.cli import app
-from breakeven.readers.timings import Job, Times
 
 # The gain is 0.5, 2 and 4.
 SWEEP = {("cpu", 10): 18, ("gpu", 10): 36, ("cpu", 100): 72, ("gpu", 100): 36}
@@ -21,7 +18,7 @@ SWEEP |= {("cpu", 1000): 360, ("gpu", 1000): 90}
 
 @pytest.fixture
 def compare(tmp_path):
-    def call(means, *options, spread=(0.99, 1, 1.01)):
+    def call(means, *options, spread=(0.99, 1.01, 1)):
         rows = [f"{size},{name},{s * x}" for (name, size), s in means.items() for x in spread]
         (tmp_path / "t.csv").write_text("\n".join(["size,device,seconds", *rows]))
         done = CliRunner().invoke(app, ["compare", str(tmp_path / "t.csv"), *options])
@@ -45,8 +42,8 @@ def test_the_faster_need_not_be_the_cheaper(compare):
     assert (last["baseline_cost"], last["cost"]) == pytest.approx((0.1, 0.25))
     assert (last["faster"], last["cheaper"], found["pays_from"]) == ("gpu", "cpu", {"gpu": None})
     assert found["recommendation"] == "Stay with cpu at every size that was timed."
-    assert "gpu is faster, but cpu is cheaper" in found["advice"]
-    assert "the same if gpu were $4.00 an hour; it is $10.0" in found["advice"]
+    assert "4.00× as fast as cpu, and a run costs $0.250 on it against $0.100" in found["advice"]
+    assert "the same as cpu at $4.00 an hour; it is $10.0" in found["advice"]
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=3")["pays_from"] == {"gpu": 1000}
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=0")["pays_from"] == {"gpu": 10}
     assert compare(SWEEP, "--json", "--price=cpu=0", "--price=gpu=1")["pays_from"] == {"gpu": None}
@@ -59,26 +56,69 @@ def test_of_several_the_cheapest_is_chosen_and_the_fastest_is_named(compare):
     assert "The fastest is gpu" in found["advice"]
 
 
-def test_cannot_tell_says_why_and_how_many_repeats(compare):
-    close = {("cpu", 1): 1.1, ("gpu", 1): 1}
-    found = compare(close, "--json", spread=(0.9, 1, 1.1))
-    assert found["recommendation"].startswith("Cannot tell yet")
+def test_cannot_tell_says_how_many_repeats_unless_it_is_a_tie(compare):
+    found = compare({("cpu", 1): 1.2, ("gpu", 1): 1}, "--json", spread=(0.9, 1.1, 1))
+    assert (found["recommendation"].startswith("Cannot tell yet"), found["choice"]) == (True, None)
     assert f"{found['rows'][0]['repeats_needed'] - 3} more repeats of each" in found["advice"]
-    once = compare(close, "--json", spread=(1,))
-    assert (once["rows"][0]["low"], "no spread" in once["advice"]) == (None, True)
-    level = {("cpu", 1): 1.05, ("gpu", 1): 1}
-    assert "call it a tie" in compare(level, "--json", spread=(0.999, 1, 1.001))["advice"]
-    assert "tie" not in compare(level, "--json", spread=(0.5, 1, 1.5))["advice"]
+    level = compare({("cpu", 1): 1.05, ("gpu", 1): 1}, "--json", spread=(0.999, 1.001, 1))
+    assert level["recommendation"].startswith("Stay with cpu: gpu is too near")
 
 
-def test_one_timing_each_names_the_likely_choice_but_gives_no_verdict(compare):
-    found = compare(SWEEP, "--json", spread=(1,))
-    assert found["recommendation"].startswith(
-        "gpu looks the better choice from size 100 up, by one"
+@pytest.mark.parametrize(
+    ("seconds", "verdict", "answer"),
+    [
+        (71, "pays", "Choose b at size 1, on single figures."),
+        (420, "does not pay", "Stay with a at size 1, on single figures."),
+        (380, "cannot tell", "On single figures, b is the fastest at size 1, though a lead"),
+    ],
+)
+def test_single_figures_get_a_plain_answer(compare, seconds, verdict, answer):
+    found = compare({("a", 1): 412, ("b", 1): seconds}, "--json", spread=(1,))
+    (row,) = found["rows"]
+    assert (row["verdict"], row["low"], row["repeats_needed"]) == (verdict, None, None)
+    assert found["recommendation"].startswith(answer)
+
+
+def test_prices_keep_the_margin_for_drift(compare):
+    means, steady = {("a", 1): 2.06, ("b", 1): 1}, (0.999, 1.001, 1)
+    priced = ["--json", "--price=a=1", "--price=b=2"]
+    (row,) = compare(means, *priced, spread=steady)["rows"]
+    assert (row["gain_needed"], row["verdict"]) == (pytest.approx(2.1), "does not pay")
+    assert compare(means, *priced, "--gain=1", spread=steady)["choice"] == "b"
+
+
+def test_equals_do_not_take_turns_by_size_and_both_are_named(compare):
+    means = {
+        ("base", 1): 9,
+        ("a", 1): 1,
+        ("b", 1): 1.01,
+        ("base", 2): 9,
+        ("a", 2): 1.01,
+        ("b", 2): 1,
+    }
+    assert compare(means, "--json")["recommendation"] == (
+        "Choose b at every size that was timed; a may be as good."
     )
-    assert {row["verdict"] for row in found["rows"]} == {"cannot tell"}
-    dear = compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=10", spread=(1,))
-    assert dear["recommendation"].startswith("cpu looks the better choice at size 1,000")
+
+
+def test_rates_are_ranked_by_the_cost_of_a_million_items(write):
+    files = write("gpu,tokens/s,$/hour / small,1000,3.6 / medium,2000,14.4 / large,10000,18")
+    reading, answer, table, _ = CliRunner().invoke(app, ["compare", *files]).stdout.split("\n\n")
+    assert reading == (
+        "Read old.txt: contenders small, medium, large, by gpu; no size; rate 'tokens/s' in "
+        "tokens/s, higher is better; hourly prices from $/hour."
+    )
+    assert (answer.startswith("Choose large"), "a million tokens" in table) == (True, True)
+    assert [line.split()[:3] for line in table.splitlines()[-3:]] == [
+        ["large", "10,000", "$0.500"],
+        ["small", "1,000", "$1.00"],
+        ["medium", "2,000", "$2.00"],
+    ]
+
+
+def test_each_interval_is_given_once(compare):
+    (row,) = compare(SWEEP, "--json")["rows"][:1]
+    assert compare(SWEEP).stdout.count(f"{row['low']:.3f}") == 1
 
 
 def test_every_stretch_of_sizes_gets_its_choice_and_the_break_even_its_bounds(compare):
@@ -90,41 +130,26 @@ def test_every_stretch_of_sizes_gets_its_choice_and_the_break_even_its_bounds(co
 
 
 @pytest.mark.parametrize(
-    ("last", "prices", "advice"),
+    ("last", "advice"),
     [
-        ("900,OOM", [], "; but gpu failed at n = 9, where cpu ran."),
-        (
-            "OOM,90",
-            ["--price=cpu=1", "--price=gpu=99"],
-            "; but cpu failed at n = 9, where gpu ran.",
-        ),
-        ("OOM,90", [], "Choose gpu at n = 1."),
+        ("9,900,OOM", "Choose cpu from n = 9 up, and gpu below that. At n = 9, gpu failed."),
+        ("9,OOM,90", "Choose gpu at every size that was timed. At n = 9, cpu failed."),
+        ("9,OOM,OOM", "Choose gpu at n = 1; but gpu has no time at n = 9."),
+        ("9,900,90 / 9,900,>999 / 9,900,>999", "Choose cpu from n = 9 up"),
+        ("9,100,80 / 9,100,80 / 9,100,crash", "Choose cpu from n = 9 up"),  # a third is run again
     ],
 )
-def test_the_recommendation_says_where_its_choice_failed(tmp_path, last, prices, advice):
-    (tmp_path / "t.csv").write_text(f"n,cpu_ms,gpu_ms\n1,100,10\n1,101,10.1\n9,{last}\n")
-    done = CliRunner().invoke(app, ["compare", str(tmp_path / "t.csv"), "--json", *prices])
-    assert json.loads(done.stdout)["recommendation"].endswith(advice)
-
-
-@pytest.mark.parametrize(
-    ("header", "options", "message"),
-    [
-        ("n,device,tokens/s", [], "this is a rate"),
-        ("n,device,items_per_second", ["--time=items_per_second", "--unit=s"], "this is a rate"),
-        ("Größe,Rechner,Dauer", ["--unit=s"], "as in --time Dauer"),
-    ],
-)
-def test_what_may_be_no_time_is_not_read_as_one(tmp_path, header, options, message):
-    (tmp_path / "t.csv").write_text(f"{header}\n1,a,5\n1,b,9\n2,a,6\n2,b,12\n")
-    done = CliRunner().invoke(app, ["compare", str(tmp_path / "t.csv"), *options])
-    assert (done.exit_code, message in done.stderr) == (2, True), done.output
+def test_failures_never_count_as_a_win(write, tmp_path, last, advice):
+    files = write(f"n,cpu_ms,gpu_ms / 1,100,10 / 1,101,10.1 / {last}")
+    done = CliRunner().invoke(app, ["compare", *files, "--json", "--page=page.html"])
+    assert json.loads(done.stdout)["advice"].startswith(advice)
+    assert advice[:20] in (tmp_path / "page.html").read_text()
 
 
 def test_costs_carry_their_currency_and_two_currencies_are_refused(compare):
-    assert "€0.250 on gpu" in compare(SWEEP, "--json", "--price=cpu=€1", "--price=gpu=10")["advice"]
+    assert "€0.250 on it" in compare(SWEEP, "--json", "--price=cpu=€1", "--price=gpu=10")["advice"]
     named = compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=10", "--currency=CHF")
-    assert "0.250 CHF on gpu" in named["advice"]
+    assert "0.250 CHF on it" in named["advice"]
     assert "in one currency" in compare(SWEEP, "--price=cpu=€1", "--price=gpu=$10").stderr
 
 
@@ -137,19 +162,7 @@ def test_a_sure_but_tiny_gain_counts_only_if_asked_for(compare):
 def test_counts_of_cores_are_spoken_as_such_and_may_be_priced_so():
     example = str(Path(__file__).parents[2] / "examples/xz.json")
     done = CliRunner().invoke(app, ["compare", example, "--price=1 core=1", "--price=2=1.1"])
-    assert done.stdout.startswith("Choose 2 cores from size 4,000,000 up, and 1 core below that.")
-
-
-def test_the_interval_covers_and_the_repeats_that_are_asked_for_do_settle_it():
-    rng = np.random.default_rng(0)
-
-    def gains(count):
-        draws = rng.normal(1, 0.1, (500, 2, count))
-        return [gain_of(Times.of(1.1 * a), Times.of(b)) for a, b in draws]
-
-    assert 0.93 < np.mean([x.low < 1.1 < x.high for x in gains(8)]) < 0.99
-    needed = Row("b", Job(), Times(3, 1.1, 0.11), Times(3, 1, 0.1), 1).repeats_needed
-    assert 0.72 < np.mean([x.low > 1 for x in gains(needed)]) < 0.88
+    assert "Choose 2 cores from size 4,000,000 up, and 1 core below that." in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -197,4 +210,4 @@ def test_one_that_skipped_the_slow_case_has_no_total(compare):
     means |= {("full", "small"): 0.5, ("full", "large"): 50}
     found = compare(means, "--size=size", "--json")
     assert found["recommendation"] == "Choose full."
-    assert "part has no time for large, so it has no total" in " ".join(found["cautions"])
+    assert "part has no time for large, so it cannot be the choice" in " ".join(found["cautions"])

@@ -70,7 +70,7 @@ def test_dataframes_may_be_named_by_their_contenders():
 
 def test_a_counter_of_repeats_is_never_a_contender():
     counted = TIMINGS.set_axis(["n", "cpu", "gpu"], axis=1).assign(i=[0, 1, 0, 1])
-    with pytest.raises(InputError, match=r"count up.*pool='i'"):
+    with pytest.raises(InputError, match=r"compare\(…, time=\['cpu', 'gpu'\], pool='i'\)"):
         breakeven.compare(counted, unit="s")
     assert breakeven.compare(counted, unit="s", pool="i").recommendation.startswith("Choose gpu")
 
@@ -89,7 +89,7 @@ def test_a_table_to_learn_from_may_be_a_dataframe():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: breakeven.compare(TIMINGS.set_axis(["n", "a", "b"], axis=1)), "as in unit='ms'"),
+        (lambda: breakeven.compare(TIMINGS.set_axis(["n", "a", "b"], axis=1)), "unit='ms'"),
         (lambda: breakeven.compare(TIMINGS.replace(3, -3)), "DataFrame, row 2, column 'gpu_s'"),
         (lambda: breakeven.compare(TIMINGS, prices=[1, 2]), "`prices` is .* Give a dict"),
         (lambda: breakeven.compare({"cpu": 1}), "Give a DataFrame"),
@@ -106,7 +106,8 @@ def test_an_error_speaks_in_the_callers_terms(call, message):
 
 
 def test_a_result_shows_itself_and_its_names_stay_text():
-    result = breakeven.compare(TIMINGS.rename(columns={"gpu_s": "<i>$^$_s"}))
+    long = TIMINGS.melt("n", var_name="device", value_name="seconds")
+    result = breakeven.compare(long.replace("gpu_s", "<i>$^$"))
     shown = BeautifulSoup(result._repr_html_(), "html.parser")
     assert (shown.b.text, shown.i) == (result.recommendation, None)
     assert len(shown.select("tbody tr")) == len(result.to_frame())

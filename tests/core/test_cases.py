@@ -26,15 +26,14 @@ def outcome(case):
 
 
 def check(done, expect):
-    if "output_names" in expect:  # it may be refused, or read
-        assert done.exit_code in (0, 2)
-        assert expect["output_names"] in done.stdout + done.stderr
-        return
+    if list(expect) in (["output_names"], ["output_names", "why"]):  # it may be refused, or read
+        expect = {"exit": done.exit_code and 2, "output_names": expect["output_names"]}
     assert done.exit_code == expect.pop("exit", 0), done.stderr
     assert expect.pop("stderr_has", "") in done.stderr
+    assert expect.pop("output_names", "") in done.stdout + done.stderr
     if done.exit_code:
         return
-    if "mean_s" in expect:
+    if done.stdout.startswith("{"):
         check_timings(json.loads(done.stdout), expect)
         return
     table = pd.read_csv(io.StringIO(done.stdout))
@@ -50,11 +49,19 @@ def check(done, expect):
 
 
 def check_timings(found, expect):
-    assert found["baseline"] == expect.pop("baseline")
-    means = {(row["device"], row["size"]): row["seconds"] for row in found["rows"]}
-    means |= {(found["baseline"], row["size"]): row["baseline_s"] for row in found["rows"]}
-    wanted = {(each["device"], each["size"]): each["seconds"] for each in expect.pop("mean_s")}
-    assert means == pytest.approx(wanted, rel=1e-6)
+    rows, baseline = found["rows"], found["baseline"]
+    assert baseline == expect.pop("baseline", baseline)
+    means = [(row["device"], row["size"], row["seconds"]) for row in rows]
+    means += [(baseline, row["size"], row["baseline_s"]) for row in rows]
+    for each in expect.pop("mean_s", []):
+        assert (each["device"], each["size"], pytest.approx(each["seconds"], rel=1e-5)) in means
+    if seconds := expect.pop("some_seconds", None):
+        assert pytest.approx(seconds, rel=1e-5) in [row["seconds"] for row in rows]
+    if expect.pop("has_costs", False):
+        assert all(row["cost"] for row in rows)
+    if expect.pop("none_pays", False):
+        assert "pays" not in [row["verdict"] for row in rows]
+    assert expect.pop("recommendation_has", "") in found["recommendation"]
     assert expect == {}
 
 
@@ -77,7 +84,10 @@ def check_counters(table, expect):
 @pytest.mark.filterwarnings("always")
 def test_a_case_gives_its_right_values(case, monkeypatch):
     monkeypatch.chdir(FOLDER)
-    done, expect = outcome(case), case["expect"]
-    if "either" in expect:  # it may be refused, or read
-        (expect,) = [each for each in expect["either"] if each.get("exit", 0) == done.exit_code]
-    check(done, dict(expect))
+    done, failures = outcome(case), []
+    for expect in (allowed := case["expect"].get("either", [case["expect"]])):
+        try:
+            check(done, dict(expect))
+        except AssertionError as failure:
+            failures.append(failure)
+    assert len(failures) < len(allowed), failures

@@ -190,7 +190,7 @@ def test_init_overwrites_nothing(tmp_path, breakeven):
 
 def test_a_device_may_be_spelt_in_any_case(tmp_path):
     (path := tmp_path / "t.csv").write_text("size,device,seconds\n1,CPU,2\n1,cpu,3\n1,gpu,1\n")
-    assert list(timings.read([path]).times) == ["CPU", "gpu"]
+    assert list(timings.read([path]).steps) == ["CPU", "gpu"]
 
 
 def test_timings_need_two_devices_at_one_size(tmp_path):

@@ -132,7 +132,7 @@ def test_a_formula_is_its_saved_value_and_one_without_is_refused(tmp_path):
 
 def test_cells_in_a_workbooks_last_column_are_read_or_refused(breakeven, tmp_path, monkeypatch):
     far_to_the_right(tmp_path / "t", 100, "a note")
-    assert breakeven("compare", "t").stdout.startswith("Choose gpu")
+    assert "Choose gpu" in breakeven("compare", "t").stdout
     monkeypatch.setattr("helpers.formats.workbooks._MOST_SPANNED", 10**6)
     assert "row 63: over the limit of 1,000,000 cells" in breakeven("compare", "t").stderr
 

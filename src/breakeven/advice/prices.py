@@ -64,15 +64,15 @@ def named(word: str, names: Sequence[str], place: str) -> str:
 
 
 def by_name(
-    given: Iterable[tuple[str, float]], names: Sequence[str], place: str
+    given: Iterable[tuple[str, float]], names: Sequence[str], place: str, needed: Sequence[str]
 ) -> dict[str, float]:
-    """A price for every one of `names`, or for none."""
+    """A price for every one of `names` that is `needed`, or for none."""
     prices: dict[str, float] = {}
     for word, price in given:
         if (name := named(word, names, place)) in prices:
             raise InputError(f"{place}: {name!r} has two prices. Keep one.")
         prices[name] = price
-    if prices and (missing := [name for name in names if name not in prices]):
+    if prices and (missing := [name for name in needed if name not in prices]):
         raise InputError(
             f"{place}: no price for {listed(map(repr, missing))}. Give every contender's price "
             "for an hour, so that their costs can be compared."

@@ -31,6 +31,7 @@ class Words(NamedTuple):
     cautions: list[str]
     assumed: list[str]
     not_checked: list[str]
+    reading: list[str]  # how the user's file was read
 
 
 class Grid(NamedTuple):
@@ -61,9 +62,18 @@ def as_text(words: Words, grids: Sequence[Grid], caution: str = "Caution") -> st
     return "\n\n".join(blocks) + "\n"
 
 
+def in_brief(words: Words, grid: Grid) -> str:
+    """The reading is one line, however long, so that a program can take it."""
+    answer = wrapped(" ".join([words.recommendation, *words.details]))
+    notes = [" ".join(words.cost), *(f"Caution: {text}" for text in words.cautions)]
+    after = "\n".join(wrapped(text) for text in notes if text)
+    return "\n\n".join(filter(None, [*words.reading, answer, grid.as_text(), after])) + "\n"
+
+
 def in_a_notebook(words: Words, grid: Grid) -> str:
     cautions = "".join(f"<p>Caution: {escape(text)}</p>" for text in words.cautions)
-    parts = f"<p><b>{escape(words.recommendation)}</b></p>{grid.as_html()}{cautions}"
+    reading = "".join(f"<p>{escape(text)}</p>" for text in words.reading)
+    parts = f"{reading}<p><b>{escape(words.recommendation)}</b></p>{grid.as_html()}{cautions}"
     # Or JupyterLab would take the text between two prices in dollars for a formula.
     return f'<div class="mathjax_ignore tex2jax_ignore">{parts}</div>'
 

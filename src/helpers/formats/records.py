@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from helpers.errors import InputError
+from helpers.formats import ruled
 from helpers.formats.text import decode
 
 HEAD_ROWS = 60  # that show the separator, and among which the header stands
@@ -58,6 +59,8 @@ def of_text(name: str, content: bytes, limits: Limits) -> Records:
     if "\0" in text:
         raise InputError(f"{name}: not a text file or an .xlsx workbook. Save it as UTF-8 text.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if rows := ruled.rows_of(name, text):
+        return Records(name, "|", (Record(line, cells) for line, cells in rows if any(cells)))
     separator = _separator(name, text)
     return Records(name, separator, _parsed(name, _lines(name, text), separator))
 

@@ -1,4 +1,4 @@
-"""The gain of each contender, with its interval."""
+"""The speedup of each contender, with its interval."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from breakeven.advice.compare.comparison import Comparison
 from breakeven.advice.result import Drawn
 from breakeven.report import style
+from breakeven.words import plain
 
 _MOST_LINES, _MOST_BARS = 7, 24
 
@@ -19,8 +20,8 @@ def draw(comparison: Comparison) -> Drawn:
     side = "above" if is_sweep else "to the right of"
     return Drawn(
         ax,
-        f"The gain of each contender over {baseline}. The table below has the same numbers.",
-        f"How many times as fast as {baseline}, measured, with 95% intervals. A contender pays "
+        f"The speedup of each contender over {baseline}. The table below has the same numbers.",
+        f"The speedup over {baseline}, measured, with the table's intervals. A contender pays "
         f"where its whole interval is {side} its dashed line.{shown}",
     )
 
@@ -35,7 +36,7 @@ def _gains_by_size(comparison: Comparison) -> tuple[Any, str]:
         sizes, gains = [row.job.size for row in rows], [row.gain for row in rows]
         style.with_intervals(ax, sizes, gains, color=colour, label=label)
         if 0 < rows[0].needed < math.inf:
-            key = "the gain that is needed" if name == names[-1] else ""
+            key = "required speedup" if name == names[-1] else ""
             ink = style.INK if is_shared else colour
             ax.axhline(rows[0].needed, color=ink, linestyle="--", label=key)
     least, most = (comparison.jobs[at].size or 0 for at in (0, -1))
@@ -43,7 +44,7 @@ def _gains_by_size(comparison: Comparison) -> tuple[Any, str]:
         style.log_axis(ax, "x")
     _hold_range(ax.set_ylim, [row for row in comparison.rows if row.device in names])
     style.log_axis(ax)
-    ax.set(xlabel=comparison.timings.size_name, ylabel="gain (times as fast)")
+    ax.set(xlabel=comparison.timings.size_name, ylabel="speedup")
     ax.legend()
     return ax, f" The best {len(names)} are shown." if len(names) < len(ranked) else ""
 
@@ -59,10 +60,11 @@ def _gains_by_name(comparison: Comparison) -> tuple[Any, str]:
         ax.errorbar(value, place, xerr=reach, marker="o", capsize=3, color=style.BLUE)
         if 0 < row.needed < math.inf:
             ax.vlines(row.needed, place - 0.5, place + 0.5, color=style.INK, linestyle="--")
-        parts = comparison.timings.spoken(row.device), row.job.case
+        size = plain(row.job.size) if row.job.case and row.job.size is not None else ""
+        parts = comparison.timings.spoken(row.device), f"{row.job.case} {size}".strip()
         names.append("\n".join(style.short_label(part)[:28] for part in parts if part))
     ax.set_yticks(range(len(rows)), names)
-    ax.set(xlabel="gain (times as fast)", ylim=(len(rows) - 0.5, -0.5))
+    ax.set(xlabel="speedup", ylim=(len(rows) - 0.5, -0.5))
     _hold_range(ax.set_xlim, rows)
     style.log_axis(ax, "x")
     return ax, " The table has the rest." if len(rows) < len(comparison.rows) else ""
@@ -72,4 +74,5 @@ def _hold_range(set_limits: Any, rows: list[Any]) -> None:
     """So that one wide interval does not squeeze all the rest into a line."""
     points = [x for row in rows for x in (row.gain.value, row.needed) if 0 < x < math.inf]
     ends = [x for row in rows for x in row.gain if not math.isnan(x)] + points
-    set_limits(max(min(ends), min(points) / 4) / 1.1, min(max(ends), max(points) * 4) * 1.1)
+    if points:
+        set_limits(max(min(ends), min(points) / 4) / 1.1, min(max(ends), max(points) * 4) * 1.1)

@@ -12,12 +12,13 @@ import pandas as pd
 from breakeven.advice.compare.comparison import Comparison
 from breakeven.advice.compare.result import CompareResult
 from breakeven.advice.prices import Prices, currency_of, pairs_in, price_in
+from breakeven.readers.durations import UNITS_S, unit_named
 from breakeven.readers.timings import Choices, read
-from breakeven.readers.timings.vocabulary import UNITS_S, unit_named
 from helpers.errors import ChoiceError, InputError, listed, option
 
 Timed: TypeAlias = pd.DataFrame | str | PathLike[str]
 Columns = str | Sequence[str]
+_NAME = "contender"  # the column that a dict's keys go into
 
 
 def compare(
@@ -30,6 +31,9 @@ def compare(
     size: str | None = None,
     device: Columns = (),
     time: Columns = (),
+    rate: Columns = (),
+    case: Columns = (),
+    price_column: str | None = None,
     unit: str | None = None,
     only: Mapping[str, Any] | Columns = (),
     sum: Columns = (),  # noqa: A002 (as the command names it)
@@ -41,9 +45,9 @@ def compare(
     """From what size does the other machine pay?
 
     `timings` is a DataFrame, a benchmark's file or a table, or several of those, or a dict with
-    each contender's DataFrame. `prices` are for
-    an hour, by contender. `only` keeps some rows, as in {"step": "train"}. The other keywords are
-    the options of `breakeven compare`, which docs/compare.md describes.
+    each contender's DataFrame. `prices` are for an hour, by contender. `only` keeps some rows, as
+    in {"step": "train"}. The other keywords are the options of `breakeven compare`, which
+    docs/compare.md describes.
     """
     if gain is not None and not (isinstance(gain, Real) and 0 < gain < math.inf):
         raise InputError(f"{option('gain', gain)}: a gain is above zero. Give one such as 1.2")
@@ -55,11 +59,18 @@ def compare(
         raise InputError(f"{option('runs', runs)}: give the runs behind each mean, from 2 up.")
     given = pairs_in(prices, "price")
     priced = [(name, price_in(price, f"The price of {name}")) for name, price in given]
-    sign = currency_of(currency, [price for _, price in given])
+    if given and price_column:
+        raise InputError(
+            f"{option('price')} and {option('price-column')} both give prices. Keep one."
+        )
+    is_named = isinstance(timings, Mapping)
     choices = Choices(
         size=size,
-        device=_several(device),
+        device=_several(device) or ((_NAME,) if is_named else ()),
         time=_several(time),
+        rate=_several(rate),
+        case=_several(case),
+        price_column="" if given else price_column,
         unit=unit and unit_named(unit),
         only=_kept(only),
         pool=_several(pool),
@@ -72,6 +83,7 @@ def compare(
         found = read(_sources(timings), choices)
     except ChoiceError as error:
         raise InputError(error.with_option) from None
+    sign = currency_of(currency, [*(price for _, price in given), *found.prices.values()])
     first = None if baseline is None else str(baseline)
     return CompareResult(Comparison.of(found, first, gain, priced), sign)
 
@@ -80,7 +92,7 @@ def _sources(timings: Any) -> list[Path | pd.DataFrame]:
     kinds = pd.DataFrame | str | PathLike
     frames = list(timings.values()) if isinstance(timings, Mapping) else []
     if frames and all(isinstance(each, pd.DataFrame) for each in frames):
-        return [pd.concat(each.assign(device=name) for name, each in timings.items())]
+        return [pd.concat(each.assign(**{_NAME: name}) for name, each in timings.items())]
     is_one = isinstance(timings, kinds | Mapping) or not isinstance(timings, Iterable)
     given = [timings] if is_one else list(timings)
     if not (given and all(isinstance(each, kinds) for each in given)):
@@ -96,15 +108,8 @@ def _several(given: Any) -> tuple[str, ...]:
     return tuple(map(str, given)) if is_several else (str(given),)
 
 
-def _kept(only: Mapping[str, Any] | Columns) -> tuple[tuple[str, str], ...]:
-    """Columns, each with a value of it to keep."""
+def _kept(only: Mapping[str, Any] | Columns) -> tuple[str, ...]:
+    """Each as COLUMN=VALUE."""
     if isinstance(only, Mapping):
-        return tuple((name, value) for name, values in only.items() for value in _several(values))
-    pairs = []
-    for text in _several(only):
-        name, sign, value = text.partition("=")
-        if not (name and sign):
-            example = option("only", "step=train")
-            raise InputError(f"{option('only', text)}: a name is missing. Write it as {example}")
-        pairs.append((name.strip(), value.strip()))
-    return tuple(pairs)
+        return tuple(f"{name}={x}" for name, values in only.items() for x in _several(values))
+    return _several(only)

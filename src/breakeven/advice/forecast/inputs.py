@@ -1,7 +1,5 @@
 """`breakeven.forecast`: its options, checked."""
 
-import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
@@ -17,18 +15,12 @@ from breakeven.advice.forecast.result import ForecastResult
 from breakeven.advice.forecast.runtimes import Runtimes, machine_named
 from breakeven.advice.prices import Prices, currency_of, pairs_in, price_in
 from breakeven.data.root import shipped_root
-from breakeven.readers import profiled_runs
-from breakeven.readers.timings.vocabulary import UNITS_S, unit_named
+from breakeven.readers import durations, profiled_runs
 from helpers.errors import InputError, option
 
 _CATALOGUE = "data/raw/published/crossplatform/spec_cpu.csv"
-_SHORTEST_S, _LONGEST_S = 1e-9, 1e9
+_SHORTEST_S = 1e-9
 _WORTH_TIMING = 4
-_NUMBER = r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)"
-_CLOCKS = (  # hours, minutes and seconds, as the shell's `time` and GNU's print them
-    r"(?:(\d+)h)?(\d+)m(?:(\d+\.?\d*)s)?",
-    r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)",
-)
 
 File = str | PathLike[str]
 Time = float | timedelta | str  # seconds, or text such as 3m32s
@@ -125,15 +117,10 @@ def _prices(priced: list[tuple[str, Any]], machines: Sequence[str]) -> dict[str,
 
 
 def _seconds(text: str, place: str) -> float:
-    seconds = math.nan
-    if clock := next(filter(None, (re.fullmatch(form, text) for form in _CLOCKS)), None):
-        hours, minutes, rest = map(float, clock.groups("0"))
-        seconds = 3600 * hours + 60 * minutes + rest
-    elif len(text) < 60 and (found := re.fullmatch(rf"\+?{_NUMBER}\s*([^\W\d]*)", text, re.I)):
-        seconds = float(found[1]) * UNITS_S.get(unit_named(found[2] or "s") or "", math.nan)
-    if not _SHORTEST_S <= seconds <= _LONGEST_S:
+    seconds = durations.seconds_in(text) or durations.seconds_in(f"{text.removeprefix('+')} s")
+    if not (seconds and _SHORTEST_S <= seconds <= durations.LONGEST_S):
         raise InputError(
             f"{place}: {text!r:.60} is no time from a nanosecond to 30 years. Write seconds, such "
-            "as 12.5, or else as in 250ms, 1.5h, 3m32s or 3:32"
+            "as 12.5, or else as in 250ms, 1.5h, 3m32s, 3:32 or 1-02:03:04"
         )
     return seconds

@@ -1,22 +1,30 @@
 """Timings that a user has already, from a benchmark tool or a table. See docs/compare.md.
 
-`benchmark_files` and `table_files` turn a file into labelled entries, and know nothing of what is
-compared. `roles` then finds which label is the size and which names the contenders.
+A file becomes a `Source`, by its tool's layout (`tools`) or by its headings (`measures` and
+`table_source`). `sheet` joins the sources, `roles` finds the contenders and the jobs among their
+labels, and `gathering` collects the repeats. Where a step finds more than one reading it raises an
+`UnsettledError`, and `hints` tries each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from breakeven.readers.timings import benchmark_files, roles, table_files
-from breakeven.readers.timings.records import Choices, Job, Source, Times, Timings
+from breakeven.readers.timings import gathering, hints, roles, table_source, tools
+from breakeven.readers.timings.columns import Columns
+from breakeven.readers.timings.hints import AmbiguousError
+from breakeven.readers.timings.records import Choices, Job, Repeats, Source, Timings
+from breakeven.readers.timings.sheet import Sheet
 from helpers.errors import InputError
 from helpers.formats import tables
 from helpers.formats.files import read_unzipped, shown
-from helpers.formats.records import Limits
+from helpers.formats.records import HEAD_ROWS, Limits
 
-__all__ = ["Choices", "Job", "Times", "Timings", "read"]
+__all__ = ["AmbiguousError", "Choices", "Job", "Repeats", "Timings", "read"]
 
 _LIMITS = Limits(
     rows=1_000_000,
@@ -24,29 +32,52 @@ _LIMITS = Limits(
     cells=10_000_000,
     fix="Keep only the timings that are to be compared, or give their mean, stddev and runs.",
 )
+_BYTES_A_CELL = 30  # of JSON, for the cost of reading it again
+
+
+class _Opened(NamedTuple):
+    """A file, parsed once however many readings are tried."""
+
+    source: Callable[[Choices], Source]
+    header: list[str]
+    cells: int
 
 
 def read(given: Sequence[Path | pd.DataFrame], choices: Choices | None = None) -> Timings:
     """What each contender took for each job, in all of these files and tables."""
     choices = choices or Choices()
     seen: set[Path] = set()
-    sources = []
+    opened = []
     for number, each in enumerate(given, start=1):
         if isinstance(each, pd.DataFrame):
             name = "the DataFrame" if len(given) == 1 else f"DataFrame {number}"
-            sources.append(table_files.from_table(tables.of_frame(name, each, _LIMITS), choices))
+            opened.append(_of_table(tables.of_frame(name, each, _LIMITS)))
         elif each.resolve() in seen:
             raise InputError(f"{shown(each)}: named twice, so it would count twice. Name it once.")
         else:
             seen.add(each.resolve())
-            sources.append(_of_file(each, choices))
-    return roles.assigned(sources, choices)
+            opened.append(_of_file(each, choices))
+
+    def attempt(chosen: Choices) -> Timings:
+        sheet = Sheet([each.source(chosen) for each in opened], chosen)
+        return gathering.gathered(sheet, roles.assigned(sheet, chosen), chosen)
+
+    return hints.settled(attempt, choices, opened[0].header, sum(each.cells for each in opened))
 
 
-def _of_file(path: Path, choices: Choices) -> Source:
+def _of_file(path: Path, choices: Choices) -> _Opened:
     name, content = shown(path), read_unzipped(path, tables.MAX_BYTES, _LIMITS.fix)
-    if benchmark_files.is_json(content):
-        return benchmark_files.from_json(name, content, choices)
-    expect = (*choices.time, *choices.device, choices.size or "seconds")[0]
+    if tools.is_json(content):
+        source = partial(tools.of_json, name, tools.document_in(name, content))
+        return _Opened(source, [], len(content) // _BYTES_A_CELL)
+    expect = (*choices.time, *choices.rate, *choices.device, choices.size or "seconds")[0]
     found = tables.records_of(name, content, _LIMITS, expect, choices.sheet)
-    return table_files.from_table(tables.tabulated(found, _LIMITS, expect), choices)
+    head = list(islice(found.rows, HEAD_ROWS))
+    known = next((at for at, row in enumerate(head) if tools.reader_of(row.cells)), None)
+    found = found._replace(rows=chain(head[known:], found.rows))  # past the tool's own preamble
+    return _of_table(tables.tabulated(found, _LIMITS, expect, starts_at_header=known is not None))
+
+
+def _of_table(table: tables.Table) -> _Opened:
+    reader = tools.reader_of(table.header) or table_source.of_plain_table
+    return _Opened(partial(reader, Columns(table)), table.header, table.cells.size)

@@ -1,103 +1,198 @@
 """What the readers of timings pass to each other, and what they give back."""
 
-import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from breakeven.readers.timings.vocabulary import RESOURCE
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from breakeven.readers.timings import headings
+from helpers.errors import InputError
 from helpers.formats.text import is_number
+
+FILE = "file"  # the label that says which of several files a row came from
+HEADING = "heading"  # and which column of a wide table a value came from
+NO_VALUE, ZERO_TIME = "has no value", "has a time of zero"  # faults of the record, not of the run
 
 
 @dataclass(frozen=True)
 class Choices:
     """What a file may leave open. Each is an option of `breakeven compare`."""
 
-    size: str | None = None
-    device: tuple[str, ...] = ()
     time: tuple[str, ...] = ()
+    rate: tuple[str, ...] = ()
     unit: str | None = None
-    only: tuple[tuple[str, str], ...] = ()  # a column, and a value of it to keep
+    device: tuple[str, ...] = ()
+    size: str | None = None
+    case: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()  # each as COLUMN=VALUE
     pool: tuple[str, ...] = ()
     sum: tuple[str, ...] = ()
+    price_column: str | None = None
     runs: int | None = None
     decimal: str | None = None
     sheet: str | None = None
 
+    @property
+    def labels(self) -> list[str]:
+        """The columns that are given a role other than the measure."""
+        single = [name for name in (self.size, self.price_column) if name]
+        kept = [text.partition("=")[0].strip() for text in self.only]
+        return [*self.device, *self.case, *self.pool, *self.sum, *single, *kept]
 
-class Times(NamedTuple):
-    """Some repeats of one timing. Several tools keep no more of them than this."""
+    def plus(self, options: Mapping[str, Any]) -> "Choices":
+        """An option that may be repeated is added to, and any other is set."""
+        changes: dict[str, Any] = {
+            name: tuple(dict.fromkeys(getattr(self, name) + value))
+            if isinstance(value, tuple)
+            else value
+            for name, value in options.items()
+        }
+        return replace(self, **changes)
 
-    repeats: int
-    mean_s: float
-    deviation_s: float = 0.0
+
+class Way(NamedTuple):
+    """Options that settle something, and what must be so for them to be right."""
+
+    condition: str
+    options: Mapping[str, Any]
+
+
+class UnsettledError(InputError):
+    """More than one reading fits. With `may_agree`, the ways are measures that are each sure, so
+    there is nothing to ask if they all give one answer."""
+
+    def __init__(self, problem: str, ways: Sequence[Way] = (), may_agree: bool = False) -> None:
+        super().__init__(problem)
+        self.ways, self.may_agree = ways, may_agree
+
+
+class UnfitRolesError(InputError):
+    """They leave nothing to compare, or too much. Other roles may do."""
+
+
+class Label(NamedTuple):
+    """A column of text, as its distinct values and each row's place among them."""
+
+    codes: NDArray[np.intp]
+    values: list[str]
 
     @classmethod
-    def of(cls, seconds: Sequence[float]) -> "Times":
-        return cls.pooled([cls(1, each) for each in seconds])
+    def of(cls, cells: Any) -> "Label":
+        codes, values = pd.factorize(np.array(cells, object) if isinstance(cells, list) else cells)
+        return cls(codes, values.tolist())
 
     @classmethod
-    def pooled(cls, parts: Sequence["Times"]) -> "Times":
-        """As if all their repeats had been in one list."""
-        repeats = sum(part.repeats for part in parts)
-        mean_s = math.fsum(part.repeats * part.mean_s for part in parts) / repeats
-        squares = math.fsum(
-            (part.repeats - 1) * part.deviation_s**2 + part.repeats * (part.mean_s - mean_s) ** 2
-            for part in parts
-        )
-        return cls(repeats, mean_s, math.sqrt(squares / max(1, repeats - 1)))
+    def joined(cls, parts: Sequence["Label"]) -> "Label":
+        """One below another."""
+        every = cls.of([value for part in parts for value in part.values])
+        starts = np.cumsum([0, *(len(part.values) for part in parts)])
+        codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
+        return every.at(np.concatenate(codes))
 
     @classmethod
-    def summed(cls, steps: Sequence["Times"]) -> "Times":
-        """One step after another. Deviations add, as they would if all steps slowed together."""
-        return cls(
-            min(step.repeats for step in steps),
-            math.fsum(step.mean_s for step in steps),
-            math.fsum(step.deviation_s for step in steps),
-        )
+    def constant(cls, value: str, rows: int) -> "Label":
+        return cls(np.zeros(rows, np.intp), [value])
 
+    def at(self, rows: Any) -> "Label":
+        codes, used = pd.factorize(self.codes[rows])
+        return Label(codes, [self.values[code] for code in used])
 
-NO_TIME, ZERO_TIME = "has no time", "has a time of zero"  # faults of the record, and not of the run
+    def renamed(self, names: Iterable[str]) -> "Label":
+        """With a new name for each value. Those that get the same one become one."""
+        new = Label.of(list(names))
+        return Label(new.codes[self.codes], new.values)
 
+    def where(self, holds: Callable[[str], bool]) -> NDArray[np.bool_]:
+        return np.array([holds(value) for value in self.values], bool)[self.codes]
 
-class Entry(NamedTuple):
-    """One timing in a file. One that cannot be used has no `times`, and a `fault` that says why."""
+    def follows(self, keys: NDArray[np.intp]) -> bool:
+        """Whether rows with the same key always have the same value."""
+        by_key = np.empty(keys.max() + 1, np.intp)
+        by_key[keys] = self.codes
+        return bool((by_key[keys] == self.codes).all())
 
-    labels: dict[str, str]
-    place: str
-    times: Times | None
-    fault: str = ""
+    def counts_up(self) -> bool:
+        """Whether its values are 0, 1, 2 or 1, 2, 3 and so on, as a count of repeats is."""
+        held = set(self.values)
+        return any(held == set(map(str, range(first, first + len(held)))) for first in (0, 1))
+
+    def categorical(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes, pd.Index(self.values, dtype=object))
 
 
 @dataclass
 class Source:
-    """One file's entries."""
+    """One file. It has rows, which its `labels` describe, and each row has one entry or more.
+
+    | column of `entries` | holds |
+    | `row` | the row's position |
+    | `mean_s`, `deviation_s`, `repeats` | of one run or item; a raw value is one repeat |
+    | `unit` | as the file gave it: `ms`, or for a rate `tokens/s` |
+    | `fault` | why it cannot be used, or nothing |
+    | `heading` | its column, in a wide table |
+    | `threads` | that each did the work within that time; NaN where the file cannot tell |
+    """
 
     name: str
-    entries: list[Entry]
-    noun: str = "column"  # what the user would call a label
-    results: set[str] = field(default_factory=set)  # labels that look measured, and not chosen
+    measure: str  # as the file names it
+    labels: dict[str, Label]
+    entries: pd.DataFrame
+    place: Callable[[int], str]  # of a row
+    tool: str = ""  # that wrote it, where its layout is known
+    has_parameters: bool = False  # every label was set by the benchmark, so it never marks repeats
+    heading_role: str = ""  # "device" or "size", where the headings have one without an option
+    aside: set[str] = field(default_factory=set)  # labels with no role, unless an option gives one
+    cases: set[str] = field(default_factory=set)  # labels that name no contender, likewise
+    doubt: UnsettledError | None = None  # to raise if the rows turn out to hold contenders too
     cautions: list[str] = field(default_factory=list)
     decimal: str = "."
 
+    @property
+    def rows(self) -> int:
+        return int(self.entries.row.iloc[-1]) + 1
+
 
 class Job(NamedTuple):
-    """What the contenders were given to do: a size, or else a case with a name, or neither."""
+    """What the contenders were given to do: a size, a case with a name, both or neither."""
 
     size: float | None = None
     case: str = ""
 
 
+class Repeats(NamedTuple):
+    """The runs of one step. Several tools keep no more of them than the first three fields."""
+
+    good: int
+    mean_s: float
+    deviation_s: float = 0.0
+    failed: int = 0
+    in_order: NDArray[np.float64] | None = None
+
+    @classmethod
+    def of(cls, seconds: Sequence[float]) -> "Repeats":
+        values = np.asarray(seconds, float)
+        deviation_s = values.std(ddof=1) if len(values) > 1 else 0
+        return cls(len(values), float(values.mean()), float(deviation_s), in_order=values)
+
+
 @dataclass(frozen=True)
 class Timings:
     files: list[str]
-    times: dict[str, dict[Job, Times]]  # by contender, in the order of the files
-    size_name: str
-    device_name: str
-    assumed: list[str]
-    cautions: list[str]
-    failed: frozenset[tuple[str, Job]] = frozenset()  # a contender, and a job that it could not do
+    steps: dict[str, dict[Job, list[Repeats]]]  # by contender; one step, unless some are summed
+    size_name: str = "size"
+    device_name: str = "device"
+    case_name: str = ""
+    measure: str = "seconds"
+    units: tuple[str, ...] = ("s",)
+    tool: str = ""
+    treated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # other columns, by role
+    threads_count: bool = False  # times were divided by the threads that each did the work
+    prices: Mapping[str, str] = field(default_factory=dict)  # from a column, with any sign
+    cautions: Sequence[str] = ()
 
     @classmethod
     def of_repeats(cls, origin: str, rows: Iterable[tuple[float, str, float]]) -> "Timings":
@@ -105,14 +200,19 @@ class Timings:
         repeats: dict[str, dict[Job, list[float]]] = {}
         for size, device, seconds in rows:
             repeats.setdefault(device, {}).setdefault(Job(size), []).append(seconds)
-        times = {x: {job: Times.of(s) for job, s in its.items()} for x, its in repeats.items()}
-        return cls([origin], times, "size", "device", [], [])
+        steps = {x: {job: [Repeats.of(s)] for job, s in its.items()} for x, its in repeats.items()}
+        return cls([origin], steps)
+
+    @property
+    def item(self) -> str:
+        """What a rate counts. Empty where the measure is a time."""
+        return headings.item_of(self.units[0])
 
     def spoken(self, contender: str) -> str:
         """In a sentence, a contender that is a bare number needs its column's name."""
         if not is_number(contender):
             return contender
-        if self.device_name.casefold() not in RESOURCE:
+        if self.device_name.casefold() not in headings.RESOURCES:
             return f"{self.device_name} {contender}"
         singular = re.sub(r"(?<=ss)es$|s$", "", self.device_name)
         return f"{contender} {singular if contender == '1' else self.device_name}"

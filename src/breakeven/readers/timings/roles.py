@@ -1,312 +1,263 @@
-"""From labelled entries to timings: which label is the size, and which names the contenders.
+"""Which labels name the contenders, which is the size, and which keep cases apart.
 
-A guess is made only where one answer fits. Otherwise the error names the choices and the option.
+Rows count as repeats only if they agree in every label that could have been set.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from pathlib import PurePath
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from breakeven.readers.timings import vocabulary
+import numpy as np
+
+from breakeven.readers.timings import cells, headings, ways
 from breakeven.readers.timings.records import (
-    NO_TIME,
-    ZERO_TIME,
+    FILE,
+    HEADING,
     Choices,
-    Entry,
-    Job,
-    Source,
-    Times,
-    Timings,
+    UnfitRolesError,
+    UnsettledError,
 )
-from breakeven.readers.timings.table_files import HEADING
-from breakeven.readers.timings.vocabulary import has
-from helpers.errors import InputError, listed, option, suggest
-from helpers.formats.text import find, fold, matches
+from breakeven.readers.timings.sheet import Sheet
+from helpers.errors import InputError, listed, option
+from helpers.formats.text import fold, is_missing, is_number
 
-MAX_CONTENDERS = 50
-MAX_JOBS = 2000
-FILE = "file"  # the label that says which of several files an entry came from
 _LAST_NUMBER = re.compile(r"(.*?)(?<![^\W_])(?<!\d\.)(\d+(?:\.\d+)?[kKMG]?)(?![^\W_])(\D*)")
+_FRACTION = re.compile(r"[.,](\d{1,2}|\d{4,})\b|\b0[.,]\d")  # 1,000 is none
+_SAMPLE = 20
+_MOST_NAMES = 100_000  # every contender at every size
 
 
-def assigned(sources: Sequence[Source], choices: Choices) -> Timings:
-    sheet = _Entries(sources, choices)
-    sheet.keep_only()
-    size = sheet.size_label()
-    devices = sheet.device_labels(size)
-    return sheet.timings(size, devices)
+@dataclass
+class Roles:
+    devices: list[str] = field(default_factory=list)
+    size: str | None = None
+    cases: list[str] = field(default_factory=list)
+    summed: list[str] = field(default_factory=list)
+    pooled: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)
+    sizes: list[float | None] = field(default_factory=list)  # of each value of the label `size`
+
+    @property
+    def of_jobs(self) -> list[str]:
+        return [*self.cases, *([self.size] if self.size else [])]
+
+    @property
+    def taken(self) -> list[str]:
+        return [*self.devices, *self.of_jobs, *self.summed, *self.pooled]
 
 
-def _short_names(files: list[str]) -> list[str]:
-    """As little of each path as tells them apart."""
-    stems = [PurePath(file.removesuffix(".gz")).stem for file in files]
-    folders = [PurePath(file).parent.name for file in files]
-    distinct = (names for names in (stems, folders) if all(names) and len(set(names)) == len(files))
-    return next(distinct, files)
+def assigned(sheet: Sheet, choices: Choices) -> Roles:
+    """It may respell the sheet's labels, so that one size or one name has one value."""
+    roles = Roles(
+        devices=_found(sheet, choices.device),
+        size=choices.size and sheet.find(choices.size),
+        cases=_found(sheet, choices.case),
+        summed=_found(sheet, choices.sum),
+        pooled=_found(sheet, choices.pool),
+    )
+    if len(set(roles.taken)) < len(roles.taken):
+        twice = max(roles.taken, key=roles.taken.count)
+        raise InputError(f"{sheet.where}: the options give {twice!r} two roles. Keep one.")
+    return _Assigner(sheet, roles).finished()
 
 
-def _printable(text: str) -> str:
-    """A name goes to a terminal, where a control character would act."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+def _found(sheet: Sheet, names: tuple[str, ...]) -> list[str]:
+    return list(dict.fromkeys(map(sheet.find, names)))
 
 
-class _Entries:
-    """The entries of all the files, with each label as a column of values."""
+class _Assigner:
+    def __init__(self, sheet: Sheet, roles: Roles) -> None:
+        self.sheet, self.roles = sheet, roles
 
-    def __init__(self, sources: Sequence[Source], choices: Choices) -> None:
-        self.choices, self.files = choices, [source.name for source in sources]
-        self.where, self.noun = listed(self.files, 3), sources[0].noun
-        self.entries: list[Entry] = [entry for source in sources for entry in source.entries]
-        self.decimals = [source.decimal for source in sources for _ in source.entries]
-        self.results = {name for source in sources for name in source.results}
-        self.cautions = [text for source in sources for text in source.cautions]
-        self.assumed: list[str] = []
-        for source in sources:
-            if not any(entry.times for entry in source.entries):
-                why = "".join(f" The first {entry.fault}." for entry in source.entries[:1])
-                raise InputError(f"{source.name}: no timing can be used.{why} Time it again.")
-        self.columns: dict[str, list[str]] = {}
-        for at, entry in enumerate(self.entries):
-            for name, value in entry.labels.items():
-                if name not in self.columns:
-                    self.columns[name] = [""] * len(self.entries)
-                self.columns[name][at] = _printable(value)
-        if len(sources) > 1:
-            if FILE in self.columns:
-                self.columns["file column"] = self.columns[FILE]
-            named = zip(_short_names(self.files), sources, strict=True)
-            self.columns[FILE] = [name for name, source in named for _ in source.entries]
-        self.merged = [self.label(name) for name in (*choices.pool, *choices.sum)]
+    def finished(self) -> Roles:
+        sheet, roles = self.sheet, self.roles
+        if not sheet.has_parameters:
+            self._merge_spellings()
+        if sheet.is_wide and HEADING not in roles.taken:
+            self._place_the_headings()
+        roles.size = roles.size or self._size_by_heading() or self._size_from_names()
+        if roles.size:
+            self._read_the_sizes(roles.size)
+        roles.devices = roles.devices or [self._device()]
+        self._keep_apart()
+        roles.cases.sort(key=lambda name: name != "benchmark")
+        roles.unused = [name for name in self._free() if not self._is_a_name(name)]
+        return roles
 
-    def label(self, name: str) -> str:
-        names = list(self.columns)
-        return names[find(name, names, self.where, self.noun)]
+    @cached_property
+    def _text(self) -> set[str]:
+        """The labels that hold words."""
+        return {
+            name
+            for name, label in self.sheet.labels.items()
+            if not all(map(_may_be_a_number, label.values[:_SAMPLE]))
+        }
 
-    def distinct(self, label: str) -> list[str]:
-        return list(dict.fromkeys(self.columns[label]))
+    def _free(self) -> list[str]:
+        """The labels that vary, and have no role yet."""
+        taken = {*self.roles.taken, *self.sheet.aside}
+        return [x for x, its in self.sheet.labels.items() if x not in taken and len(its.values) > 1]
 
-    def keep_only(self) -> None:
-        wanted = defaultdict[str, set[str]](set)
-        for name, value in self.choices.only:
-            values = self.distinct(label := self.label(name))
-            if not (found := matches(value, values)):
-                raise InputError(f"{self.where}: no {label} is {value!r}. {suggest(value, values)}")
-            wanted[label].update(values[at] for at in found)
-        kept = [
-            at
-            for at in range(len(self.entries))
-            if all(self.columns[label][at] in values for label, values in wanted.items())
-        ]
-        if not kept:
-            raise InputError(f"{self.where}: no timing fits every {option('only')}. Leave one out.")
-        self.entries = [self.entries[at] for at in kept]
-        self.decimals = [self.decimals[at] for at in kept]
-        self.columns = {name: [cells[at] for at in kept] for name, cells in self.columns.items()}
-        self.assumed += [
-            f"Only timings whose {label} is {' or '.join(sorted(values))} are used."
-            for label, values in wanted.items()
-        ]
+    def _is_a_name(self, name: str) -> bool:
+        """Whether it only names the contenders again."""
+        keys, label = self.sheet.keys(self.roles.devices), self.sheet.labels[name]
+        return (name == FILE or name in self._text) and label.follows(keys)
 
-    def varying(self, *but: str | None) -> list[str]:
-        return [
-            label
-            for label in self.columns
-            if label not in (*but, *self.merged) and len(self.distinct(label)) > 1
-        ]
+    def _merge_spellings(self) -> None:
+        """In a table, `GPU` and `gpu` are one. In a command, case matters."""
+        for name in self._text - self.sheet.aside - {FILE}:
+            first: dict[str, str] = {}
+            if len((label := self.sheet.labels[name]).values) <= _MOST_NAMES:
+                spelt = (first.setdefault(fold(value), value) for value in label.values)
+                self.sheet.labels[name] = label.renamed(spelt)
 
-    def follows(self, label: str, keys: Sequence[object]) -> bool:
-        """Whether entries with the same key always have the same value of `label`."""
-        return len(set(zip(keys, self.columns[label], strict=True))) == len(set(keys))
+    def _place_the_headings(self) -> None:
+        if self.sheet.sources[0].heading_role == "size" and not self.roles.size:
+            self.roles.size = HEADING
+        elif not self.roles.devices and FILE not in self._free():
+            self.roles.devices = [HEADING]
 
-    def sizes(self, label: str) -> list[float | None]:
-        cells = list(zip(self.columns[label], self.decimals, strict=True))
-        known = {cell: vocabulary.size_of(*cell) for cell in set(cells)}
-        return [known[cell] for cell in cells]
+    def _distinct(self, names: list[str]) -> list[str]:
+        """Without those that part the rows just as an earlier one does."""
+        seen = {self.sheet.labels[name].codes.tobytes(): name for name in reversed(names)}
+        return sorted(seen.values(), key=names.index)
 
-    def is_of_sizes(self, label: str) -> bool:
-        return 2 * self.sizes(label).count(None) < len(self.entries)
-
-    def size_label(self) -> str | None:
-        if self.choices.size:
-            return self.label(self.choices.size)
-        taken = [*map(self.label, self.choices.device), *self.merged, FILE, HEADING]
-        free = [label for label in self.columns if label not in taken]
-        if exact := matches("size", free):
-            return free[exact[0]]
-        numeric = [label for label in free if self.is_of_sizes(label)]
-        named = [
-            label
-            for label in numeric
-            if has(label, vocabulary.SIZE) and not has(label, vocabulary.RESOURCE)
-        ]
-        unnamed = [
-            label
-            for label in numeric
-            if not has(label, vocabulary.DEVICE | vocabulary.RESOURCE)
-            and (label not in self.results or all(s and s % 1 == 0 for s in self.sizes(label)))
-        ]
-        varying = self.varying()
-        found = [label for label in named if label in varying]
-        found = found or [label for label in unnamed if label in varying]
-        if len(found) > 1:
-            raise InputError(
-                f"{self.where}: the size may be any of {listed(map(repr, found))}. Say which, as "
-                f"in {option('size', found[0])}."
-            )
-        if found and (found[0] in named or self.varying(found[0]) or self.choices.device):
-            return found[0]
-        return named[0] if named else self._size_from_names()
+    def _size_by_heading(self) -> str | None:
+        taken = {*self.roles.taken, *self.sheet.aside}
+        named = [x for x in self.sheet.labels if x not in taken and headings.role_of(x) == "size"]
+        varying = self._distinct([name for name in named if len(self.sheet.values(name)) > 1])
+        if len(varying) > 1 and not self.sheet.has_parameters:
+            problem = f"{self.sheet.where}: the size may be any of {listed(map(repr, varying))}."
+            raise UnsettledError(problem, ways.of_size(varying))
+        return next(iter(varying or named), None)
 
     def _size_from_names(self) -> str | None:
-        """Names such as `cpu 100` and `gpu 100` hold a size, if two contenders then share one."""
-        labels = self.varying(FILE, *self.results)
-        if len(labels) != 1:
+        """Names such as `cpu 100` and `gpu 100` hold one, if all have the same sizes."""
+        names = [name for name in self._free() if name != FILE and name in self._text]
+        if len(names) != 1 or "size" in self.sheet.labels:
             return None
-        parts = [_LAST_NUMBER.fullmatch(name[:500]) for name in self.columns[labels[0]]]
+        label = self.sheet.labels[names[0]]
+        parts = [_LAST_NUMBER.fullmatch(value[:500]) for value in label.values[:_MOST_NAMES]]
         stems = [f"{part[1].rstrip()}{part[3]}".strip(" _-/*=:[]()") for part in parts if part]
         sizes = [part[2] for part in parts if part]
-        if len(sizes) < len(parts) or len(set(sizes)) < 2:
+        is_a_grid = len(set(stems)) * len(set(sizes)) == len(sizes) == len(label.values)
+        is_shared = len(set(stems)) > 1 or FILE in self._free()
+        if not (is_a_grid and is_shared and len(set(sizes)) > 1):
             return None
-        files = self.columns.get(FILE, [""] * len(sizes))
-        if len(set(zip(files, stems, sizes, strict=True))) == len(set(sizes)):
-            return None
-        self.columns[labels[0]], self.columns["size"] = stems, sizes
-        self.assumed.append(f"The size is the last number in each {labels[0]}.")
+        self.sheet.labels[names[0]] = label.renamed(stems)
+        self.sheet.labels["size"] = label.renamed(sizes)
         return "size"
 
-    def device_labels(self, size: str | None) -> list[str]:
-        if self.choices.device:
-            labels = list(dict.fromkeys(map(self.label, self.choices.device)))
-            if size in labels:
-                raise InputError(f"{self.where}: {size!r} is both size and device. Change one.")
-            return labels
-        found = [label for label in self.varying(size) if label not in self.results]
-        named = [label for label in found if has(label, vocabulary.DEVICE) or label == HEADING]
-        if size:
-            found = [label for label in found if not self.follows(label, self.columns[size])]
-        if exact := matches("device", named):
-            named = [named[exact[0]]]
-        found = named or ([FILE] if FILE in found else found)
-        if not found:
-            raise InputError(
-                f"{self.where}: nothing to compare, since every timing is of one contender. Give a "
-                f"second file, or a {self.noun} that names two devices or more."
-            )
-        first = self.columns[found[0]]
-        for other in found[1:]:
-            if not (self.follows(other, first) and self.follows(found[0], self.columns[other])):
+    def _read_the_sizes(self, name: str) -> None:
+        """A column of words gives cases. So does a parameter that some benchmarks lack."""
+        sheet = self.sheet
+        sizes = sheet.sizes(name)
+        if None not in sizes:
+            if name != HEADING:
+                sheet.labels[name] = sheet.labels[name].renamed(map(repr, sizes))
+            self.roles.sizes = sizes if name == HEADING else list(dict.fromkeys(sizes))
+            return
+        if name != HEADING and not sheet.has_parameters:
+            is_unread = np.array([size is None for size in sizes])[sheet.labels[name].codes]
+            if 2 * is_unread.sum() < len(sheet):
+                value = sheet.values(name)[sizes.index(None)]
                 raise InputError(
-                    f"{self.where}: the contenders may be named by {self._with_values(found)}. "
-                    f"Say which, as in {option('device', found[0])}; give more than "
-                    "one to compare every combination."
+                    f"{sheet.place(int(is_unread.argmax()))}, column {name!r}: {value!r} is not a "
+                    "size. Write a number such as 1000, 1e6 or 64k."
                 )
-        return found[:1]
+        self.roles.size = None
+        self.roles.cases.append(name)
 
-    def _with_values(self, labels: list[str]) -> str:
-        return " or ".join(f"{label!r} ({listed(self.distinct(label), 3)})" for label in labels[:8])
-
-    def _contenders(self, devices: list[str]) -> list[str]:
-        for label in devices:
-            if "" in self.columns[label]:
-                place = self.entries[self.columns[label].index("")].place
-                raise InputError(f"{place}: no {label} is given. Fill it in, or remove the timing.")
-        first: dict[str, str] = {}
-        names = map(", ".join, zip(*(self.columns[label] for label in devices), strict=True))
-        is_table = self.noun == "column" and FILE not in devices  # in a command, case matters
-        return [first.setdefault(fold(name), name) if is_table else name for name in names]
-
-    def _jobs(self, size: str | None, devices: list[str], contenders: list[str]) -> list[Job]:
-        """Entries of one contender and one job are repeats, so no other label may part them."""
-        jobs = [Job()] * len(self.entries)
-        if size and self.is_of_sizes(size):
-            sizes = self.sizes(size)
-            if None in sizes:
-                at = sizes.index(None)
-                raise InputError(
-                    f"{self.entries[at].place}, {self.noun} {size!r}: {self.columns[size][at]!r} "
-                    "is not a size. Write a number such as 1000, 1e6 or 64k."
-                )
-            jobs = [Job(each) for each in sizes]
-        elif size:
-            jobs = [Job(case=name) for name in self.columns[size]]
-        cells = list(zip(contenders, jobs, strict=True))
-        parting = [
-            label for label in self.varying(size, *devices) if not self.follows(label, cells)
-        ]
-        if measured := [label for label in parting if label in self.results]:
-            self.assumed.append(
-                f"Rows that differ only in {listed(map(repr, measured))} are repeats, since those "
-                "values seldom recur and so look like results."
+    def _device(self) -> str:
+        """The one label whose heading says so, or else the files, or else the only one that can."""
+        sheet, free = self.sheet, self._free()
+        jobs = sheet.keys(self.roles.of_jobs)
+        able = [x for x in free if not (sheet.labels[x].follows(jobs) or self._is_measured(x))]
+        able = [name for name in able if not self._names_cases(name)] or able
+        headed = [name for name in able if headings.role_of(name) == "device"]
+        likely = [x for x in able if x in self._text or headings.role_of(x) == "resource"]
+        files = [FILE] if FILE in able else []
+        found = self._distinct(headed or files or likely or (able if sheet.has_parameters else []))
+        if len(found) == 1:
+            return found[0]
+        self._doubt_the_measure()
+        if offered := found or self._distinct(able):
+            raise UnsettledError(
+                f"{sheet.where}: nothing says what names the contenders.",
+                ways.of_device(sheet, offered),
             )
-        if not (parting := [label for label in parting if label not in measured]):
-            return jobs
-        if len(set(jobs)) == 1 and parting == ["benchmark"]:
-            return [Job(case=name) for name in self.columns["benchmark"]]
-        label = parting[0]
-        raise InputError(
-            f"{self.where}: timings of one size and contender differ in "
-            f"{self._with_values([label])}, so they are not repeats. Keep one with "
-            f"{option('only', f'{label}={self.distinct(label)[0]}')}, add them up with "
-            f"{option('sum', label)}, or count them as repeats with {option('pool', label)}."
+        size = self.roles.size if fold(self.roles.size or "") not in ("n", "size") else None
+        other = f" If {size!r} names them, give {option('device', size)}." if size else ""
+        raise UnfitRolesError(
+            f"{sheet.where}: nothing to compare, since no job was timed on two contenders. Give a "
+            f"second file, or a {sheet.noun} that names two or more.{other}"
         )
 
-    def timings(self, size: str | None, devices: list[str]) -> Timings:
-        contenders = self._contenders(devices)
-        jobs = self._jobs(size, devices, contenders)
-        for count, most, what in (
-            (len(set(contenders)), MAX_CONTENDERS, "contenders"),
-            (len(set(jobs)), MAX_JOBS, "sizes"),
-        ):
-            if count > most:
-                raise InputError(
-                    f"{self.where}: {count:,} {what}, and the limit is {most:,}. Keep some with "
-                    f"{option('only')}, or split the file."
-                )
-        summed = [self.columns[self.label(name)] for name in self.choices.sum]
-        steps: dict[tuple[str, Job], dict[tuple[str, ...], list[Times]]] = {}
-        for at, (entry, name, job) in enumerate(zip(self.entries, contenders, jobs, strict=True)):
-            step = tuple(column[at] for column in summed)
-            repeats = steps.setdefault((name, job), {}).setdefault(step, [])
-            if entry.times:
-                repeats.append(entry.times)
-        times: dict[str, dict[Job, Times]] = {}
-        for (name, job), parts in steps.items():
-            if all(parts.values()):  # a sum without its failed step would flatter the contender
-                total = Times.summed([Times.pooled(repeats) for repeats in parts.values()])
-                times.setdefault(name, {})[job] = total
-        if not any(count > 1 for count in Counter(j for of in times.values() for j in of).values()):
-            raise InputError(
-                f"{self.where}, {self.noun} {devices[0]!r}: nothing to compare. Give two "
-                "contenders or more that were timed at the same size."
-            )
-        cautions = self.cautions + self._left_out(contenders)
-        if lost := [name for name in dict.fromkeys(contenders) if name not in times]:
-            cautions.append(f"No timing of {listed(lost)} can be used.")
-        if len({frozenset(parts) for parts in steps.values()}) > 1:
-            cautions.append("Not every sum is of the same steps. Check that none is missing.")
-        self.assumed += [f"A run is one of each {name}, added up." for name in self.choices.sum]
-        self.assumed += [
-            f"Timings that differ in {name} are repeats." for name in self.choices.pool
-        ]
-        size_name = size if size and any(job.size is not None for job in jobs) else ""
-        device_name = ", ".join(devices)
-        failed = frozenset(
-            (name, job)
-            for entry, name, job in zip(self.entries, contenders, jobs, strict=True)
-            if entry.fault not in ("", NO_TIME, ZERO_TIME) and job not in times.get(name, {})
-        )
-        return Timings(self.files, times, size_name, device_name, self.assumed, cautions, failed)
+    def _names_cases(self, name: str) -> bool:
+        if self.sheet.has_parameters:
+            return name in self.sheet.sources[0].cases
+        return headings.role_of(name) == "case"
 
-    def _left_out(self, contenders: list[str]) -> list[str]:
-        faulty = defaultdict[tuple[str, str], list[str]](list)
-        for entry, name in zip(self.entries, contenders, strict=True):
-            if entry.fault:
-                faulty[name, _printable(entry.fault)].append(entry.place)
-        return [
-            f"A timing of {name} {fault}, and is left out ({places[0]})."
-            if len(places) == 1
-            else f"{len(places):,} timings of {name} are left out: each {fault} (the first is "
-            f"{places[0]})."
-            for (name, fault), places in faulty.items()
+    def _is_measured(self, name: str) -> bool:
+        """Whether it holds times, rates, prices or fractions, which are seldom set."""
+        if self.sheet.has_parameters or name in self._text:
+            return False
+        values = self.sheet.values(name)[:_SAMPLE]
+        return bool(headings.meaning_of(name).kind) or any(map(_FRACTION.search, values))
+
+    def _is_a_result(self, name: str) -> bool:
+        """Measured values that the contenders do not share cannot name a benchmark of theirs."""
+        if not self._is_measured(name):
+            return False
+        if headings.meaning_of(name).kind == "hourly price":
+            return True
+        if HEADING in self.roles.devices:  # they share every row, so its values must not recur
+            return 2 * len(self.sheet.values(name)) > len(self.sheet)
+        return ways.shared_part(self.sheet, name, self.roles.devices, self.roles.of_jobs) < 0.5
+
+    def _parting(self) -> list[str]:
+        """The labels in which rows differ that would otherwise be repeats, the coarsest first."""
+        sheet, roles = self.sheet, self.roles
+        keys = sheet.keys([*roles.devices, *roles.of_jobs, *roles.summed])
+        found = (
+            x for x in self._free() if not (sheet.labels[x].follows(keys) or self._is_a_result(x))
+        )
+        return sorted(found, key=lambda name: len(sheet.values(name)))
+
+    def _keep_apart(self) -> None:
+        """A tool's parameters and a column of benchmarks give cases. Others need an option."""
+        sheet, roles, parting = self.sheet, self.roles, self._parting()
+        cases = [
+            name
+            for name in sheet.labels
+            if (sheet.has_parameters or self._names_cases(name)) and name in parting
+            if name != FILE and ways.shared_part(sheet, name, roles.devices, roles.of_jobs)
         ]
+        if cases := self._distinct(cases):
+            may_be_a_size = sheet.has_parameters and len(cases) == 1 and not roles.size
+            if may_be_a_size and not headings.role_of(cases[0]):
+                roles.size = cases[0]
+                self._read_the_sizes(cases[0])
+            else:
+                roles.cases += cases
+            parting = self._parting()
+        if sheet.is_wide and HEADING not in roles.taken:
+            parting.insert(0, HEADING)
+        if parting:
+            self._doubt_the_measure()
+            name = parting[0]
+            raise UnsettledError(
+                f"{sheet.where}: timings of one contender and job differ in {name!r} "
+                f"({listed(sheet.values(name), 3)}), so they may not be repeats.",
+                ways.of_parting(sheet, parting, roles.devices, roles.of_jobs, bool(roles.size)),
+            )
+
+    def _doubt_the_measure(self) -> None:
+        """Two columns were taken for two contenders, but may be two measures of each."""
+        if doubt := self.sheet.sources[0].doubt:
+            raise doubt
+
+
+def _may_be_a_number(text: str) -> bool:
+    cell = cells.parsed(text.strip("$€£%x× "))
+    return is_missing(text) or is_number(cell.number) or bool(cell.unit)

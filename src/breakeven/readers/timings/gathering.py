@@ -1,0 +1,258 @@
+"""From entries and their roles to each contender's repeats of each job."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from breakeven.readers.timings import headings
+from breakeven.readers.timings.records import (
+    FILE,
+    HEADING,
+    NO_VALUE,
+    ZERO_TIME,
+    Choices,
+    Job,
+    Label,
+    Repeats,
+    Timings,
+    UnfitRolesError,
+    UnsettledError,
+    Way,
+)
+from breakeven.readers.timings.roles import Roles
+from breakeven.readers.timings.sheet import Sheet, keys_of
+from helpers.errors import InputError, listed, option
+from helpers.formats.text import harmless, is_missing, number_in
+
+MAX_CONTENDERS, MAX_JOBS, MAX_STEPS = 50, 2000, 200_000
+_SIGNS = "$€£"
+Codes = NDArray[np.intp]
+
+
+def gathered(sheet: Sheet, roles: Roles, choices: Choices) -> Timings:
+    contenders = _contenders(sheet, roles.devices)
+    job_codes, jobs = _jobs(sheet, roles)
+    cells = pd.factorize(contenders.codes * len(jobs) + job_codes)[0]
+    summed = keys_of(map(sheet.of_entries, roles.summed), len(cells))
+    step_codes = pd.factorize(cells * (summed.max() + 1) + summed)[0]
+    _refuse_past(MAX_STEPS, step_codes.max() + 1, "steps in all", sheet)
+    faults = Label.of(sheet.entries.fault)
+    divisor = _threads(sheet, roles, job_codes)
+    firsts = np.unique(step_codes, return_index=True)[1]
+    steps: dict[str, dict[Job, list[Repeats]]] = {name: {} for name in contenders.values}
+    for first, repeats in zip(firsts, _repeats(sheet, step_codes, faults, divisor), strict=True):
+        its = steps[contenders.values[contenders.codes[first]]]
+        its.setdefault(jobs[job_codes[first]], []).append(repeats)
+    steps = {name: _whole_or_failed(its) for name, its in steps.items()}
+    _refuse_nothing_to_compare(sheet, roles, steps, faults)
+    price_column = _price_column(sheet, choices)
+    treated = {
+        "only": choices.only,
+        "summed": roles.summed,
+        "pooled": roles.pooled,
+        "prices": [price_column] if price_column else [],
+        "unused": [name for name in roles.unused if name != price_column],
+    }
+    cautions = [text for source in sheet.sources for text in source.cautions]
+    cautions += _left_out(sheet, faults)
+    if len(firsts) < (cells.max() + 1) * (summed.max() + 1):
+        cautions.append("Not every sum is of the same steps. Check that none is missing.")
+    return Timings(
+        sheet.files,
+        steps,
+        size_name=("size" if roles.size == HEADING else roles.size) or "",
+        device_name=", ".join(roles.devices),
+        case_name=", ".join(roles.cases),
+        measure=", ".join(dict.fromkeys(source.measure for source in sheet.sources)),
+        units=tuple(sheet.units),
+        tool=", ".join(dict.fromkeys(x.tool for x in sheet.sources if x.tool)),
+        treated={role: names for role, names in treated.items() if names},
+        threads_count=divisor is not None,
+        prices=_prices(sheet, price_column, contenders) if price_column else {},
+        cautions=cautions,
+    )
+
+
+def _refuse_past(most: int, count: int, what: str, sheet: Sheet) -> None:
+    if count > most:
+        raise UnfitRolesError(
+            f"{sheet.where}: {count:,} {what}, and the limit is {most:,}. Keep some with "
+            f"{option('only')}, or split the file."
+        )
+
+
+def _named(sheet: Sheet, names: Sequence[str], most: int, what: str) -> Label:
+    """For each entry, its values of these labels as one name."""
+    labels = [sheet.of_entries(name) for name in names]
+    keys = keys_of(labels, len(sheet.entries))
+    _refuse_past(most, keys.max() + 1, what, sheet)
+    firsts = np.unique(keys, return_index=True)[1]
+    spoken = [_spoken(sheet, *each, len(names) > 1) for each in zip(names, labels, strict=True)]
+    texts = [
+        ", ".join(filter(None, (its[x.codes[at]] for x, its in zip(labels, spoken, strict=True))))
+        for at in firsts
+    ]
+    return Label(keys, texts).renamed(" ".join(harmless(text).split()) for text in texts)
+
+
+def _spoken(sheet: Sheet, name: str, label: Label, is_one_of_several: bool) -> list[str]:
+    values = label.values
+    if name == "benchmark" and sheet.has_parameters:  # without the module that they all share
+        shared = os.path.commonprefix(values)  # noqa: RUF071 (these are no paths)
+        module = re.match(r"([\w/.-]+(::|\.(?=\D)))*", shared)
+        return [value.removeprefix(module[0] if module else "") for value in values]
+    return [f"{name}={x}" if is_one_of_several and x.isdigit() else x for x in values]
+
+
+def _contenders(sheet: Sheet, devices: list[str]) -> Label:
+    found = _named(sheet, devices, MAX_CONTENDERS, "contenders")
+    if "" in found.values:
+        row = sheet.entries.row.iloc[int(found.where(lambda name: not name).argmax())]
+        raise InputError(
+            f"{sheet.place(row)}: no {devices[0]} is given. Fill it in, or remove the timing."
+        )
+    return found
+
+
+def _jobs(sheet: Sheet, roles: Roles) -> tuple[Codes, list[Job]]:
+    cases = _named(sheet, roles.cases, MAX_JOBS, "sizes and cases")
+    if len(roles.cases) == 1:
+        cases = cases.renamed(f"{roles.cases[0]}={x}" if x.isdigit() else x for x in cases.values)
+    if not roles.size:
+        return cases.codes, [Job(case=name) for name in cases.values]
+    sizes = sheet.of_entries(roles.size)
+    keys = keys_of([cases, sizes], len(sizes.codes))
+    _refuse_past(MAX_JOBS, keys.max() + 1, "sizes and cases", sheet)
+    firsts = np.unique(keys, return_index=True)[1]
+    return keys, [Job(roles.sizes[sizes.codes[at]], cases.values[cases.codes[at]]) for at in firsts]
+
+
+def _threads(sheet: Sheet, roles: Roles, jobs: Codes) -> NDArray[np.float64] | None:
+    """What to divide the times by, where contenders ran unequal numbers of copies at once."""
+    threads = sheet.entries.threads.to_numpy()
+    if np.isnan(threads).any():
+        if {FILE, "threads"} & set(roles.devices):
+            raise InputError(
+                f"{sheet.where}: Google Benchmark divided a time by its threads before 1.9.0 and "
+                "not since, and its CSV does not name the release. Export JSON."
+            )
+        return None
+    if (threads == 1).all() or Label(pd.factorize(threads)[0], []).follows(jobs):
+        return None
+    return threads
+
+
+def _repeats(
+    sheet: Sheet, steps: Codes, faults: Label, divisor: NDArray[np.float64] | None
+) -> list[Repeats]:
+    """Of each step, as if all its repeats had been in one list."""
+    count, is_good = steps.max() + 1, ~faults.where(bool)
+    has_failed = faults.where(lambda fault: fault not in ("", NO_VALUE, ZERO_TIME))
+    failed = np.bincount(steps[has_failed], minlength=count)
+    order = np.flatnonzero(is_good)
+    order = order[np.lexsort([*(turns[order] for turns in _turns(sheet)), steps[order]])]
+    scale = 1 if divisor is None else divisor[order]
+    entries, steps = sheet.entries, steps[order]
+    runs = entries.repeats.to_numpy()[order]
+    seconds, spread_s = (entries[x].to_numpy()[order] / scale for x in ("mean_s", "deviation_s"))
+    good = np.bincount(steps, runs, count)
+    with np.errstate(invalid="ignore"):
+        mean_s = np.bincount(steps, runs * seconds, count) / good
+    squares = (runs - 1) * spread_s**2 + runs * (seconds - mean_s[steps]) ** 2
+    deviation_s = np.sqrt(np.bincount(steps, squares, count) / np.maximum(good - 1, 1))
+    series = np.split(seconds, np.cumsum(np.bincount(steps, minlength=count))[:-1])
+    columns = (x.tolist() for x in (good.astype(int), mean_s, deviation_s, failed))
+    return [
+        Repeats(n, mean, deviation, failures, its if len(its) == n else None)
+        for n, mean, deviation, failures, its in zip(*columns, series, strict=True)
+    ]
+
+
+def _turns(sheet: Sheet) -> list[NDArray[np.float64]]:
+    """Repeats were run in the order of their rows, unless a column numbers them."""
+    for name in sheet.labels:
+        if (
+            name in sheet.aside
+            and headings.role_of(name) == "repeat"
+            and "seed" not in name.lower()
+        ):
+            label = sheet.of_entries(name)
+            if all(map(str.isdecimal, label.values)):
+                return [np.array(label.values, float)[label.codes]]
+    return []
+
+
+def _whole_or_failed(steps: dict[Job, list[Repeats]]) -> dict[Job, list[Repeats]]:
+    """A job with no time and no failure was not timed. A sum without one step would flatter."""
+    return {job: its for job, its in steps.items() if all(x.good or x.failed for x in its)}
+
+
+def _refuse_nothing_to_compare(
+    sheet: Sheet, roles: Roles, steps: dict[str, dict[Job, list[Repeats]]], faults: Label
+) -> None:
+    if "" not in faults.values:
+        first = f"{sheet.place(0)} {faults.values[0]}"
+        raise InputError(f"{first}, and no other timing can be used either. Time it again.")
+    if max(Counter(job for its in steps.values() for job in its).values(), default=0) < 2:
+        jobs = " and ".join(map(repr, roles.of_jobs)) or "job"
+        raise UnfitRolesError(
+            f"{sheet.where}, {sheet.noun} {roles.devices[0]!r}: nothing to compare. Give two "
+            f"contenders or more that were timed at the same {jobs}."
+        )
+
+
+def _price_column(sheet: Sheet, choices: Choices) -> str | None:
+    if choices.price_column is not None:
+        return choices.price_column and sheet.find(choices.price_column)
+    taken = set(map(sheet.find, choices.labels))
+    kinds = {x: headings.meaning_of(x).kind for x in sheet.labels if x not in taken}
+    hourly = [name for name, kind in kinds.items() if kind == "hourly price"]
+    found = hourly or [x for x, kind in kinds.items() if kind == "money" and "price" in x.lower()]
+    if len(hourly) == 1 or not found:
+        return next(iter(hourly), None)
+    ways = [Way(f"{name} is the price of an hour", {"price_column": name}) for name in found]
+    raise UnsettledError(
+        f"{sheet.where}: the price of an hour may be in {listed(map(repr, found))}.",
+        [*ways, Way("you ask about speed alone", {"pool": tuple(found)})],
+    )
+
+
+def _prices(sheet: Sheet, name: str, contenders: Label) -> dict[str, str]:
+    """Each contender's one price, as a plain number with any currency's sign."""
+    cells, rows = sheet.of_entries(name), sheet.entries.row.to_numpy()
+    pairs = keys_of([contenders, cells], len(rows))
+    signs = [sign for sign in _SIGNS if sign in name] + (["$"] if "usd" in name.lower() else [])
+    prices: dict[str, str] = {}
+    for at in np.unique(pairs, return_index=True)[1]:
+        contender, text = contenders.values[contenders.codes[at]], cells.values[cells.codes[at]]
+        if is_missing(text):
+            continue
+        place, bare = f"{sheet.place(rows[at])}, column {name!r}", text.strip(_SIGNS + " ")
+        mark = sheet.source_of(rows[at])[0].decimal
+        price = number_in(bare, mark)
+        price = number_in(bare, "," if mark == "." else ".") if price is None else price
+        if price is None:
+            raise InputError(f"{place}: {text!r} is no price. Write one for an hour, such as 1.25")
+        written = "".join([sign for sign in _SIGNS if sign in text] or signs[:1]) + repr(price)
+        if prices.setdefault(contender, written) != written:
+            raise InputError(
+                f"{place}: {contender} has a second price. If these rows are of another contender, "
+                f"give {option('device')} for each column that tells them apart."
+            )
+    return prices
+
+
+def _left_out(sheet: Sheet, faults: Label) -> list[str]:
+    """A gap in a wide table is no news."""
+    unsaid = ("", NO_VALUE) if sheet.is_wide else ("",)
+    if not len(faulty := np.flatnonzero(faults.where(lambda fault: fault not in unsaid))):
+        return []
+    place = sheet.place(sheet.entries.row.iloc[faulty[0]])
+    first = harmless(f"{place} {faults.values[faults.codes[faulty[0]]]}")
+    more = f", and {len(faulty) - 1:,} more failed or have no value" if len(faulty) > 1 else ""
+    return [f"Left out of the means: {first}{more}."]

@@ -1,0 +1,155 @@
+"""The headings that can mean only one thing. Any other gets its role from an option."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from breakeven.readers.durations import unit_named
+
+Kind = Literal["time", "rate", "time or rate", "deviation", "hourly price", "money", ""]
+Role = Literal["size", "device", "resource", "case", "repeat", "count", "remark", ""]
+
+RESOURCES = ("threads", "cores", "cpus", "gpus", "workers", "nodes", "procs", "processes", "ranks")
+_ROLES: dict[Role, str] = {  # of a whole heading, with a space between its words
+    "resource": f"(n|n |num )?({'|'.join(RESOURCES)})",
+    "size": "(.* )?size( .*)?|n|length|rows|elements|items|points|batch",
+    "device": "(device|backend|machine|hardware|platform|instance|partition|[cg]pu)( name| type)?",
+    "case": "benchmark|case|test",
+    "repeat": "(run|rep|repeat|repetition|trial|round|iteration|seed)( id| no| number| index)?",
+    "count": "(n |num )?(runs|reps|repeats|repetitions|trials|rounds)",
+    "remark": "|(job |task )?id|notes?|comments?|date|datetime|timestamp|(start|end)( time)?",
+}
+_TIME = re.compile("[a-z]*time|wall|elapsed|duration|latency")
+_AVERAGE = re.compile("mean|avg|average")
+_DEVIATION = re.compile("std|stddev|stdev|sd|dev|deviation")
+_STATISTIC = re.compile(r"min|max|median|p\d\d+|err|error|sem|se|ci|iqr")
+_RATE = re.compile("throughput|bandwidth|[fqrt]ps|(?P<item>[kmgt]b(?=ps)|[mgtp]flop(?=s))p?s")
+_MONEY = re.compile("[$€£]|price|cost|usd|eur|gbp")
+_PROCESSOR = re.compile(r"([cgtn]pu|fpga)\d*")
+_NUMBERED_RUN = re.compile(r"(run|rep|repeat|trial|t) ?\d+")
+_PER = re.compile(r"/|(?<![^\W_])[Pp]er(?![^\W_])|(?<=[a-z])Per(?=[A-Z])")
+# After a name, these can only be its unit. `s` or `sec` may as well stand for "per second".
+_PLAIN_UNITS = re.compile("[nuμm]s(ecs?)?|.*(seconds|secs|minutes|mins|hours|nanos|micros|millis)")
+_LONGEST = 200
+
+
+class Meaning(NamedTuple):
+    kind: Kind = ""
+    unit: str | None = None  # of a time, or that a rate is for
+    item: str = "items"  # that a rate counts
+    name: str = ""  # the rest of the heading, which in a wide table is a contender's name
+    is_statistic: bool = False  # other than the mean
+
+
+def words_of(text: str) -> list[str]:
+    """`execTime (ms)` gives exec, Time and ms."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", text[:_LONGEST]))
+    return re.findall(r"\d+(?:[.,^]\d+)+[^\W_]*|[^\W_]+|[$€£]", spaced)
+
+
+def item_of(unit: str) -> str:
+    """`tokens/s` gives tokens, and the unit of a time nothing."""
+    return unit.rpartition("/")[0]
+
+
+@lru_cache(maxsize=2**14)
+def role_of(heading: str) -> Role:
+    plain = " ".join(words_of(heading)).casefold()
+    return next((role for role, form in _ROLES.items() if re.fullmatch(form, plain)), "")
+
+
+def is_processor(name: str) -> bool:
+    return bool(_PROCESSOR.fullmatch(name.casefold()))
+
+
+def is_numbered_run(name: str) -> bool:
+    return bool(_NUMBERED_RUN.fullmatch(name.casefold()))
+
+
+@lru_cache(maxsize=2**14)
+def meaning_of(heading: str) -> Meaning:
+    """What the numbers under it are, as far as it says."""
+    above, *below = _PER.split(heading[:_LONGEST])
+    words, divisor = words_of(above), words_of(" ".join(below))
+    if any(_MONEY.fullmatch(word.casefold()) for word in (*words, *divisor)):
+        return Meaning("hourly price" if _is_hourly(words, divisor) else "money")
+    per = next(filter(None, map(unit_named, divisor)), None)
+    found = _of_a_quotient(heading, words, divisor, per) if per else _of_words(heading, words)
+    aside = [*(words[:-1] if per and found.kind != "time" else words), *(divisor if per else ())]
+    if found.unit == "min":
+        aside = [word for word in aside if word.casefold() != "min"]
+    folded = [word.casefold() for word in aside]
+    return found._replace(
+        kind="deviation" if any(map(_DEVIATION.fullmatch, folded)) else found.kind,
+        name=_name(heading, aside),
+        is_statistic=any(map(_STATISTIC.fullmatch, folded)),
+    )
+
+
+def _is_hourly(words: list[str], divisor: list[str]) -> bool:
+    """But not for a GPU-hour, which a machine may have several of in an hour."""
+    rest = [word for word in divisor or words if not _MONEY.fullmatch(word.casefold())]
+    if divisor:
+        return list(map(unit_named, rest)) == ["h"]
+    return "hourly" in map(str.casefold, rest) or list(map(unit_named, rest)) == ["h"]
+
+
+def _of_a_quotient(heading: str, words: list[str], divisor: list[str], per: str) -> Meaning:
+    """Something over a unit of time. Physicists write a time's own unit so, as in `t / s`."""
+    last = words[-1] if words else "items"
+    if _TIME.fullmatch(last.casefold()):
+        return Meaning("time", per)
+    if unit_named(last):  # simulated time; but `s/day` may be the cost of a simulated day
+        is_sure = unit_named(last) in ("ns", "us") and per == "day"
+    else:
+        is_fine = per in ("ns", "us", "ms") and last != "ops"
+        is_sure = not (is_fine or last == "t" or is_processor(last) or " /" in heading)
+    is_plain = len(_PER.findall(heading)) == 1 and not divisor[0][0].isdigit()
+    item = last.casefold() if len(last) > 4 else last  # but Mb is not MB
+    return Meaning("rate" if is_sure and is_plain else "time or rate", per, item)
+
+
+def _of_words(heading: str, words: list[str]) -> Meaning:
+    folded = [word.casefold() for word in words]
+    if rate := next(filter(None, map(_RATE.fullmatch, folded)), None):
+        return Meaning("rate", unit_named(folded[-1]), rate["item"] or "items")
+    is_bracketed = bool(re.search(r"[(\[] *[^\W\d_]+ *[)\]]", heading))
+    is_in_minutes = bool(re.search(r"[(\[]min[)\]]", heading))
+    core = [x for x in folded if not _describes(x) or (x == "min" and is_in_minutes)]
+    if not core:
+        return Meaning()
+    *before, last = core
+    has_time = any(map(_TIME.fullmatch, core))
+    if not (unit := unit_named(last)):
+        if not (_TIME.fullmatch(last) or core[0] == "time"):
+            return Meaning()
+        return Meaning("time", next(filter(None, map(unit_named, before)), None))
+    if not before:  # `h` may be a height, and `day` a date
+        is_a_unit = is_bracketed or last in ("s", "sec") or _PLAIN_UNITS.fullmatch(last)
+        return Meaning("time", unit) if is_a_unit else Meaning()
+    name = " ".join(before)
+    is_sure = (
+        is_bracketed
+        or has_time
+        or (_PLAIN_UNITS.fullmatch(last) and before[-1] != "ops")
+        or is_processor(name)
+        or is_numbered_run(name)
+    )
+    return Meaning("time" if is_sure else "time or rate", unit, before[-1])
+
+
+def _describes(word: str) -> bool:
+    return any(form.fullmatch(word) for form in (_AVERAGE, _DEVIATION, _STATISTIC))
+
+
+def _name(heading: str, words: list[str]) -> str:
+    """`GPU time (ms)` gives GPU."""
+    kept = [
+        word
+        for word in words
+        if not (unit_named(word) or _describes(folded := word.casefold()))
+        and not (_TIME.fullmatch(folded) or _RATE.fullmatch(folded))
+    ]
+    as_written = re.search(r"[\W_]*".join(map(re.escape, kept)), heading)
+    return as_written[0] if as_written else " ".join(kept)
