@@ -110,6 +110,12 @@ def test_failed_runs_are_counted_and_left_out_of_the_mean(timings, heading, good
     assert f"line 4 has {bad} under {heading!r}" in found.cautions[0]
 
 
+def test_a_row_of_totals_is_no_contender(timings):
+    found = timings("gpu,tok/s,PRICE_PER_HOUR / a,1,1 / b,2,1 / Total,3,2")
+    assert (list(found.steps), list(found.prices)) == (["a", "b"], ["a", "b"])
+    assert "the last row, Total" in found.cautions[0]
+
+
 def test_a_contender_may_be_called_cached(means):
     assert means("mode,s / cached,1 / uncached,2") == {("cached", None): 1, ("uncached", None): 2}
 

@@ -205,8 +205,10 @@ class CompareResult(Result):
         return [table.grid(self.comparison, caption, self.batch[0], self.currency)]
 
     def draw(self) -> Drawn:
-        from breakeven.advice.compare.figure import draw  # slow to import
+        from breakeven.advice.compare.figure import draw, draw_costs  # slow to import
 
+        if self.comparison.prices and len(self.comparison.jobs) == 1:
+            return draw_costs(self.comparison, self.batch, self.currency)
         return draw(self.comparison)
 
     def __repr__(self) -> str:

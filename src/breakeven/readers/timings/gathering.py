@@ -30,6 +30,7 @@ from helpers.errors import InputError, listed, option
 from helpers.formats.text import harmless, is_missing, number_in
 
 MAX_CONTENDERS, MAX_JOBS, MAX_STEPS = 50, 2000, 200_000
+_TOTAL = re.compile(r"(?i)(grand )?totals?|sum|average|mean|aggregated")
 _SIGNS = "$€£"
 Codes = NDArray[np.intp]
 
@@ -49,8 +50,13 @@ def gathered(sheet: Sheet, roles: Roles, choices: Choices) -> Timings:
         its = steps[contenders.values[contenders.codes[first]]]
         its.setdefault(jobs[job_codes[first]], []).append(repeats)
     steps = {name: _whole_or_failed(its) for name, its in steps.items()}
+    cautions = [text for source in sheet.sources for text in source.cautions]
+    if total := _row_of_totals(sheet, roles, contenders):
+        cautions.append(f"Left out: the last row, {total}, which is no contender.")
+        del steps[total]
     _refuse_nothing_to_compare(sheet, roles, steps, faults)
     price_column = _price_column(sheet, choices)
+    prices = _prices(sheet, price_column, contenders) if price_column else {}
     treated = {
         "only": choices.only,
         "summed": roles.summed,
@@ -58,7 +64,6 @@ def gathered(sheet: Sheet, roles: Roles, choices: Choices) -> Timings:
         "prices": [price_column] if price_column else [],
         "unused": [name for name in roles.unused if name != price_column],
     }
-    cautions = [text for source in sheet.sources for text in source.cautions]
     cautions += _left_out(sheet, faults)
     if len(firsts) < (cells.max() + 1) * (summed.max() + 1):
         cautions.append("Not every sum is of the same steps. Check that none is missing.")
@@ -73,7 +78,7 @@ def gathered(sheet: Sheet, roles: Roles, choices: Choices) -> Timings:
         tool=", ".join(dict.fromkeys(x.tool for x in sheet.sources if x.tool)),
         treated={role: names for role, names in treated.items() if names},
         threads_count=divisor is not None,
-        prices=_prices(sheet, price_column, contenders) if price_column else {},
+        prices={name: price for name, price in prices.items() if name in steps},
         cautions=cautions,
     )
 
@@ -117,6 +122,15 @@ def _contenders(sheet: Sheet, devices: list[str]) -> Label:
             f"{sheet.place(row)}: no {devices[0]} is given. Fill it in, or remove the timing."
         )
     return found
+
+
+def _row_of_totals(sheet: Sheet, roles: Roles, contenders: Label) -> str:
+    """Its name, where a spreadsheet ends in one. A sum of rates would win."""
+    last = contenders.codes[-1]
+    rows = np.unique(sheet.entries.row.to_numpy()[contenders.codes == last])
+    is_a_row = len(rows) == 1 and HEADING not in roles.devices and not sheet.has_parameters
+    name = contenders.values[last]
+    return name if is_a_row and len(contenders.values) > 2 and _TOTAL.fullmatch(name) else ""
 
 
 def _jobs(sheet: Sheet, roles: Roles) -> tuple[Codes, list[Job]]:

@@ -28,7 +28,7 @@ _RATE = re.compile("throughput|bandwidth|[fqrt]ps|(?P<item>[kmgt]b(?=ps)|[mgtp]f
 _MONEY = re.compile("[$€£]|price|cost|usd|eur|gbp")
 _PROCESSOR = re.compile(r"([cgtn]pu|fpga)\d*")
 _NUMBERED_RUN = re.compile(r"(run|rep|repeat|trial|t) ?\d+")
-_PER = re.compile(r"/|(?<![^\W_])[Pp]er(?![^\W_])|(?<=[a-z])Per(?=[A-Z])")
+_PER = re.compile(r"/|(?<![^\W_])(?i:per)(?![^\W_])|(?<=[a-z])Per(?=[A-Z])")
 # After a name, these can only be its unit. `s` or `sec` may as well stand for "per second".
 _PLAIN_UNITS = re.compile("[nuμm]s(ecs?)?|.*(seconds|secs|minutes|mins|hours|nanos|micros|millis)")
 _LONGEST = 200
