@@ -84,6 +84,9 @@ class TimingFiles(Strict):
     time: _Names = []
     rate: _Names = []
     case: _Names = []
+    ignore: _Names = []
+    failed: _Names = []
+    work: str | None = None
     price_column: str | None = None
     unit: Literal["ns", "us", "ms", "s", "min", "h", "day"] | None = None
     only: _Names = []

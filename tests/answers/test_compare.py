@@ -42,7 +42,7 @@ def test_the_faster_need_not_be_the_cheaper(compare):
     assert (last["baseline_cost"], last["cost"]) == pytest.approx((0.1, 0.25))
     assert (last["faster"], last["cheaper"], found["pays_from"]) == ("gpu", "cpu", {"gpu": None})
     assert found["recommendation"] == "Stay with cpu at every size that was timed."
-    assert "4.00× as fast as cpu, and a run costs $0.250 on it against $0.100" in found["advice"]
+    assert "4.00× as fast as cpu; a run costs $0.250 on gpu and $0.100 on cpu" in found["advice"]
     assert "the same as cpu at $4.00 an hour; it is $10.0" in found["advice"]
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=3")["pays_from"] == {"gpu": 1000}
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=0")["pays_from"] == {"gpu": 10}
@@ -147,9 +147,9 @@ def test_failures_never_count_as_a_win(write, tmp_path, last, advice):
 
 
 def test_costs_carry_their_currency_and_two_currencies_are_refused(compare):
-    assert "€0.250 on it" in compare(SWEEP, "--json", "--price=cpu=€1", "--price=gpu=10")["advice"]
+    assert "€0.250 on gpu" in compare(SWEEP, "--json", "--price=cpu=€1", "--price=gpu=10")["advice"]
     named = compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=10", "--currency=CHF")
-    assert "0.250 CHF on it" in named["advice"]
+    assert "0.250 CHF on gpu" in named["advice"]
     assert "in one currency" in compare(SWEEP, "--price=cpu=€1", "--price=gpu=$10").stderr
 
 
@@ -211,3 +211,11 @@ def test_one_that_skipped_the_slow_case_has_no_total(compare):
     found = compare(means, "--size=size", "--json")
     assert found["recommendation"] == "Choose full."
     assert "part has no time for large, so it cannot be the choice" in " ".join(found["cautions"])
+
+
+def test_a_choice_made_on_a_total_names_the_cases_that_it_loses(write):
+    files = write("gpu,test,tok/s / a,prefill,4000 / a,decode,50 / b,prefill,1000 / b,decode,125")
+    assert (
+        json.loads(CliRunner().invoke(app, ["compare", *files, "--json"]).stdout)["recommendation"]
+        == "Choose b for one item of each case, on single figures; a is better for prefill."
+    )

@@ -24,6 +24,9 @@ from helpers.errors import InputError
         "name,ms / cpu_1000,4 / gpu_1000,2 / cpu_10,OOM / gpu_10,0",
         "n,device,mean_ms,median_ms,min_ms,std_ms,runs / 1000,cpu,4,3,1,1,9 / 1000,gpu,2,1,1,1,9",
         "n,algorithm,ms/token / 1000,cpu,4 / 1000,gpu,2",
+        "n,device,Throughput (ms/token) / 1000,cpu,4 / 1000,gpu,2",
+        "n,device,Speed (s/it),memory_mb / 1000,cpu,0.004,100 / 1000,gpu,0.002,900",
+        "n,device,Run 1 (ms),Run 2 (ms),Average (ms) / 1000,cpu,3,5,4 / 1000,gpu,2,2,2",
         "n,device,Time/ms / 1000,cpu,4 / 1000,gpu,2",
         "n,device,tokens/s / 1000,cpu,250 / 1000,gpu,500",
         "n,device,ops_per_min / 1000,cpu,15000 / 1000,gpu,30000",
@@ -65,6 +68,10 @@ def test_headings_that_name_no_quantity_take_the_unit(means):
     assert means("n,old_s,new_s / 1,4,2") == {("old", 1): 4, ("new", 1): 2}
 
 
+def test_a_heading_may_say_that_a_clock_is_in_hours(means):
+    assert means("gpu,Time (hh:mm) / a,1:30 / b,1:00:00") == {("a", None): 5400, ("b", None): 3600}
+
+
 def test_columns_add_up(means):
     found = means("n,cpu_s,copy_s,kernel_s / 1,4,2,1 / 2,8,0,1", time=("cpu_s", "copy_s+kernel_s"))
     assert [found["copy+kernel", size] for size in (1, 2)] == [3, 1]
@@ -80,7 +87,8 @@ def test_columns_add_up(means):
         ("n,device,s / 1,x,4 / 1,y,2 / 1,,2", "line 4: no device"),
         ("n,device,s / 1,x,4 / 2,x,2", "nothing to compare"),
         ("device,speed / x,4 MB/s / y,2 GB/s", "only one kind of rate"),
-        ("device,s,status / x,4,0 / y,2,1", "none of 0, 1 says that a run succeeded"),
+        ("gpu,tok/s/GPU,GPUs,$/h / x,4,1,1 / y,2,8,1", "only one is for all of a contender's GPUs"),
+        ("metric,x,y / tok/s,4,2 / $/hr,1,2", "Turn it round"),
         ("gpu,s,$/h / x,4,1 / x,4,2 / y,2,1", "line 3, column '\\$/h': x has a second price"),
         ("gpu,s,$/h / x,4,1 / y,2,ask", "line 3, column '\\$/h': 'ask' is no price"),
         ("a|s / -|- / x|1 /  / a|s / -|- / y|2", "line 5: a second table"),

@@ -64,6 +64,13 @@ def compare(
     pool: Annotated[
         list[str] | None, _text("COL", "Count timings that differ in COL as repeats.")
     ] = None,
+    work: Annotated[
+        str | None, _text("COL", "The amount of work that each time is for, such as tokens.")
+    ] = None,
+    failed: Annotated[
+        list[str] | None, _text("COL[=VALUE]", "Marks failed runs; by default, all but 0 does.")
+    ] = None,
+    ignore: Annotated[list[str] | None, _text("COL", "A column that has no role.")] = None,
     runs: Annotated[
         int | None, Option(min=2, max=10**9, help="Behind each mean, if the file does not say.")
     ] = None,
@@ -91,6 +98,9 @@ def compare(
             only=only or (),
             sum=add or (),
             pool=pool or (),
+            work=work,
+            failed=failed or (),
+            ignore=ignore or (),
             runs=runs,
             decimal=decimal,
             sheet=sheet,

@@ -113,10 +113,16 @@ class CompareResult(Result):
         return [found.timings.spoken(x.device) for x in paying if not found.is_beaten(x, by=best)]
 
     @property
+    def runner_up(self) -> str:
+        """Of the baseline and the leading contender, the one that is not favoured."""
+        is_ahead = self.leading.verdict == "pays" or self.outcome == "narrow lead"
+        return self.comparison.baseline if is_ahead else self.leading.device
+
+    @property
     def lost_cases(self) -> list[Job]:
-        """Those in which the choice, made on their total, is clearly not the better."""
+        """Those in which the one that leads on their total is clearly not the better."""
         rows = self.comparison.rows_of(self.leading.device)[:-1] if self.last == ALL_CASES else []
-        if self.best == self.comparison.baseline:
+        if self.runner_up != self.comparison.baseline:
             return [row.job for row in rows if row.verdict == "pays"]
         winner = self.comparison.cheaper if self.comparison.prices else self.comparison.faster
         return [row.job for row in rows if winner(row) == self.comparison.baseline]

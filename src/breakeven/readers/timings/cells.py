@@ -17,13 +17,14 @@ from breakeven.readers.timings.records import Label, UnsettledError, Way
 from helpers.errors import ChoiceError
 from helpers.formats.numerals import NotANumberError, decimal_mark, may_be_versions, read_numbers
 from helpers.formats.tables import Table
-from helpers.formats.text import is_missing, is_number
+from helpers.formats.text import decimal_marks, is_missing, is_number
 
 _MULTIPLES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 _SIZE = re.compile(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)(?:([kmgt])(i?))?b?", re.ASCII)
 _POWER = re.compile(r"(\d{1,2})(?:\^|\*\*)(\d{1,2})", re.ASCII)
 _WITH_UNIT = re.compile(r"(.*[\d.]) ?([^\W\d][^\d]*)")
-_LONGEST = 80
+_IN_HOURS = re.compile(r"(?i)h:mm?(?![m:])|\bhours\b")  # a heading, under which 1:30 is no m:s
+_LONGEST, _HEAD_ROWS = 80, 20
 
 
 class Cell(NamedTuple):
@@ -83,6 +84,8 @@ def values_in(table: Table, columns: Sequence[int], mark: str | None) -> tuple[V
             numbers = read_numbers(table, columns, plain_mark).ravel()
             return Values(numbers, np.full(count, np.nan), blank, blank), plain_mark
     texts = Label.of(table.grid[:, list(columns)].ravel())
+    if all(_IN_HOURS.search(table.header[column]) for column in columns):
+        texts = texts.renamed(f"{x}:00" if x.count(":") == 1 else x for x in texts.values)
     numerals, units, deviations, clocks_s, failures = zip(*map(parsed, texts.values), strict=True)
 
     def with_cells(cells: Sequence[str]) -> Table:
@@ -102,18 +105,23 @@ def _mark(table: Table, columns: Sequence[int], whole: Table) -> str:
     try:
         mark = decimal_mark(table, columns)
     except ChoiceError as doubt:
+        if told := _mark_elsewhere(whole):
+            return told
         ways = [Way(f"the decimal mark is {x!r}", {"decimal": x}) for x in ".,"]
-        others = [at for at in range(len(whole.header)) if not may_be_versions(whole, at)]
-        with suppress(ChoiceError):
-            if table is whole:
-                return decimal_mark(whole, [*columns, *others])
         raise UnsettledError(doubt.problem, ways) from None
     cells = table.grid[:, list(columns)].ravel().tolist()
     if mark == "," or table.separator == "," or "." in "".join(cells):
         return mark
-    with suppress(ChoiceError):
-        return decimal_mark(whole, range(len(whole.header)))
-    return "," if table.separator == ";" else "."
+    return _mark_elsewhere(whole) or ("," if table.separator == ";" else ".")
+
+
+def _mark_elsewhere(table: Table) -> str | None:
+    for column in range(len(table.header)):
+        numbers = (parsed(text.strip("$€£ ")).number for text in table.grid[:_HEAD_ROWS, column])
+        marks = next((its for its in map(decimal_marks, numbers) if len(its) == 1), None)
+        if marks and not may_be_versions(table, column):
+            return marks[0]
+    return None
 
 
 def size_of(text: str, decimal: str = ".") -> float | None:

@@ -1,21 +1,22 @@
 """A table's columns, sorted once by what their cells hold, however many readings are tried."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from breakeven.readers.timings import cells, headings
 from breakeven.readers.timings.headings import Meaning
-from breakeven.readers.timings.records import Label
-from helpers.errors import InputError, listed
+from breakeven.readers.timings.records import Label, UnsettledError, Way
+from helpers.errors import listed
 from helpers.formats.tables import Table
-from helpers.formats.text import is_missing, is_number
+from helpers.formats.text import fold, is_missing, is_number
 
 _SAMPLE = 20  # distinct cells that show what a column holds
 _SUCCESS = {"ok", "pass", "passed", "success", "succeeded", "completed"}
 _FINISHED = _SUCCESS | {"cached", "done", "finished"}  # which elsewhere may name a contender
-_FAILURE = {"fail", "failed", "failure", "error", "timeout", "oom", "crash", "crashed", "killed"}
-_YES, _NO = {"true", "yes", "1"}, {"false", "no", "0"}
+FAILURE = {"fail", "failed", "failure", "error", "timeout", "oom", "crash", "crashed", "killed"}
+YES, NO = {"true", "yes", "1"}, {"false", "no", "0"}
 _ASKS_IF_GOOD = {"ok", "verified", "passed", "success", "valid", "correct"}
 _ASKS_IF_BAD = {"exit", "exitcode", "returncode", "rc", "failed", "timedout"}
 
@@ -65,38 +66,56 @@ class Columns:
         title = "".join(headings.words_of(self.header[at])).casefold()
         held = [text for text in self.labels[at].values[:1000] if not is_missing(text)]
         words = {text.casefold() for text in held}
-        has_numbers = any(cell.unit or is_number(cell.number) for cell in self.samples[at])
+        has_numbers = any(x.unit or is_number(x.number.rstrip("%")) for x in self.samples[at])
         if title in _ASKS_IF_BAD or (title == "error" and not has_numbers):
-            good = _NO | {"0:0", "0.0"}
+            good = NO | {"0:0", "0.0"}
         elif title in _ASKS_IF_GOOD:
-            good = _YES | _FINISHED
-        elif title == "status" and (len(words) > 1 or words & (_FAILURE | _NO - {"0"})):
-            good = _FINISHED | (_YES - {"1"}) | {"200"}
+            good = YES | _FINISHED
+        elif title == "status" and (len(words) > 1 or words & (FAILURE | NO - {"0"})):
+            good = _FINISHED | (YES - {"1"}) | {"200"}
         elif has_numbers or headings.role_of(self.header[at]) in ("device", "case"):
             return None
         elif words & _SUCCESS:
             good = _FINISHED
-        elif words & _FAILURE:
-            good = words - _FAILURE
+        elif words & FAILURE:
+            good = words - FAILURE
         else:
             return None
         return [text for text in self.labels[at].values if _is_failure(text, good)]
 
-    def faults(self, but: set[int]) -> Label:
-        """For each row, why it failed, or nothing."""
+    def faults(self, but: set[int], failed: Sequence[str]) -> Label:
+        """For each row, why it failed, or nothing. `failed` is the option."""
+        found = {at: values for at, values in self.failures.items() if at not in but}
+        for at, values in found.items():
+            if len(values) == len(self.labels[at].values) > 1:
+                title = self.header[at]
+                raise UnsettledError(
+                    f"{self.table.place(-1, at)}: none of {listed(values)} is a word for success.",
+                    [
+                        Way(
+                            f"only {good} is a success",
+                            {"failed": tuple(f"{title}={x}" for x in values if x != good)},
+                        )
+                        for good in values[:3]
+                    ],
+                )
+        for text in failed:
+            name, sign, value = map(str.strip, text.partition("="))
+            values = self.labels[at := self.table.find(name)].values
+            marks = [x for x in values if (fold(x) == fold(value) if sign else not is_nothing(x))]
+            found[at] = [*found.get(at, []), *marks]
         faults = np.full(len(self.table), "", object)
-        for at, failures in self.failures.items():
-            if at not in but and failures:
-                label, bad = self.labels[at], set(failures)
-                if len(bad) == len(label.values) > 1:
-                    raise InputError(
-                        f"{self.table.place(-1, at)}: none of {listed(failures)} says that a run "
-                        "succeeded. Write ok for those that did, or if 0 does, call it exit_code."
-                    )
-                texts = [f"has {text} under {self.header[at]!r}" for text in label.values]
-                rows = label.where(bad.__contains__)
-                faults[rows] = np.array(texts, object)[label.codes[rows]]
+        for at, values in found.items():
+            label = self.labels[at]
+            texts = [f"has {text} under {self.header[at]!r}" for text in label.values]
+            rows = label.where(set(values).__contains__)
+            faults[rows] = np.array(texts, object)[label.codes[rows]]
         return Label.of(faults)
+
+
+def is_nothing(text: str) -> bool:
+    """Whether it is blank, false or zero."""
+    return is_missing(text) or text.casefold() in NO or not text.strip("0.,% ")
 
 
 def _is_failure(text: str, good: set[str]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from breakeven.readers.timings import headings
+from breakeven.readers.timings import headings, price_column
 from breakeven.readers.timings.records import (
     FILE,
     HEADING,
@@ -21,17 +21,14 @@ from breakeven.readers.timings.records import (
     Repeats,
     Timings,
     UnfitRolesError,
-    UnsettledError,
-    Way,
 )
 from breakeven.readers.timings.roles import Roles
 from breakeven.readers.timings.sheet import Sheet, keys_of
-from helpers.errors import InputError, listed, option
-from helpers.formats.text import harmless, is_missing, number_in
+from helpers.errors import InputError, option
+from helpers.formats.text import harmless
 
 MAX_CONTENDERS, MAX_JOBS, MAX_STEPS = 50, 2000, 200_000
 _TOTAL = re.compile(r"(?i)(grand )?totals?|sum|average|mean|aggregated")
-_SIGNS = "$€£"
 Codes = NDArray[np.intp]
 
 
@@ -55,14 +52,16 @@ def gathered(sheet: Sheet, roles: Roles, choices: Choices) -> Timings:
         cautions.append(f"Left out: the last row, {total}, which is no contender.")
         del steps[total]
     _refuse_nothing_to_compare(sheet, roles, steps, faults)
-    price_column = _price_column(sheet, choices)
-    prices = _prices(sheet, price_column, contenders) if price_column else {}
+    priced_by = price_column.found_in(sheet, choices)
+    prices = price_column.by_contender(sheet, priced_by, contenders) if priced_by else {}
     treated = {
         "only": choices.only,
         "summed": roles.summed,
         "pooled": roles.pooled,
-        "prices": [price_column] if price_column else [],
-        "unused": [name for name in roles.unused if name != price_column],
+        "work": [choices.work] if choices.work else [],
+        "failed": choices.failed,
+        "prices": [priced_by] if priced_by else [],
+        "unused": [name for name in roles.unused if name != priced_by] + [*choices.ignore],
     }
     cautions += _left_out(sheet, faults)
     if len(firsts) < (cells.max() + 1) * (summed.max() + 1):
@@ -218,47 +217,6 @@ def _refuse_nothing_to_compare(
             f"{sheet.where}, {sheet.noun} {roles.devices[0]!r}: nothing to compare. Give two "
             f"contenders or more that were timed at the same {jobs}."
         )
-
-
-def _price_column(sheet: Sheet, choices: Choices) -> str | None:
-    if choices.price_column is not None:
-        return choices.price_column and sheet.find(choices.price_column)
-    taken = set(map(sheet.find, choices.labels))
-    kinds = {x: headings.meaning_of(x).kind for x in sheet.labels if x not in taken}
-    hourly = [name for name, kind in kinds.items() if kind == "hourly price"]
-    found = hourly or [x for x, kind in kinds.items() if kind == "money" and "price" in x.lower()]
-    if len(hourly) == 1 or not found:
-        return next(iter(hourly), None)
-    ways = [Way(f"{name} is the price of an hour", {"price_column": name}) for name in found]
-    raise UnsettledError(
-        f"{sheet.where}: the price of an hour may be in {listed(map(repr, found))}.",
-        [*ways, Way("you ask about speed alone", {"pool": tuple(found)})],
-    )
-
-
-def _prices(sheet: Sheet, name: str, contenders: Label) -> dict[str, str]:
-    """Each contender's one price, as a plain number with any currency's sign."""
-    cells, rows = sheet.of_entries(name), sheet.entries.row.to_numpy()
-    pairs = keys_of([contenders, cells], len(rows))
-    signs = [sign for sign in _SIGNS if sign in name] + (["$"] if "usd" in name.lower() else [])
-    prices: dict[str, str] = {}
-    for at in np.unique(pairs, return_index=True)[1]:
-        contender, text = contenders.values[contenders.codes[at]], cells.values[cells.codes[at]]
-        if is_missing(text):
-            continue
-        place, bare = f"{sheet.place(rows[at])}, column {name!r}", text.strip(_SIGNS + " ")
-        mark = sheet.source_of(rows[at])[0].decimal
-        price = number_in(bare, mark)
-        price = number_in(bare, "," if mark == "." else ".") if price is None else price
-        if price is None:
-            raise InputError(f"{place}: {text!r} is no price. Write one for an hour, such as 1.25")
-        written = "".join([sign for sign in _SIGNS if sign in text] or signs[:1]) + repr(price)
-        if prices.setdefault(contender, written) != written:
-            raise InputError(
-                f"{place}: {contender} has a second price. If these rows are of another contender, "
-                f"give {option('device')} for each column that tells them apart."
-            )
-    return prices
 
 
 def _left_out(sheet: Sheet, faults: Label) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from breakeven.readers.durations import unit_named
 
 Kind = Literal["time", "rate", "time or rate", "deviation", "hourly price", "money", ""]
-Role = Literal["size", "device", "resource", "case", "repeat", "count", "remark", ""]
+Role = Literal["size", "device", "resource", "case", "repeat", "count", "id", "remark", ""]
 
 RESOURCES = ("threads", "cores", "cpus", "gpus", "workers", "nodes", "procs", "processes", "ranks")
 _ROLES: dict[Role, str] = {  # of a whole heading, with a space between its words
@@ -18,7 +18,8 @@ _ROLES: dict[Role, str] = {  # of a whole heading, with a space between its word
     "case": "benchmark|case|test",
     "repeat": "(run|rep|repeat|repetition|trial|round|iteration|seed)( id| no| number| index)?",
     "count": "(n |num )?(runs|reps|repeats|repetitions|trials|rounds)",
-    "remark": "|(job |task )?id|notes?|comments?|date|datetime|timestamp|(start|end)( time)?",
+    "id": "(job |task )?id",
+    "remark": "|notes?|comments?|date|datetime|timestamp|(start|end)( time)?",
 }
 _TIME = re.compile("[a-z]*time|wall|elapsed|duration|latency")
 _AVERAGE = re.compile("mean|avg|average")
@@ -28,6 +29,8 @@ _RATE = re.compile("throughput|bandwidth|[fqrt]ps|(?P<item>[kmgt]b(?=ps)|[mgtp]f
 _MONEY = re.compile("[$€£]|price|cost|usd|eur|gbp")
 _PROCESSOR = re.compile(r"([cgtn]pu|fpga)\d*")
 _NUMBERED_RUN = re.compile(r"(run|rep|repeat|trial|t) ?\d+")
+_OF_FAILURES = re.compile(r"(?i)fail|errors|error\W?_?(rate|count|%)")
+_MULTIPLE = re.compile("[kKM]|(?i:thousands?|millions?)")
 _PER = re.compile(r"/|(?<![^\W_])(?i:per)(?![^\W_])|(?<=[a-z])Per(?=[A-Z])")
 # After a name, these can only be its unit. `s` or `sec` may as well stand for "per second".
 _PLAIN_UNITS = re.compile("[nuμm]s(ecs?)?|.*(seconds|secs|minutes|mins|hours|nanos|micros|millis)")
@@ -37,9 +40,10 @@ _LONGEST = 200
 class Meaning(NamedTuple):
     kind: Kind = ""
     unit: str | None = None  # of a time, or that a rate is for
-    item: str = "items"  # that a rate counts
+    item: str = "items"  # that a rate counts, or that a price is for
     name: str = ""  # the rest of the heading, which in a wide table is a contender's name
     is_statistic: bool = False  # other than the mean
+    is_for_each: bool = False  # of a machine's GPUs or the like, and not for all of it
 
 
 def words_of(text: str) -> list[str]:
@@ -63,6 +67,11 @@ def is_processor(name: str) -> bool:
     return bool(_PROCESSOR.fullmatch(name.casefold()))
 
 
+def counts_failures(heading: str) -> bool:
+    """A bare `error` is that of a mean."""
+    return bool(_OF_FAILURES.search(heading))
+
+
 def is_numbered_run(name: str) -> bool:
     return bool(_NUMBERED_RUN.fullmatch(name.casefold()))
 
@@ -72,9 +81,15 @@ def meaning_of(heading: str) -> Meaning:
     """What the numbers under it are, as far as it says."""
     above, *below = _PER.split(heading[:_LONGEST])
     words, divisor = words_of(above), words_of(" ".join(below))
-    if any(_MONEY.fullmatch(word.casefold()) for word in (*words, *divisor)):
-        return Meaning("hourly price" if _is_hourly(words, divisor) else "money")
     per = next(filter(None, map(unit_named, divisor)), None)
+    if any(_MONEY.fullmatch(word.casefold()) for word in (*words, *divisor)):
+        if _is_hourly(words, divisor):
+            return Meaning("hourly price", "h")
+        if any(_MONEY.fullmatch(word.casefold()) for word in divisor):
+            return Meaning("money")  # as in tokens/$
+        return Meaning("money", per, " ".join(divisor), is_for_each=bool(per and divisor[1:]))
+    if counts_failures(heading):
+        return Meaning()
     found = _of_a_quotient(heading, words, divisor, per) if per else _of_words(heading, words)
     aside = [*(words[:-1] if per and found.kind != "time" else words), *(divisor if per else ())]
     if found.unit == "min":
@@ -100,21 +115,28 @@ def _of_a_quotient(heading: str, words: list[str], divisor: list[str], per: str)
     last = words[-1] if words else "items"
     if _TIME.fullmatch(last.casefold()):
         return Meaning("time", per)
+    if unit_named(last) == "h" and per == "ns":  # as GROMACS prints beside ns/day
+        return Meaning("time", "h")
     if unit_named(last):  # simulated time; but `s/day` may be the cost of a simulated day
         is_sure = unit_named(last) in ("ns", "us") and per == "day"
     else:
         is_fine = per in ("ns", "us", "ms") and last != "ops"
         is_sure = not (is_fine or last == "t" or is_processor(last) or " /" in heading)
-    is_plain = len(_PER.findall(heading)) == 1 and not divisor[0][0].isdigit()
     item = last.casefold() if len(last) > 4 else last  # but Mb is not MB
-    return Meaning("rate" if is_sure and is_plain else "time or rate", per, item)
+    if len(words) > 1 and _MULTIPLE.fullmatch(words[-2]):
+        item = f"{words[-2]} {item}"
+    kind: Kind = "rate" if is_sure and not divisor[0][0].isdigit() else "time or rate"
+    return Meaning(kind, per, item, is_for_each=len(_PER.findall(heading)) > 1)
 
 
 def _of_words(heading: str, words: list[str]) -> Meaning:
     folded = [word.casefold() for word in words]
+    is_bracketed = bool(re.search(r"[(\[] *[^\W\d_]+ *[)\]]|(^|[(\[]) *[^\W\d_]+/", heading))
     if rate := next(filter(None, map(_RATE.fullmatch, folded)), None):
-        return Meaning("rate", unit_named(folded[-1]), rate["item"] or "items")
-    is_bracketed = bool(re.search(r"[(\[] *[^\W\d_]+ *[)\]]", heading))
+        unit = unit_named(folded[-1])
+        if unit and (is_bracketed or _PLAIN_UNITS.fullmatch(folded[-1])):
+            return Meaning("time" if "/" in heading else "time or rate", unit, "item")  # ms/token
+        return Meaning("rate", unit, rate["item"] or "items")
     is_in_minutes = bool(re.search(r"[(\[]min[)\]]", heading))
     core = [x for x in folded if not _describes(x) or (x == "min" and is_in_minutes)]
     if not core:

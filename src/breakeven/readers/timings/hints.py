@@ -23,7 +23,7 @@ _MOST_TRIALS, _FEWEST_TRIALS, _CELLS_TO_TRY = 60, 4, 5_000_000
 _SAME_ANSWER = 1.05  # between the speedups by two measures
 
 Attempt = Callable[[Choices], Timings]
-_NO_HINT = ("time", "rate", "device", "size", "case", "pool")
+_NO_HINT = ("time", "rate", "device", "size", "case", "pool", "ignore")
 
 
 class AmbiguousError(InputError):
@@ -73,13 +73,17 @@ def _attempted(attempt: Attempt, choices: Choices) -> Timings:
 
 
 def _hints(attempt: Attempt, choices: Choices, error: UnsettledError, trials: int) -> list[Way]:
-    """The likeliest first. A way that raises a further question is followed to its end."""
-    waiting: list[tuple[int, int, list[Way]]] = []
+    """A way that raises a further question is followed to its end. Each of the first question's
+    ways has its likeliest end tried before any has its second."""
+    waiting: list[tuple[float, int, list[Way]]] = []
     hints, faults, turn = dict[object, Way](), list[InputError](), count()
 
-    def offer(ways: Sequence[Way], rank: int, taken: list[Way]) -> None:
+    def offer(ways: Sequence[Way], rank: float, taken: list[Way]) -> None:
         for place, way in enumerate(ways):
-            heapq.heappush(waiting, (rank + place, -next(turn), [*taken, way]))
+            heapq.heappush(
+                waiting,
+                (rank + (place if taken else place / len(ways)), -next(turn), [*taken, way]),
+            )
 
     offer(error.ways, 0, [])
     for _ in range(trials):
@@ -101,7 +105,8 @@ def _hints(attempt: Attempt, choices: Choices, error: UnsettledError, trials: in
         else:
             options = _beyond(choices, added)
             if _differ(found):
-                hint = Way(", and ".join(way.condition for way in taken), options)
+                conditions = ", and ".join(way.condition for way in taken)
+                hint = Way(f"{conditions}, this compares {listed(found.steps, 3)}", options)
                 hints.setdefault(frozenset(_words(options)), hint)
     if faults and not hints:
         raise InputError(f"{error} As far as it can be read: {faults[0]}")

@@ -109,6 +109,7 @@ def _free(columns: Columns, choices: Choices) -> list[int]:
         if at not in named and at not in columns.failures
         if headings.is_processor(columns.header[at]) or not headings.role_of(columns.header[at])
         if columns.meaning(at).kind not in ("deviation", "hourly price", "money")
+        if not headings.counts_failures(columns.header[at])
     }
     varying = {at for at, label in enumerate(columns.labels) if len(label.values) > 1}
     if not (varying & free and varying - free):
@@ -124,8 +125,10 @@ def _may_name_a_contender(columns: Columns, at: int) -> bool:
 
 
 def _of_kind(columns: Columns, free: list[int], kind: str) -> list[int]:
-    """A minimum, a median and their like give way to a mean."""
+    """A minimum, a median and their like give way to a mean, and that to the runs themselves."""
     found = [at for at in free if columns.meaning(at).kind == kind]
+    if len(runs := [at for at in found if are_runs([columns.meaning(at).name])]) > 1:
+        return runs
     return [at for at in found if not columns.meaning(at).is_statistic] or found
 
 
@@ -152,6 +155,11 @@ def _without_telling_headings(columns: Columns, free: list[int], choices: Choice
         return Measure([[at] for at in bare or free], any(map(headings.item_of, units)))
     if len(bare) > 1 and bare == free and choices.unit and _name_no_quantity(columns, bare):
         return Measure([[at] for at in bare], is_rate=False)
+    if len({headings.meaning_of(x).kind for x in columns.labels[0].values[:50]} - {""}) > 1:
+        raise InputError(
+            f"{columns.table.name}: its rows are named like measures. Turn it round, so that each "
+            "measure has a column and each contender a row."
+        )
     offered = bare if len(bare) > 1 else [at for at in free if not columns.labels[at].counts_up()]
     ways = [way for x in (False, True) for way in _ways(columns, offered, x)]
     raise UnsettledError(
@@ -178,7 +186,8 @@ def _ways(columns: Columns, found: list[int], is_rate: bool) -> Iterator[Way]:
     if len(found) > _MOST_OFFERED:
         return
     found = found if is_rate else _without_parts(columns, found)
-    if len(found) > 1 and not _rows_name_contenders(columns):
+    are_named = not all(columns.meaning(at).is_statistic for at in found)
+    if len(found) > 1 and are_named and not _rows_name_contenders(columns):
         yield from () if is_rate else _sums(columns, found)
         yield _each(columns, found, is_rate)
     for at in sorted(found, key=lambda at: len(columns.meaning(at).name)):
@@ -201,6 +210,7 @@ def _without_parts(columns: Columns, found: list[int]) -> list[int]:
     }
     names = {at: set(headings.words_of(columns.meaning(at).name.casefold())) for at in found}
     parts: set[int] = set()
+    has_processor = any(headings.is_processor(columns.meaning(at).name) for at in found)
     for whole in found:
         others = [at for at in found if at != whole]
         below = [at for at in others if not (numbers[at] > numbers[whole]).any()]
@@ -208,11 +218,16 @@ def _without_parts(columns: Columns, found: list[int]) -> list[int]:
             parts |= {at for at in below if stem < names[at] - {"total"}}
         elif names[whole]:
             parts |= {at for at in below if not any(map(headings.is_processor, names[at]))}
-        for count in range(2, len(others) + 1):
+        is_a_phase = has_processor and names[whole] and not any(map(_is_a_whole, names[whole]))
+        for count in () if is_a_phase or len(head) < 2 else range(2, len(others) + 1):
             for some in combinations(others, count):
                 if np.allclose(sum(numbers[at] for at in some), numbers[whole], 0.01, 0):
                     parts |= set(some)
     return [at for at in found if at not in parts]
+
+
+def _is_a_whole(word: str) -> bool:
+    return word == "total" or headings.is_processor(word)
 
 
 def _sums(columns: Columns, found: list[int]) -> Iterator[Way]:

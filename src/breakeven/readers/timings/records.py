@@ -31,6 +31,9 @@ class Choices:
     only: tuple[str, ...] = ()  # each as COLUMN=VALUE
     pool: tuple[str, ...] = ()
     sum: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()  # each as COLUMN, or COLUMN=VALUE
+    work: str | None = None
     price_column: str | None = None
     runs: int | None = None
     decimal: str | None = None
@@ -39,9 +42,9 @@ class Choices:
     @property
     def labels(self) -> list[str]:
         """The columns that are given a role other than the measure."""
-        single = [name for name in (self.size, self.price_column) if name]
-        kept = [text.partition("=")[0].strip() for text in self.only]
-        return [*self.device, *self.case, *self.pool, *self.sum, *single, *kept]
+        single = [name for name in (self.size, self.work, self.price_column) if name]
+        kept = [text.partition("=")[0].strip() for text in (*self.only, *self.failed)]
+        return [*self.device, *self.case, *self.pool, *self.sum, *self.ignore, *single, *kept]
 
     def plus(self, options: Mapping[str, Any]) -> "Choices":
         """An option that may be repeated is added to, and any other is set."""

@@ -9,13 +9,14 @@ from functools import cached_property
 
 import numpy as np
 
-from breakeven.readers.timings import cells, headings, ways
+from breakeven.readers.timings import cells, headings, leftovers, ways
 from breakeven.readers.timings.records import (
     FILE,
     HEADING,
     Choices,
     UnfitRolesError,
     UnsettledError,
+    Way,
 )
 from breakeven.readers.timings.sheet import Sheet
 from helpers.errors import InputError, listed, option
@@ -23,6 +24,7 @@ from helpers.formats.text import fold, is_missing, is_number
 
 _LAST_NUMBER = re.compile(r"(.*?)(?<![^\W_])(?<!\d\.)(\d+(?:\.\d+)?[kKMG]?)(?![^\W_])(\D*)")
 _FRACTION = re.compile(r"[.,](\d{1,2}|\d{4,})\b|\b0[.,]\d")  # 1,000 is none
+_BYTES = re.compile(r"[\d.]+ [KMGT]?i?B")
 _SAMPLE = 20
 _MOST_NAMES = 100_000  # every contender at every size
 
@@ -34,6 +36,7 @@ class Roles:
     cases: list[str] = field(default_factory=list)
     summed: list[str] = field(default_factory=list)
     pooled: list[str] = field(default_factory=list)
+    settled: list[str] = field(default_factory=list)  # by an option that needs nothing of us here
     unused: list[str] = field(default_factory=list)
     sizes: list[float | None] = field(default_factory=list)  # of each value of the label `size`
 
@@ -43,17 +46,20 @@ class Roles:
 
     @property
     def taken(self) -> list[str]:
-        return [*self.devices, *self.of_jobs, *self.summed, *self.pooled]
+        return [*self.devices, *self.of_jobs, *self.summed, *self.pooled, *self.settled]
 
 
 def assigned(sheet: Sheet, choices: Choices) -> Roles:
     """It may respell the sheet's labels, so that one size or one name has one value."""
+    failed = [text.partition("=")[0].strip() for text in choices.failed]
+    single = choices.work, choices.price_column
     roles = Roles(
         devices=_found(sheet, choices.device),
         size=choices.size and sheet.find(choices.size),
         cases=_found(sheet, choices.case),
         summed=_found(sheet, choices.sum),
         pooled=_found(sheet, choices.pool),
+        settled=_found(sheet, (*choices.ignore, *failed, *filter(None, single))),
     )
     if len(set(roles.taken)) < len(roles.taken):
         twice = max(roles.taken, key=roles.taken.count)
@@ -68,6 +74,7 @@ def _found(sheet: Sheet, names: tuple[str, ...]) -> list[str]:
 class _Assigner:
     def __init__(self, sheet: Sheet, roles: Roles) -> None:
         self.sheet, self.roles = sheet, roles
+        self._size_is_given = False
 
     def finished(self) -> Roles:
         sheet, roles = self.sheet, self.roles
@@ -75,11 +82,16 @@ class _Assigner:
             self._merge_spellings()
         if sheet.is_wide and HEADING not in roles.taken:
             self._place_the_headings()
+        self._size_is_given = bool(roles.size)
         roles.size = roles.size or self._size_by_heading() or self._size_from_names()
         if roles.size:
             self._read_the_sizes(roles.size)
         roles.devices = roles.devices or [self._device()]
+        if roles.size and not ways.shared_part(sheet, roles.size, roles.devices, []):
+            self._doubt_the_size()
         self._keep_apart()
+        left = [name for name in sheet.labels if name not in (*roles.taken, FILE)]
+        leftovers.question(sheet, left, roles.devices, [*roles.of_jobs, *roles.summed])
         roles.cases.sort(key=lambda name: name != "benchmark")
         roles.unused = [name for name in self._free() if not self._is_a_name(name)]
         return roles
@@ -173,7 +185,11 @@ class _Assigner:
         sheet, free = self.sheet, self._free()
         jobs = sheet.keys(self.roles.of_jobs)
         able = [x for x in free if not (sheet.labels[x].follows(jobs) or self._is_measured(x))]
-        able = [name for name in able if not self._names_cases(name)] or able
+        able = [name for name in able if headings.role_of(name) != "id"]
+        if FILE in free and FILE not in able and not any(map(headings.role_of, able)):
+            self._doubt_the_size()
+        if not all(self._names_cases(name) or self._is_measured(name) for name in free):
+            able = [name for name in able if not self._names_cases(name)]
         headed = [name for name in able if headings.role_of(name) == "device"]
         likely = [x for x in able if x in self._text or headings.role_of(x) == "resource"]
         files = [FILE] if FILE in able else []
@@ -181,6 +197,8 @@ class _Assigner:
         if len(found) == 1:
             return found[0]
         self._doubt_the_measure()
+        if not found and self.roles.size and self._text.intersection(free):
+            self._doubt_the_size()
         if offered := found or self._distinct(able):
             raise UnsettledError(
                 f"{sheet.where}: nothing says what names the contenders.",
@@ -206,8 +224,8 @@ class _Assigner:
         return bool(headings.meaning_of(name).kind) or any(map(_FRACTION.search, values))
 
     def _is_a_result(self, name: str) -> bool:
-        """Measured values that the contenders do not share cannot name a benchmark of theirs."""
-        if not self._is_measured(name):
+        """Ids and measured values that the contenders do not share cannot name a benchmark of theirs."""
+        if not (self._is_measured(name) or headings.role_of(name) == "id"):
             return False
         if headings.meaning_of(name).kind == "hourly price":
             return True
@@ -216,13 +234,22 @@ class _Assigner:
         return ways.shared_part(self.sheet, name, self.roles.devices, self.roles.of_jobs) < 0.5
 
     def _parting(self) -> list[str]:
-        """The labels in which rows differ that would otherwise be repeats, the coarsest first."""
+        """The labels in which rows differ that would be repeats, those most like a factor first."""
         sheet, roles = self.sheet, self.roles
         keys = sheet.keys([*roles.devices, *roles.of_jobs, *roles.summed])
         found = (
             x for x in self._free() if not (sheet.labels[x].follows(keys) or self._is_a_result(x))
         )
-        return sorted(found, key=lambda name: len(sheet.values(name)))
+        shares = {x: ways.shared_part(sheet, x, roles.devices, roles.of_jobs) for x in found}
+        ranked = sorted(
+            shares, key=lambda x: (-shares[x], x not in self._text, len(sheet.values(x)))
+        )
+        for name in ranked[1:_SAMPLE]:  # one that settles the first too takes its place
+            is_finer = len(sheet.values(name)) > len(sheet.values(ranked[0]))
+            is_as_shared = shares[name] == shares[ranked[0]]
+            if is_finer and is_as_shared and sheet.labels[ranked[0]].follows(sheet.keys([name])):
+                ranked.insert(0, ranked.pop(ranked.index(name)))
+        return ranked
 
     def _keep_apart(self) -> None:
         """A tool's parameters and a column of benchmarks give cases. Others need an option."""
@@ -252,6 +279,17 @@ class _Assigner:
                 ways.of_parting(sheet, parting, roles.devices, roles.of_jobs, bool(roles.size)),
             )
 
+    def _doubt_the_size(self) -> None:
+        """Each contender has its own, so it may be a model's size, or the batch that suits it."""
+        sheet, name = self.sheet, self.roles.size
+        if not name or self._size_is_given or sheet.has_parameters:
+            return
+        way = Way(f"the rates are comparable whatever the {name}", {"ignore": (name,)})
+        raise UnsettledError(
+            f"{sheet.where}: nothing to compare, since no two contenders share a {name!r}.",
+            [way if sheet.is_rate else leftovers.work_way(name)],
+        )
+
     def _doubt_the_measure(self) -> None:
         """Two columns were taken for two contenders, but may be two measures of each."""
         if doubt := self.sheet.sources[0].doubt:
@@ -260,4 +298,4 @@ class _Assigner:
 
 def _may_be_a_number(text: str) -> bool:
     cell = cells.parsed(text.strip("$€£%x× "))
-    return is_missing(text) or is_number(cell.number) or bool(cell.unit)
+    return is_missing(text) or is_number(cell.number) or bool(cell.unit or _BYTES.fullmatch(text))

@@ -1,6 +1,7 @@
 """The rows of all the files as one table of labels, with the entries that belong to them."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
@@ -46,6 +47,8 @@ class Sheet:
             self._join(counts)
         self._keep_only(choices)
         self._refuse_unlike_units()
+        if choices.work:
+            self._divide_by(self.find(choices.work))
 
     def __len__(self) -> int:
         return len(self._origins)
@@ -53,6 +56,15 @@ class Sheet:
     @property
     def noun(self) -> str:
         return "parameter" if self.has_parameters else "column"
+
+    @cached_property
+    def usable(self) -> NDArray[np.bool_]:
+        """Of each entry."""
+        return ~Label.of(self.entries.fault).where(bool)
+
+    @property
+    def is_rate(self) -> bool:
+        return bool(headings.item_of(self.units[0]))
 
     @property
     def is_wide(self) -> bool:
@@ -83,10 +95,6 @@ class Sheet:
     def place(self, row: int) -> str:
         source, its_row = self.source_of(row)
         return source.place(its_row)
-
-    def first_row(self, name: str, value: str) -> int:
-        label = self.labels[name]
-        return int(np.argmax(label.codes == label.values.index(value)))
 
     def sizes(self, name: str) -> list[float | None]:
         """Of each of its values, by the decimal mark of the file that first has it."""
@@ -144,9 +152,24 @@ class Sheet:
         self.labels = {name: label.at(rows) for name, label in self.labels.items()}
         self._origins = self._origins[rows]
 
+    def _divide_by(self, name: str) -> None:
+        """From times for unequal amounts of work to rates."""
+        if self.is_rate:
+            raise InputError(f"{self.where}: it holds rates already. Leave out {option('work')}.")
+        values = self.values(name)
+        amounts = np.array([cells.size_of(x, self.sources[0].decimal) for x in values], float)
+        amounts = amounts[self.of_entries(name).codes]
+        is_unread = ~(amounts > 0) & self.usable
+        if is_unread.any():
+            place = self.place(self.entries.row.iloc[int(is_unread.argmax())])
+            raise InputError(f"{place}, {self.noun} {name!r}: give an amount above zero.")
+        times = self.entries[["mean_s", "deviation_s"]].div(amounts, axis=0)
+        self.entries = self.entries.assign(mean_s=times.mean_s, deviation_s=times.deviation_s)
+        self.units = [f"{name.replace('/', ' ')}/s"]
+
     def _refuse_unlike_units(self) -> None:
         """A time cannot be set against a rate, nor MB/s against GB/s."""
-        usable = self.entries[~Label.of(self.entries.fault).where(bool)]
+        usable = self.entries[self.usable]
         units = Label.of(usable.unit)
         self.units = units.values or ["s"]
         kinds = [x if x.startswith(UNKNOWN_UNIT) else headings.item_of(x) for x in units.values]

@@ -45,6 +45,7 @@ def of_plain_table(columns: Columns, choices: Choices) -> Source:
         columns.header[at]
         for at in columns.numeric
         if at in beside or columns.meaning(at).is_statistic
+        if not headings.counts_failures(columns.header[at])
     }
     return found
 
@@ -68,7 +69,7 @@ def source(
     if spreads and None not in spreads:
         shares = _shares(columns, [at for at in spreads if at is not None], values, units, decimal)
     named = {at for name in choices.labels for at in matches(name, columns.header)}
-    faults = _faults(columns.faults(but=named), values, seconds, len(measure.columns))
+    faults = _faults(columns.faults(named, choices.failed), values, seconds, len(measure.columns))
     starts = np.cumsum([0, *map(len, measure.parts)])[:-1]
     firsts = (np.arange(len(table))[:, None] * len(measure.columns) + starts).ravel()
     mean_s, deviation_s = (np.add.reduceat(x, firsts) for x in (seconds, seconds * shares))

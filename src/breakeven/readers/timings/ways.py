@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from breakeven.readers.timings import headings
-from breakeven.readers.timings.records import FILE, HEADING, Label, Way
+from breakeven.readers.timings import headings, leftovers
+from breakeven.readers.timings.records import FILE, HEADING, Way
 from breakeven.readers.timings.sheet import Sheet, keys_of
 from helpers.errors import listed
 from helpers.formats.text import is_number
@@ -34,10 +34,7 @@ def of_size(names: Sequence[str]) -> list[Way]:
 def of_device(sheet: Sheet, names: Sequence[str]) -> list[Way]:
     names = [x for x in names if headings.role_of(x) or not sheet.labels[x].counts_up()]
     names = sorted(names, key=lambda name: len(sheet.values(name)))[:_MOST]
-    ways = [
-        Way(f"the contenders are {listed(sheet.values(name), 3)}", {"device": (name,)})
-        for name in names
-    ]
+    ways = [Way(f"{name} names the contenders", {"device": (name,)}) for name in names]
     return [*ways, _combination(names)] if len(names) > 1 else ways
 
 
@@ -55,7 +52,8 @@ def of_parting(
         is_an_id = len(label.values) == len(sheet) > _FEWEST_IDS
         if is_an_id or _look_like_repeats(sheet, [*devices, *of_jobs]):
             pooled = tuple(parting)
-            pools = [Way(f"rows that differ in {listed(pooled)} are repeats", {"pool": pooled})]
+            same_work = f"rows that differ in {listed(pooled)} are repeats of the same work"
+            pools = [Way(same_work, {"pool": pooled})]
             if is_an_id or (label.counts_up() and len(label.values) > 2):
                 return pools
     same = {"device": tuple(devices)} if name in (FILE, HEADING) else {}
@@ -64,7 +62,9 @@ def of_parting(
     combined = _combination([*devices, name])
     summed = Way(f"each {name} is a step of one run", {"sum": (name,)})
     if not shared_part(sheet, name, devices, of_jobs):
-        return [*pools, *([] if is_hardware or are_numbers else [summed]), combined]
+        work = leftovers.as_work(sheet, name, devices, of_jobs) if are_numbers else []
+        steps = [] if is_hardware or are_numbers else [summed]
+        return [*work, *pools, *steps, *([] if are_numbers and work else [combined])]
     if are_numbers and not has_size:
         return [*of_size([name]), *pools]
     ways = [Way(f"each value of {name} is to be compared apart", {**same, "case": (name,)})]
@@ -75,12 +75,7 @@ def of_parting(
         ways.append(combined)
     elif has_size and not are_numbers:
         ways.append(summed)
-    last = label.values[-1]
-    return [
-        *ways,
-        *pools,
-        Way(f"you ask only about {name} {last}", {**same, "only": (f"{name}={last}",)}),
-    ]
+    return [*ways, *pools]
 
 
 def _combination(names: Sequence[str]) -> Way:
@@ -89,7 +84,7 @@ def _combination(names: Sequence[str]) -> Way:
 
 
 def _look_like_repeats(sheet: Sheet, names: Sequence[str]) -> bool:
-    usable = ~Label.of(sheet.entries.fault).where(bool)
+    usable = sheet.usable
     cells = keys_of(map(sheet.of_entries, names), len(sheet.entries))
     logs = pd.Series(np.log(sheet.entries.mean_s.to_numpy()[usable]))
     return bool(logs.groupby(cells[usable]).std().mean() < _WIDEST_REPEATS)
