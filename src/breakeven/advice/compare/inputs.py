@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -85,13 +86,14 @@ def compare(
         decimal=decimal,
         sheet=sheet,
     )
+    first = None if baseline is None else str(baseline)
+    compared = partial(Comparison.of, baseline=first, least_gain=gain, prices=priced)
     try:
-        found = read(_sources(timings), choices)
+        found = read(_sources(timings), choices, compared)
     except ChoiceError as error:
         raise InputError(error.with_option) from None
     sign = currency_of(currency, [*(price for _, price in given), *found.prices.values()])
-    first = None if baseline is None else str(baseline)
-    return CompareResult(Comparison.of(found, first, gain, priced), sign)
+    return CompareResult(compared(found), sign)
 
 
 def _sources(timings: Any) -> list[Path | pd.DataFrame]:

@@ -43,8 +43,13 @@ class _Opened(NamedTuple):
     cells: int
 
 
-def read(given: Sequence[Path | pd.DataFrame], choices: Choices | None = None) -> Timings:
-    """What each contender took for each job, in all of these files and tables."""
+def read(
+    given: Sequence[Path | pd.DataFrame],
+    choices: Choices | None = None,
+    use: Callable[[Timings], object] = id,
+) -> Timings:
+    """What each contender took for each job, in all of these files and tables. `use` is what the
+    caller does next; a reading on which that raises is not offered as a hint."""
     choices = choices or Choices()
     seen: set[Path] = set()
     opened = []
@@ -62,7 +67,8 @@ def read(given: Sequence[Path | pd.DataFrame], choices: Choices | None = None) -
         sheet = Sheet([each.source(chosen) for each in opened], chosen)
         return gathering.gathered(sheet, roles.assigned(sheet, chosen), chosen)
 
-    return hints.settled(attempt, choices, opened[0].header, sum(each.cells for each in opened))
+    cells = sum(each.cells for each in opened)
+    return hints.settled(attempt, use, choices, opened[0].header, cells)
 
 
 def _of_file(path: Path, choices: Choices) -> _Opened:

@@ -48,13 +48,26 @@ class AmbiguousError(InputError):
         return "\n".join(lines)
 
 
-def settled(attempt: Attempt, choices: Choices, columns: Sequence[str], cells: int) -> Timings:
+def settled(
+    attempt: Attempt,
+    use: Callable[[Timings], object],
+    choices: Choices,
+    columns: Sequence[str],
+    cells: int,
+) -> Timings:
     """The one reading, or else an error with the ways to each. `cells` is what a trial costs."""
+
+    def to_the_end(chosen: Choices) -> Timings:
+        use(found := attempt(chosen))
+        return found
+
     try:
         return _attempted(attempt, choices)
     except UnsettledError as error:
         trials = max(_FEWEST_TRIALS, min(_MOST_TRIALS, _CELLS_TO_TRY // max(1, cells)))
-        raise AmbiguousError(str(error), columns, _hints(attempt, choices, error, trials)) from None
+        raise AmbiguousError(
+            str(error), columns, _hints(to_the_end, choices, error, trials)
+        ) from None
 
 
 def _attempted(attempt: Attempt, choices: Choices) -> Timings:

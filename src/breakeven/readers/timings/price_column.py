@@ -1,5 +1,7 @@
 """Hourly prices that a table gives."""
 
+import math
+
 import numpy as np
 
 from breakeven.readers.timings import headings
@@ -48,7 +50,7 @@ def by_contender(sheet: Sheet, name: str, contenders: Label) -> dict[str, str]:
         mark = sheet.source_of(rows[at])[0].decimal
         price = number_in(bare, mark)
         price = number_in(bare, "," if mark == "." else ".") if price is None else price
-        if price is None:
+        if price is None or not 0 <= price < math.inf:
             raise InputError(f"{place}: {text!r} is no price. Write one for an hour, such as 1.25")
         written = "".join([sign for sign in _SIGNS if sign in text] or signs[:1]) + repr(price)
         if prices.setdefault(contender, written) != written:

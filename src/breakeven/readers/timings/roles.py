@@ -224,7 +224,7 @@ class _Assigner:
         return bool(headings.meaning_of(name).kind) or any(map(_FRACTION.search, values))
 
     def _is_a_result(self, name: str) -> bool:
-        """Ids and measured values that the contenders do not share cannot name a benchmark of theirs."""
+        """Ids and measured values that the contenders do not share name no benchmark of theirs."""
         if not (self._is_measured(name) or headings.role_of(name) == "id"):
             return False
         if headings.meaning_of(name).kind == "hourly price":
