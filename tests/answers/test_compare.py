@@ -79,6 +79,13 @@ def test_single_figures_get_a_plain_answer(compare, seconds, verdict, answer):
     assert found["recommendation"].startswith(answer)
 
 
+def test_a_size_that_is_open_is_no_win_for_the_baseline(compare):
+    means = {("a", size): 2 for size in range(1, 5)}
+    means |= {("b", 1): 1.8, ("b", 2): 1, ("b", 3): 1.8, ("b", 4): 1}
+    found = compare(means, "--json", spread=(1,))
+    assert found["recommendation"] == "Choose b from size 2 up, on single figures."
+
+
 def test_prices_keep_the_margin_for_drift(compare):
     means, steady = {("a", 1): 2.06, ("b", 1): 1}, (0.999, 1.001, 1)
     priced = ["--json", "--price=a=1", "--price=b=2"]

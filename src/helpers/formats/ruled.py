@@ -1,5 +1,6 @@
 """Tables with a rule of dashes under their header, as in Markdown and as sacct prints them."""
 
+import html
 import re
 from collections.abc import Iterator
 from itertools import takewhile
@@ -36,4 +37,4 @@ def rows_of(name: str, text: str) -> Iterator[Row] | None:
 
 def _between_bars(line: str) -> list[str]:
     inner = line.strip().removeprefix("|").removesuffix("|")
-    return [cell.strip(_MARKS).replace("\\|", "|") for cell in _BAR.split(inner)]
+    return [html.unescape(cell.strip(_MARKS)).replace("\\|", "|") for cell in _BAR.split(inner)]

@@ -58,9 +58,10 @@ class Row:
 
     @cached_property
     def verdict(self) -> str:
-        if self.repeats == 1 and not self.has_a_failure and self._interval.value <= self.even:
-            return "does not pay"
-        return self.verdict_above(self.needed)
+        if self.repeats > 1 or self.has_a_failure:
+            return self.verdict_above(self.needed)
+        # The spread that is assumed of single figures has the margin for drift in it.
+        return self.verdict_above(self.even) if self.gain.value > self.even else "does not pay"
 
     @property
     def has_a_failure(self) -> bool:

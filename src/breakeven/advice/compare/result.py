@@ -77,8 +77,19 @@ class CompareResult(Result):
         return "open" if (row.repeats_needed or math.inf) - row.repeats <= _MOST_TO_ASK else "tie"
 
     @cached_property
+    def _decided(self) -> list[Job]:
+        found = self.comparison
+        verdicts = {job: {row.verdict for row in found.rows_at(job)} for job in found.jobs}
+        return [job for job, its in verdicts.items() if "pays" in its or "cannot tell" not in its]
+
+    @property
+    def is_open_somewhere(self) -> bool:
+        return len(self._decided) < len(self.comparison.jobs)
+
+    @cached_property
     def spells(self) -> list[Spell]:
-        by_choice = groupby(self.comparison.jobs, self.choices.__getitem__)
+        """A size at which we cannot tell is no win for the baseline, and so starts none."""
+        by_choice = groupby(self._decided or self.comparison.jobs, self.choices.__getitem__)
         return [Spell(choice, next(jobs)) for choice, jobs in by_choice]
 
     @property

@@ -56,7 +56,7 @@ def unit_of(text: str) -> str:
 
 
 def parsed(text: str) -> Cell:
-    if is_missing(text):
+    if is_missing(text := text.lstrip("~≈ ")):
         return Cell()
     if is_number(text) or len(text) > _LONGEST:
         return Cell(text)

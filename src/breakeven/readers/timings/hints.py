@@ -18,12 +18,12 @@ from breakeven.readers.timings.records import (
 )
 from helpers.errors import InputError, caller, listed, option
 
-_MOST_HINTS = 5
+_MOST_HINTS, _MOST_CONDITIONS = 5, 4
 _MOST_TRIALS, _FEWEST_TRIALS, _CELLS_TO_TRY = 60, 4, 5_000_000
 _SAME_ANSWER = 1.05  # between the speedups by two measures
 
 Attempt = Callable[[Choices], Timings]
-_NO_HINT = ("time", "rate", "device", "size", "case", "pool", "ignore")
+_ROLES = ("time", "rate", "device", "size", "case", "pool", "ignore")
 
 
 class AmbiguousError(InputError):
@@ -43,8 +43,8 @@ class AmbiguousError(InputError):
             lines.append(f"The columns are {listed(self.columns, 20)}.")
         for condition, options in self.hints:
             lines += ["", f"If {condition}:", f"  {_spelt(command, options)}"]
-        if not self.hints:
-            lines.append(f"A column gets its role from {listed(map(option, _NO_HINT))}.")
+        roles = listed(map(option, _ROLES))
+        lines += ["", f"For {'another' if self.hints else 'a'} reading, name columns with {roles}."]
         return "\n".join(lines)
 
 
@@ -65,9 +65,8 @@ def settled(
         return _attempted(attempt, choices)
     except UnsettledError as error:
         trials = max(_FEWEST_TRIALS, min(_MOST_TRIALS, _CELLS_TO_TRY // max(1, cells)))
-        raise AmbiguousError(
-            str(error), columns, _hints(to_the_end, choices, error, trials)
-        ) from None
+        hints = _hints(to_the_end, choices, error, trials)
+        raise AmbiguousError(str(error), columns, hints) from None
 
 
 def _attempted(attempt: Attempt, choices: Choices) -> Timings:
@@ -99,18 +98,20 @@ def _hints(attempt: Attempt, choices: Choices, error: UnsettledError, trials: in
             )
 
     offer(error.ways, 0, [])
+    fewest = _MOST_CONDITIONS
     for _ in range(trials):
         if not waiting or len(hints) == _MOST_HINTS:
             break
         rank, _, taken = heapq.heappop(waiting)
-        added = Choices()
-        whole = choices
+        if len(taken) > fewest + 1:  # far more must be true than for another
+            continue
+        added, whole = Choices(), choices
         for way in taken:
             added, whole = added.plus(way.options), whole.plus(way.options)
         try:
             found = attempt(whole)
         except UnsettledError as further:
-            offer(further.ways, rank, taken)
+            offer(further.ways if len(taken) < _MOST_CONDITIONS else [], rank, taken)
         except UnfitRolesError:
             continue
         except InputError as fault:
@@ -118,8 +119,10 @@ def _hints(attempt: Attempt, choices: Choices, error: UnsettledError, trials: in
         else:
             options = _beyond(choices, added)
             if _differ(found):
+                fewest = min(fewest, len(taken))
                 conditions = ", and ".join(way.condition for way in taken)
-                hint = Way(f"{conditions}, this compares {listed(found.steps, 3)}", options)
+                sizes = f" at each {found.size_name}" if found.size_name else ""
+                hint = Way(f"{conditions}, this compares {listed(found.steps, 3)}{sizes}", options)
                 hints.setdefault(frozenset(_words(options)), hint)
     if faults and not hints:
         raise InputError(f"{error} As far as it can be read: {faults[0]}")

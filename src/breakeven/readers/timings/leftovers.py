@@ -55,10 +55,10 @@ def _as_failures(sheet: Sheet, name: str) -> list[Way]:
         return []
     elif {text.casefold() for text in values} <= YES | NO:
         marks = values[::-1]  # the first row is the baseline's, which seldom fails
-    elif headings.counts_failures(name) or any(map(is_nothing, values)):
+    elif headings.counts_failures(name) or (values and is_nothing(values[0])):
         return [_any_of((name,))]
-    else:
-        return []
+    else:  # as an accuracy of zero does
+        marks = list(filter(is_nothing, values))[:1]
     return [
         Way(f"{mark} under {name} marks a failure", {"failed": (f"{name}={mark}",)})
         for mark in marks

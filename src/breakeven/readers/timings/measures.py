@@ -103,6 +103,8 @@ def _as_named(columns: Columns, choices: Choices) -> Measure:
 def _free(columns: Columns, choices: Choices) -> list[int]:
     """The columns of numbers that have no other role."""
     named = {at for name in choices.labels for at in matches(name, columns.header)}
+    marks = (text.partition("=")[0].strip() for text in choices.failed)
+    named -= {at for x in marks for at in matches(x, columns.header) if columns.meaning(at).kind}
     free = {
         at
         for at in columns.numeric
@@ -186,10 +188,13 @@ def _ways(columns: Columns, found: list[int], is_rate: bool) -> Iterator[Way]:
     if len(found) > _MOST_OFFERED:
         return
     found = found if is_rate else _without_parts(columns, found)
-    are_named = not all(columns.meaning(at).is_statistic for at in found)
+    are_named = len({columns.meaning(at).name for at in found} - {""}) == len(found)
     if len(found) > 1 and are_named and not _rows_name_contenders(columns):
         yield from () if is_rate else _sums(columns, found)
         yield _each(columns, found, is_rate)
+        firsts = {"".join(headings.words_of(columns.meaning(at).name)[:1]) for at in found}
+        if sum(map(headings.is_processor, firsts)) > 1:  # the contenders are in the headings
+            return
     for at in sorted(found, key=lambda at: len(columns.meaning(at).name)):
         yield _each(columns, [at], is_rate)
 

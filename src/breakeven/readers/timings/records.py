@@ -150,6 +150,7 @@ class Source:
     heading_role: str = ""  # "device" or "size", where the headings have one without an option
     aside: set[str] = field(default_factory=set)  # labels with no role, unless an option gives one
     cases: set[str] = field(default_factory=set)  # labels that name no contender, likewise
+    leading: set[str] = field(default_factory=set)  # labels to the left of the measure
     doubt: UnsettledError | None = None  # to raise if the rows turn out to hold contenders too
     cautions: list[str] = field(default_factory=list)
     decimal: str = "."

@@ -74,7 +74,7 @@ def _found(sheet: Sheet, names: tuple[str, ...]) -> list[str]:
 class _Assigner:
     def __init__(self, sheet: Sheet, roles: Roles) -> None:
         self.sheet, self.roles = sheet, roles
-        self._size_is_given = False
+        self._size_is_given = self._device_is_a_guess = False
 
     def finished(self) -> Roles:
         sheet, roles = self.sheet, self.roles
@@ -87,7 +87,7 @@ class _Assigner:
         if roles.size:
             self._read_the_sizes(roles.size)
         roles.devices = roles.devices or [self._device()]
-        if roles.size and not ways.shared_part(sheet, roles.size, roles.devices, []):
+        if roles.size and not self._is_shared(roles.size):
             self._doubt_the_size()
         self._keep_apart()
         left = [name for name in sheet.labels if name not in (*roles.taken, FILE)]
@@ -195,11 +195,14 @@ class _Assigner:
         files = [FILE] if FILE in able else []
         found = self._distinct(headed or files or likely or (able if sheet.has_parameters else []))
         if len(found) == 1:
+            self._device_is_a_guess = not (headed or files)
             return found[0]
         self._doubt_the_measure()
         if not found and self.roles.size and self._text.intersection(free):
             self._doubt_the_size()
-        if offered := found or self._distinct(able):
+        leading = sheet.sources[0].leading  # any other column of numbers is more likely a result
+        if able:
+            offered = found or self._distinct([name for name in able if name in leading])
             raise UnsettledError(
                 f"{sheet.where}: nothing says what names the contenders.",
                 ways.of_device(sheet, offered),
@@ -229,8 +232,9 @@ class _Assigner:
             return False
         if headings.meaning_of(name).kind == "hourly price":
             return True
-        if HEADING in self.roles.devices:  # they share every row, so its values must not recur
-            return 2 * len(self.sheet.values(name)) > len(self.sheet)
+        if HEADING in self.roles.devices:  # they share every row; results come last, and differ
+            is_leading = name in self.sheet.sources[0].leading and headings.role_of(name) != "id"
+            return not is_leading and 2 * len(self.sheet.values(name)) > len(self.sheet)
         return ways.shared_part(self.sheet, name, self.roles.devices, self.roles.of_jobs) < 0.5
 
     def _parting(self) -> list[str]:
@@ -241,15 +245,12 @@ class _Assigner:
             x for x in self._free() if not (sheet.labels[x].follows(keys) or self._is_a_result(x))
         )
         shares = {x: ways.shared_part(sheet, x, roles.devices, roles.of_jobs) for x in found}
-        ranked = sorted(
-            shares, key=lambda x: (-shares[x], x not in self._text, len(sheet.values(x)))
-        )
-        for name in ranked[1:_SAMPLE]:  # one that settles the first too takes its place
-            is_finer = len(sheet.values(name)) > len(sheet.values(ranked[0]))
-            is_as_shared = shares[name] == shares[ranked[0]]
-            if is_finer and is_as_shared and sheet.labels[ranked[0]].follows(sheet.keys([name])):
-                ranked.insert(0, ranked.pop(ranked.index(name)))
-        return ranked
+        # An id settles as much as its name does. Otherwise, what was set stands left of results.
+        return sorted(shares, key=lambda name: (-shares[name], headings.role_of(name) == "id"))
+
+    def _factors(self, names: list[str]) -> list[str]:
+        """Those that could as well name the contenders."""
+        return [x for x in names if x not in (FILE, HEADING) and not self._is_measured(x)]
 
     def _keep_apart(self) -> None:
         """A tool's parameters and a column of benchmarks give cases. Others need an option."""
@@ -273,21 +274,35 @@ class _Assigner:
         if parting:
             self._doubt_the_measure()
             name = parting[0]
+            found = ways.of_parting(sheet, parting, roles.devices, roles.of_jobs, bool(roles.size))
+            if self._device_is_a_guess:
+                found[1:1] = ways.of_device(sheet, self._factors(parting))[:2]
             raise UnsettledError(
                 f"{sheet.where}: timings of one contender and job differ in {name!r} "
                 f"({listed(sheet.values(name), 3)}), so they may not be repeats.",
-                ways.of_parting(sheet, parting, roles.devices, roles.of_jobs, bool(roles.size)),
+                found,
             )
+
+    def _is_shared(self, size: str) -> bool:
+        """A heading such as `tile_size` may be a contender's own setting, so all must share one."""
+        sheet, devices = self.sheet, self.roles.devices
+        if fold(size) in ("n", "size") or HEADING in (size, *devices):
+            return ways.shared_part(sheet, size, devices, []) > 0
+        contenders, sizes = sheet.keys(devices), sheet.labels[size].codes
+        sharing = contenders[np.isin(sizes, sizes[contenders == 0])]
+        return len(np.unique(sharing)) > contenders.max()
 
     def _doubt_the_size(self) -> None:
         """Each contender has its own, so it may be a model's size, or the batch that suits it."""
         sheet, name = self.sheet, self.roles.size
         if not name or self._size_is_given or sheet.has_parameters:
             return
-        way = Way(f"the rates are comparable whatever the {name}", {"ignore": (name,)})
+        work = [] if sheet.is_rate else [leftovers.work_way(name)]
+        setting = Way(f"{name} is a setting, and the work is the same", {"ignore": (name,)})
+        is_the_work = fold(name) in ("n", "size", "batch") and not sheet.is_rate
         raise UnsettledError(
-            f"{sheet.where}: nothing to compare, since no two contenders share a {name!r}.",
-            [way if sheet.is_rate else leftovers.work_way(name)],
+            f"{sheet.where}: nothing to compare, since the contenders share no {name!r}.",
+            work if is_the_work else [*work, setting],
         )
 
     def _doubt_the_measure(self) -> None:

@@ -15,6 +15,7 @@ from breakeven.readers.timings.records import (
     Choices,
     Label,
     Source,
+    UnfitRolesError,
     UnsettledError,
     Way,
 )
@@ -162,7 +163,7 @@ class Sheet:
         is_unread = ~(amounts > 0) & self.usable
         if is_unread.any():
             place = self.place(self.entries.row.iloc[int(is_unread.argmax())])
-            raise InputError(f"{place}, {self.noun} {name!r}: give an amount above zero.")
+            raise UnfitRolesError(f"{place}, {self.noun} {name!r}: give an amount above zero.")
         times = self.entries[["mean_s", "deviation_s"]].div(amounts, axis=0)
         self.entries = self.entries.assign(mean_s=times.mean_s, deviation_s=times.deviation_s)
         self.units = [f"{name.replace('/', ' ')}/s"]

@@ -26,6 +26,7 @@ from helpers.formats.numerals import read_numbers
 from helpers.formats.text import fold, matches
 
 Numbers = NDArray[np.float64]
+_FOR_NO_VALUE = "Leave the cell empty if it was not timed, or write a word such as failed."
 UNKNOWN_UNIT = "?"  # before a cell of the column of units that names none
 
 
@@ -69,6 +70,11 @@ def source(
     if spreads and None not in spreads:
         shares = _shares(columns, [at for at in spreads if at is not None], values, units, decimal)
     named = {at for name in choices.labels for at in matches(name, columns.header)}
+    for text in choices.failed:
+        if (at := table.find(text.partition("=")[0].strip())) in measure.columns:
+            raise InputError(
+                f"{option('failed', text)}: {table.header[at]!r} is the measure. {_FOR_NO_VALUE}"
+            )
     faults = _faults(columns.faults(named, choices.failed), values, seconds, len(measure.columns))
     starts = np.cumsum([0, *map(len, measure.parts)])[:-1]
     firsts = (np.arange(len(table))[:, None] * len(measure.columns) + starts).ravel()
@@ -93,6 +99,7 @@ def source(
     found = Source(table.name, ", ".join(titles[:4]), {}, entries, table.row_place)
     found.measure += ", …" if width > 4 else ""
     found.labels, found.aside = _labels(columns, set(measure.columns), named)
+    found.leading = set(columns.header[: min(measure.columns)])
     found.decimal, found.doubt = decimal, measure.doubt
     has_a_size = choices.size or "size" in map(headings.role_of, columns.header)
     found.heading_role = "size" if measures.are_sizes(names) and not has_a_size else "device"
@@ -204,7 +211,7 @@ def _seconds(columns: Columns, chosen: list[int], values: cells.Values, units: L
         row, at = divmod(int(is_absurd.argmax()), len(chosen))
         kind = "rate" if "/" in units.values[units.codes[is_absurd.argmax()]] else "time"
         cell = columns.table.grid[row, chosen[at]]
-        raise columns.table.error(row, chosen[at], f"{cell!r} cannot be a {kind}. Mend the row.")
+        raise columns.table.error(row, chosen[at], f"{cell!r} cannot be a {kind}. {_FOR_NO_VALUE}")
     return seconds
 
 

@@ -33,7 +33,7 @@ def of_size(names: Sequence[str]) -> list[Way]:
 
 def of_device(sheet: Sheet, names: Sequence[str]) -> list[Way]:
     names = [x for x in names if headings.role_of(x) or not sheet.labels[x].counts_up()]
-    names = sorted(names, key=lambda name: len(sheet.values(name)))[:_MOST]
+    names = names[:_MOST]
     ways = [Way(f"{name} names the contenders", {"device": (name,)}) for name in names]
     return [*ways, _combination(names)] if len(names) > 1 else ways
 
@@ -63,8 +63,13 @@ def of_parting(
     summed = Way(f"each {name} is a step of one run", {"sum": (name,)})
     if not shared_part(sheet, name, devices, of_jobs):
         work = leftovers.as_work(sheet, name, devices, of_jobs) if are_numbers else []
-        steps = [] if is_hardware or are_numbers else [summed]
-        return [*work, *pools, *steps, *([] if are_numbers and work else [combined])]
+        if are_numbers:
+            return [*work, *pools, *([] if work else [combined])]
+        return (
+            [combined, *pools]
+            if pools or is_hardware or sheet.has_parameters
+            else [summed, combined]
+        )
     if are_numbers and not has_size:
         return [*of_size([name]), *pools]
     ways = [Way(f"each value of {name} is to be compared apart", {**same, "case": (name,)})]
