@@ -5,15 +5,17 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from breakeven.readers.timings import headings
+from breakeven.readers.timings.cells import size_of
 from breakeven.readers.timings.columns import FAILURE, NO, YES, is_nothing
 from breakeven.readers.timings.records import HEADING, UnsettledError, Way
-from breakeven.readers.timings.sheet import Sheet, keys_of
+from breakeven.readers.timings.sheet import Sheet
 from helpers.errors import listed
 from helpers.formats.text import is_missing, is_number
 
-_MOST_ASKED, _SAMPLE = 12, 1000
+_MOST_ASKED, _SAMPLE = 12, 100
 
 
 def question(sheet: Sheet, names: Sequence[str], devices: list[str], of_jobs: list[str]) -> None:
@@ -70,25 +72,28 @@ def as_work(sheet: Sheet, name: str, devices: list[str], of_jobs: list[str]) -> 
     if sheet.is_rate or name in sheet.aside or headings.meaning_of(name).kind:
         return []
     is_an_id = "".join(headings.words_of(name)[-1:]).casefold() == "id"
-    if (
-        is_an_id
-        or headings.role_of(name) == "resource"
-        or not all(map(is_number, sheet.values(name)[:20]))
-    ):
+    values = sheet.values(name)
+    if is_an_id or headings.role_of(name) == "resource" or not all(map(_is_a_count, values[:20])):
         return []
-    amounts = np.array(sheet.sizes(name), float)
-    if not ((amounts > 0) & (amounts % 1 == 0)).all():
-        return []
-    usable = sheet.usable
-    jobs, contenders = (
-        keys_of(map(sheet.of_entries, its), len(usable))[usable] for its in (of_jobs, devices)
+    amounts = np.array(
+        values if "".join(values).isdecimal() and all(values) else sheet.sizes(name), float
     )
-    seconds = sheet.entries.mean_s[usable]
-    winners = [
-        times.groupby([jobs, contenders]).mean().groupby(level=0).idxmin()
-        for times in (seconds, seconds / amounts[sheet.of_entries(name).codes[usable]])
-    ]
-    return [] if winners[0].equals(winners[1]) else [work_way(name)]
+    if not (amounts > 0).all():
+        return []
+    rows, seconds = (sheet.entries[x].to_numpy()[sheet.usable] for x in ("row", "mean_s"))
+    jobs, cells = sheet.keys(of_jobs)[rows], sheet.keys([*of_jobs, *devices])[rows]
+
+    def winners(times: NDArray[np.float64]) -> NDArray[np.intp]:
+        means = np.bincount(cells, times)[cells] / np.bincount(cells)[cells]
+        order = np.lexsort([cells, means, jobs])
+        return cells[order][np.unique(jobs[order], return_index=True)[1]]
+
+    for_each = seconds / amounts[sheet.labels[name].codes[rows]]
+    return [] if (winners(seconds) == winners(for_each)).all() else [work_way(name)]
+
+
+def _is_a_count(text: str) -> bool:
+    return is_number(text) and (size_of(text) or 0.5) % 1 == 0
 
 
 def work_way(name: str) -> Way:

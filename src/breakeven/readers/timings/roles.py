@@ -246,7 +246,9 @@ class _Assigner:
         )
         shares = {x: ways.shared_part(sheet, x, roles.devices, roles.of_jobs) for x in found}
         # An id settles as much as its name does. Otherwise, what was set stands left of results.
-        return sorted(shares, key=lambda name: (-shares[name], headings.role_of(name) == "id"))
+        return sorted(
+            shares, key=lambda name: (-round(shares[name], 1), headings.role_of(name) == "id")
+        )
 
     def _factors(self, names: list[str]) -> list[str]:
         """Those that could as well name the contenders."""
