@@ -77,7 +77,7 @@ def test_the_pages_open_in_a_browser(built, browser, width):
 def test_timings_alone_get_an_answer(built):
     page = built.read("reports/workloads/had.html")
     assert "<b>Choose &lt;i&gt; from size 100 up, and cpu below that.</b>" in page
-    assert "both faster and cheaper at size 100" in page
+    assert re.search(r"costs? [\d.]+ on &lt;i&gt; and [\d.]+ on cpu", page)
     findings = built.read("data/derived/tables/workloads/had/findings.csv")
     assert ("gain_" in findings, "quoted" in findings) == (True, False)
 
