@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from helpers.errors import InputError, listed, option, suggest
-from helpers.formats.text import fold, matches
+from helpers.formats.text import CURRENCY_SIGNS, fold, matches
 
 HOURS_A_MONTH = 730
 MOST = 1e12
-SIGNS = "$€£"
 
 Price = float | str  # for an hour; text may carry a currency's sign
 Prices = Mapping[str, Price] | Iterable[tuple[str, Price]]
@@ -19,7 +18,7 @@ Prices = Mapping[str, Price] | Iterable[tuple[str, Price]]
 def amount(given: Price) -> float | None:
     """A number of zero or more, with a currency's sign or without. None for anything else."""
     try:
-        value = float(str(given).strip().strip(SIGNS))
+        value = float(str(given).strip().strip(CURRENCY_SIGNS))
     except ValueError:
         return None
     return value if math.isfinite(value) and 0 <= value <= MOST else None
@@ -43,7 +42,7 @@ def pairs_in(given: Any, name: str) -> list[tuple[str, Any]]:
 def currency_of(named: str | None, prices: Iterable[Price | None]) -> str:
     """The one that is named, or else the sign in the prices, if they have one."""
     written = "".join(map(str, prices))
-    signs = [sign for sign in SIGNS if sign in written]
+    signs = [sign for sign in CURRENCY_SIGNS if sign in written]
     if len(signs) > 1:
         raise InputError(f"The prices are in {' and '.join(signs)}. Give them all in one currency.")
     if named is not None and not (named.isprintable() and 0 < len(named.strip()) <= 12):

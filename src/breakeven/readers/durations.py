@@ -5,7 +5,7 @@ import re
 from helpers.formats.text import fold
 
 UNITS_S = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "day": 86400.0}
-SHORTEST_S, LONGEST_S = 1e-15, 1e9
+LONGEST_S = 1e9
 _SPELLINGS = {
     "ns": "ns nsec nanos nanosecond nanoseconds",
     "us": "us μs usec micros microsecond microseconds",

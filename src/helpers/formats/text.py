@@ -16,6 +16,7 @@ _ENCODINGS = {"ascii": 0, "utf_8": 0, "utf_16": 0, "cp1252": 1, "cp1251": 1, "la
 _HANDICAP = {"cp1251": 4}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "."}
+CURRENCY_SIGNS = "$€£"
 THOUSANDS = {".": ",", ",": "."}  # the separator that goes with each decimal mark
 _TIDY = str.maketrans({"−": "-", " ": None, "\u00a0": None, "\u202f": None, "'": None, "’": None})
 

@@ -164,9 +164,15 @@ class Comparison:
 
     def rows_at(self, job: Job) -> list[Row]:
         """The best first."""
-        return sorted(self._grouped[job], key=lambda row: self.rank(row.device, row.times))
+        return sorted(self._grouped[job], key=lambda row: self._rank(row.device, row.times))
 
-    def rank(self, device: str, times: Mean) -> tuple[float, float]:
+    def ranking(self, job: Job) -> dict[str, Mean]:
+        """The best first, with the baseline among them."""
+        rows = self.rows_at(job)
+        means = {self.baseline: rows[0].baseline} | {row.device: row.times for row in rows}
+        return dict(sorted(means.items(), key=lambda each: self._rank(*each)))
+
+    def _rank(self, device: str, times: Mean) -> tuple[float, float]:
         """By the cost of a good run if there are prices, and else by its time."""
         if times.mostly_fails:
             return math.inf, math.inf

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from breakeven.advice.compare.comparison import Comparison
-from breakeven.advice.compare.table import ranked
 from breakeven.advice.result import Drawn
 from breakeven.report import style
 from breakeven.words import money, plain
@@ -32,8 +31,7 @@ def draw(comparison: Comparison) -> Drawn:
 def draw_costs(comparison: Comparison, batch: tuple[float, str], currency: str) -> Drawn:
     """For one job with prices, where the ranking is the answer."""
     costs = {}
-    for name, row in ranked(comparison, comparison.jobs[0])[:_MOST_BARS]:
-        mean = row.baseline if name == comparison.baseline else row.times
+    for name, mean in list(comparison.ranking(comparison.jobs[0]).items())[:_MOST_BARS]:
         if not mean.mostly_fails:
             costs[comparison.timings.spoken(name)] = batch[0] * (comparison.cost(name, mean) or 0)
     ax = style.panels(height=1.2 + 0.4 * len(costs))

@@ -186,7 +186,7 @@ class CompareResult(Result):
             "read_as": self.words.reading[0],
             "baseline": found.baseline,
             "choice": self.best if self.outcome in ("settled", "tie") else None,
-            "ranking": [name for name, _ in table.ranked(found, self.last)],
+            "ranking": list(found.ranking(self.last)),
             "rows": list(map(self._figures_of, found.rows)),
             "pays_from": {device: found.pays_from(device) for device in found.contenders},
         }

@@ -20,14 +20,6 @@ def jobs_to_show(found: Comparison) -> list[Job]:
     return found.jobs[-max(1, _MOST_ROWS // len(found.contenders)) :]
 
 
-def ranked(found: Comparison, job: Job) -> list[tuple[str, Row]]:
-    """The best first. The baseline is among them, with any row of the job."""
-    rows = found.rows_at(job)
-    ranks = {row.device: (found.rank(row.device, row.times), row) for row in rows}
-    ranks = {found.baseline: (found.rank(found.baseline, rows[0].baseline), rows[0]), **ranks}
-    return [(name, ranks[name][1]) for name in sorted(ranks, key=lambda name: ranks[name][0])]
-
-
 def grid(found: Comparison, caption: str, batch: float, currency: str) -> Grid:
     timings, jobs = found.timings, jobs_to_show(found)
     measure = timings.units[0] if timings.item else "time"
@@ -40,10 +32,9 @@ def grid(found: Comparison, caption: str, batch: float, currency: str) -> Grid:
 
     lines = []
     if len(found.jobs) == 1:
-        for name, row in ranked(found, jobs[0]):
-            is_baseline = name == found.baseline
-            mean = row.baseline if is_baseline else row.times
-            judged = {"verdict": "baseline"} if is_baseline else _judged(row)
+        rows = {row.device: row for row in found.rows}
+        for name, mean in found.ranking(jobs[0]).items():
+            judged = _judged(rows[name]) if name in rows else {"verdict": "baseline"}
             lines.append({"contender": timings.spoken(name), **measured(name, mean), **judged})
     else:
         for row in (row for job in jobs for row in found.rows_at(job)):

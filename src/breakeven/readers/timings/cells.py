@@ -17,7 +17,7 @@ from breakeven.readers.timings.records import Label, UnsettledError, Way
 from helpers.errors import ChoiceError
 from helpers.formats.numerals import NotANumberError, decimal_mark, may_be_versions, read_numbers
 from helpers.formats.tables import Table
-from helpers.formats.text import decimal_marks, is_missing, is_number
+from helpers.formats.text import CURRENCY_SIGNS, decimal_marks, is_missing, is_number
 
 _MULTIPLES = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 _SIZE = re.compile(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)(?:([kmgt])(i?))?b?", re.ASCII)
@@ -117,7 +117,10 @@ def _mark(table: Table, columns: Sequence[int], whole: Table) -> str:
 
 def _mark_elsewhere(table: Table) -> str | None:
     for column in range(len(table.header)):
-        numbers = (parsed(text.strip("$€£ ")).number for text in table.grid[:_HEAD_ROWS, column])
+        numbers = (
+            parsed(text.strip(CURRENCY_SIGNS + " ")).number
+            for text in table.grid[:_HEAD_ROWS, column]
+        )
         marks = next((its for its in map(decimal_marks, numbers) if len(its) == 1), None)
         if marks and not may_be_versions(table, column):
             return marks[0]

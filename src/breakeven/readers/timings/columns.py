@@ -7,7 +7,7 @@ import numpy as np
 
 from breakeven.readers.timings import cells, headings
 from breakeven.readers.timings.headings import Meaning
-from breakeven.readers.timings.records import Label, UnsettledError, Way
+from breakeven.readers.timings.records import Label, UnsettledError, Way, column_and_value
 from helpers.errors import listed
 from helpers.formats.tables import Table
 from helpers.formats.text import fold, is_missing, is_number
@@ -100,9 +100,12 @@ class Columns:
                     ],
                 )
         for text in failed:
-            name, sign, value = map(str.strip, text.partition("="))
+            name, value = column_and_value(text)
             values = self.labels[at := self.table.find(name)].values
-            marks = [x for x in values if (fold(x) == fold(value) if sign else not is_nothing(x))]
+            if value is None:
+                marks = [x for x in values if not is_nothing(x)]
+            else:
+                marks = [x for x in values if fold(x) == fold(value)]
             found[at] = [*found.get(at, []), *marks]
         faults = np.full(len(self.table), "", object)
         for at, values in found.items():

@@ -155,7 +155,7 @@ def _threads(sheet: Sheet, roles: Roles, jobs: Codes) -> NDArray[np.float64] | N
                 "not since, and its CSV does not name the release. Export JSON."
             )
         return None
-    if (threads == 1).all() or Label(pd.factorize(threads)[0], []).follows(jobs):
+    if (threads == 1).all() or Label.of(threads).follows(jobs):
         return None
     return threads
 
@@ -164,10 +164,10 @@ def _repeats(
     sheet: Sheet, steps: Codes, faults: Label, divisor: NDArray[np.float64] | None
 ) -> list[Repeats]:
     """Of each step, as if all its repeats had been in one list."""
-    count, is_good = steps.max() + 1, ~faults.where(bool)
+    count = steps.max() + 1
     has_failed = faults.where(lambda fault: fault not in ("", NO_VALUE, ZERO_TIME))
     failed = np.bincount(steps[has_failed], minlength=count)
-    order = np.flatnonzero(is_good)
+    order = np.flatnonzero(sheet.usable)
     order = order[np.lexsort([*(turns[order] for turns in _turns(sheet)), steps[order]])]
     scale = 1 if divisor is None else divisor[order]
     entries, steps = sheet.entries, steps[order]

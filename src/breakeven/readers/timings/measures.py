@@ -35,6 +35,9 @@ def chosen(columns: Columns, choices: Choices) -> Measure:
     times, rates, either = (_of_kind(columns, free, x) for x in ("time", "rate", "time or rate"))
     if not (times or rates or either):
         return _without_telling_headings(columns, free, choices)
+    found = times + rates + either
+    if len(found) == 1 and not either:
+        return Measure([found], bool(rates))
     counts = [at for at in either if _COUNTED.fullmatch(columns.meaning(at).item)]
     spans = [at for at in either if at not in counts]
     ways = [
@@ -43,10 +46,9 @@ def chosen(columns: Columns, choices: Choices) -> Measure:
     ]
     if not (times or rates):  # the less likely reading
         ways += [*_ways(columns, counts, is_rate=False), *_ways(columns, spans, is_rate=True)]
-    found = times + rates + either
     titles = listed((repr(columns.header[at]) for at in found), 4)
     place = columns.table.header_place()
-    if len(found) == 1 and either:
+    if len(found) == 1:
         raise UnsettledError(f"{place}: {titles} may be a time or a rate.", ways)
     problem = f"{place}: the measure may be any of {titles}."
     if len({columns.meaning(at).item for at in spans}) == len(found) == 2:
@@ -56,16 +58,18 @@ def chosen(columns: Columns, choices: Choices) -> Measure:
         raise UnsettledError(problem, ways)
     if len(kinds) == 2:
         raise UnsettledError(problem, [_each(columns, *kind) for kind in kinds], may_agree=True)
-    is_sure = len(found) == 1 or _name_no_quantity(columns, found)
-    doubt = None if is_sure else UnsettledError(problem, ways)
+    doubt = None if _name_no_quantity(columns, found) else UnsettledError(problem, ways)
     return Measure([[at] for at in found], bool(rates), doubt)
+
+
+def titles_of(columns: Columns, measure: Measure) -> list[str]:
+    return ["+".join(columns.header[at] for at in its) for its in measure.parts]
 
 
 def names_of(columns: Columns, measure: Measure) -> list[str]:
     """What each of a wide table's headings names."""
-    titles = ["+".join(columns.header[at] for at in its) for its in measure.parts]
     names = ["+".join(columns.meaning(at).name for at in its) for its in measure.parts]
-    return names if all(names) and len(set(names)) == len(names) else titles
+    return names if all(names) and len(set(names)) == len(names) else titles_of(columns, measure)
 
 
 def are_runs(names: Sequence[str]) -> bool:
@@ -90,21 +94,26 @@ def _as_named(columns: Columns, choices: Choices) -> Measure:
         return [table.find(part.strip()) for part in (name.split("+") if is_a_sum else [name])]
 
     measure = Measure([parts(name) for name in dict.fromkeys(choices.time + choices.rate)], is_rate)
-    given, other = ("rate", "time") if is_rate else ("time", "rate")
     for at in measure.columns:
-        if columns.meaning(at).kind == other:
-            raise InputError(
-                f"{table.place(-1, at)}: this is a {other}, and as a {given} it would give the "
-                f"opposite answer. Give {option(other, columns.header[at])} in its place."
-            )
+        if (kind := columns.meaning(at).kind) == ("time" if is_rate else "rate"):
+            raise wrong_way_up(f"{table.place(-1, at)}: this is", kind, columns.header[at])
     return measure
+
+
+def wrong_way_up(subject: str, kind: str, title: str) -> InputError:
+    """For a time that was given as a rate, or a rate as a time. `kind` is what it really is."""
+    given = "time" if kind == "rate" else "rate"
+    return InputError(
+        f"{subject} a {kind}, and as a {given} it would give the opposite answer. Give "
+        f"{option(kind, title)} in its place."
+    )
 
 
 def _free(columns: Columns, choices: Choices) -> list[int]:
     """The columns of numbers that have no other role."""
     named = {at for name in choices.labels for at in matches(name, columns.header)}
-    marks = (text.partition("=")[0].strip() for text in choices.failed)
-    named -= {at for x in marks for at in matches(x, columns.header) if columns.meaning(at).kind}
+    marks = (at for name in choices.failure_columns for at in matches(name, columns.header))
+    named -= {at for at in marks if columns.meaning(at).kind}
     free = {
         at
         for at in columns.numeric
@@ -139,12 +148,20 @@ def _name_no_quantity(columns: Columns, found: list[int]) -> bool:
     return all(map(headings.is_processor, names)) or are_runs(names) or are_sizes(names)
 
 
+def _first_word(columns: Columns, at: int) -> str:
+    return "".join(headings.words_of(columns.meaning(at).name)[:1])
+
+
+def _has_a_processor(columns: Columns, found: list[int]) -> bool:
+    return any(headings.is_processor(columns.meaning(at).name) for at in found)
+
+
 def _are_alike(columns: Columns, found: list[int]) -> bool:
     """Whether they are one measure of several things. Three names or more may as well be the
     phases of a run, and so may two that start alike."""
-    firsts = [headings.words_of(columns.meaning(at).name)[:1] for at in found]
+    firsts = [_first_word(columns, at) for at in found]
     is_a_pair = len(found) == 2 and all(firsts) and firsts[0] != firsts[1]
-    has_total = ["total"] in firsts
+    has_total = "total" in firsts
     return (is_a_pair and not has_total) or _name_no_quantity(columns, found)
 
 
@@ -192,7 +209,7 @@ def _ways(columns: Columns, found: list[int], is_rate: bool) -> Iterator[Way]:
     if len(found) > 1 and are_named and not _rows_name_contenders(columns):
         yield from () if is_rate else _sums(columns, found)
         yield _each(columns, found, is_rate)
-        firsts = {"".join(headings.words_of(columns.meaning(at).name)[:1]) for at in found}
+        firsts = {_first_word(columns, at) for at in found}
         if sum(map(headings.is_processor, firsts)) > 1:  # the contenders are in the headings
             return
     for at in sorted(found, key=lambda at: len(columns.meaning(at).name)):
@@ -215,7 +232,7 @@ def _without_parts(columns: Columns, found: list[int]) -> list[int]:
     }
     names = {at: set(headings.words_of(columns.meaning(at).name.casefold())) for at in found}
     parts: set[int] = set()
-    has_processor = any(headings.is_processor(columns.meaning(at).name) for at in found)
+    has_processor = _has_a_processor(columns, found)
     for whole in found:
         others = [at for at in found if at != whole]
         below = [at for at in others if not (numbers[at] > numbers[whole]).any()]
@@ -238,10 +255,9 @@ def _is_a_whole(word: str) -> bool:
 def _sums(columns: Columns, found: list[int]) -> Iterator[Way]:
     """Where the names suggest phases: several start alike, or a processor stands beside others."""
     groups: dict[str, list[str]] = {}
-    names = [columns.meaning(at).name for at in found]
-    has_processor = any(map(headings.is_processor, names))
-    for at, name in zip(found, names, strict=True):
-        first = "".join(headings.words_of(name)[:1])
+    has_processor = _has_a_processor(columns, found)
+    for at in found:
+        first = _first_word(columns, at)
         key = first if headings.is_processor(first) or not has_processor else ""
         groups.setdefault(key, []).append(columns.header[at])
     if 1 < len(groups) < len(found):

@@ -8,9 +8,7 @@ from breakeven.readers.timings import headings
 from breakeven.readers.timings.records import Choices, Label, UnsettledError, Way
 from breakeven.readers.timings.sheet import Sheet, keys_of
 from helpers.errors import InputError, listed, option
-from helpers.formats.text import is_missing, number_in
-
-_SIGNS = "$€£"
+from helpers.formats.text import CURRENCY_SIGNS, is_missing, number_in
 
 
 def found_in(sheet: Sheet, choices: Choices) -> str | None:
@@ -40,19 +38,23 @@ def by_contender(sheet: Sheet, name: str, contenders: Label) -> dict[str, str]:
     _refuse_a_part_against_the_whole(sheet, name)
     cells, rows = sheet.of_entries(name), sheet.entries.row.to_numpy()
     pairs = keys_of([contenders, cells], len(rows))
-    signs = [sign for sign in _SIGNS if sign in name] + (["$"] if "usd" in name.lower() else [])
+    signs = [sign for sign in CURRENCY_SIGNS if sign in name] + (
+        ["$"] if "usd" in name.lower() else []
+    )
     prices: dict[str, str] = {}
     for at in np.unique(pairs, return_index=True)[1]:
         contender, text = contenders.values[contenders.codes[at]], cells.values[cells.codes[at]]
         if is_missing(text):
             continue
-        place, bare = f"{sheet.place(rows[at])}, column {name!r}", text.strip(_SIGNS + " ")
+        place, bare = f"{sheet.place(rows[at])}, column {name!r}", text.strip(CURRENCY_SIGNS + " ")
         mark = sheet.source_of(rows[at])[0].decimal
         price = number_in(bare, mark)
         price = number_in(bare, "," if mark == "." else ".") if price is None else price
         if price is None or not 0 <= price < math.inf:
             raise InputError(f"{place}: {text!r} is no price. Write one for an hour, such as 1.25")
-        written = "".join([sign for sign in _SIGNS if sign in text] or signs[:1]) + repr(price)
+        written = "".join([sign for sign in CURRENCY_SIGNS if sign in text] or signs[:1]) + repr(
+            price
+        )
         if prices.setdefault(contender, written) != written:
             raise InputError(
                 f"{place}: {contender} has a second price. If these rows are of another contender, "

@@ -18,6 +18,12 @@ HEADING = "heading"  # and which column of a wide table a value came from
 NO_VALUE, ZERO_TIME = "has no value", "has a time of zero"  # faults of the record, not of the run
 
 
+def column_and_value(text: str) -> tuple[str, str | None]:
+    """Of COLUMN=VALUE. Without the sign there is no value."""
+    column, sign, value = text.partition("=")
+    return column.strip(), value.strip() if sign else None
+
+
 @dataclass(frozen=True)
 class Choices:
     """What a file may leave open. Each is an option of `breakeven compare`."""
@@ -43,8 +49,12 @@ class Choices:
     def labels(self) -> list[str]:
         """The columns that are given a role other than the measure."""
         single = [name for name in (self.size, self.work, self.price_column) if name]
-        kept = [text.partition("=")[0].strip() for text in (*self.only, *self.failed)]
+        kept = [column_and_value(text)[0] for text in (*self.only, *self.failed)]
         return [*self.device, *self.case, *self.pool, *self.sum, *self.ignore, *single, *kept]
+
+    @property
+    def failure_columns(self) -> list[str]:
+        return [column_and_value(text)[0] for text in self.failed]
 
     def plus(self, options: Mapping[str, Any]) -> "Choices":
         """An option that may be repeated is added to, and any other is set."""

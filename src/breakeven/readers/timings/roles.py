@@ -20,7 +20,7 @@ from breakeven.readers.timings.records import (
 )
 from breakeven.readers.timings.sheet import Sheet
 from helpers.errors import InputError, listed, option
-from helpers.formats.text import fold, is_missing, is_number
+from helpers.formats.text import CURRENCY_SIGNS, fold, is_missing, is_number
 
 _LAST_NUMBER = re.compile(r"(.*?)(?<![^\W_])(?<!\d\.)(\d+(?:\.\d+)?[kKMG]?)(?![^\W_])(\D*)")
 _FRACTION = re.compile(r"[.,](\d{1,2}|\d{4,})\b|\b0[.,]\d")  # 1,000 is none
@@ -51,7 +51,6 @@ class Roles:
 
 def assigned(sheet: Sheet, choices: Choices) -> Roles:
     """It may respell the sheet's labels, so that one size or one name has one value."""
-    failed = [text.partition("=")[0].strip() for text in choices.failed]
     single = choices.work, choices.price_column
     roles = Roles(
         devices=_found(sheet, choices.device),
@@ -59,7 +58,7 @@ def assigned(sheet: Sheet, choices: Choices) -> Roles:
         cases=_found(sheet, choices.case),
         summed=_found(sheet, choices.sum),
         pooled=_found(sheet, choices.pool),
-        settled=_found(sheet, (*choices.ignore, *failed, *filter(None, single))),
+        settled=_found(sheet, (*choices.ignore, *choices.failure_columns, *filter(None, single))),
     )
     if len(set(roles.taken)) < len(roles.taken):
         twice = max(roles.taken, key=roles.taken.count)
@@ -314,5 +313,5 @@ class _Assigner:
 
 
 def _may_be_a_number(text: str) -> bool:
-    cell = cells.parsed(text.strip("$€£%x× "))
+    cell = cells.parsed(text.strip(CURRENCY_SIGNS + "%x× "))
     return is_missing(text) or is_number(cell.number) or bool(cell.unit or _BYTES.fullmatch(text))

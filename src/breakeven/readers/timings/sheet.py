@@ -18,6 +18,7 @@ from breakeven.readers.timings.records import (
     UnfitRolesError,
     UnsettledError,
     Way,
+    column_and_value,
 )
 from breakeven.readers.timings.table_source import UNKNOWN_UNIT
 from helpers.errors import InputError, listed, option, suggest
@@ -67,7 +68,7 @@ class Sheet:
     def is_rate(self) -> bool:
         return bool(headings.item_of(self.units[0]))
 
-    @property
+    @cached_property
     def is_wide(self) -> bool:
         return len(self.of_entries(HEADING).values) > 1
 
@@ -132,8 +133,8 @@ class Sheet:
     def _keep_only(self, choices: Choices) -> None:
         wanted: dict[str, set[str]] = {}
         for text in choices.only:
-            name, sign, value = map(str.strip, text.partition("="))
-            if not (name and sign):
+            name, value = column_and_value(text)
+            if not name or value is None:
                 example = option("only", "step=train")
                 raise InputError(
                     f"{option('only', text)}: a name is missing. Write it as {example}"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from breakeven.readers.durations import LONGEST_S, SHORTEST_S, UNITS_S
+from breakeven.readers.durations import LONGEST_S, UNITS_S
 from breakeven.readers.timings import cells, headings, measures
 from breakeven.readers.timings.columns import Columns
 from breakeven.readers.timings.measures import Measure
@@ -20,12 +20,14 @@ from breakeven.readers.timings.records import (
     Source,
     UnsettledError,
     Way,
+    column_and_value,
 )
 from helpers.errors import InputError, option
 from helpers.formats.numerals import read_numbers
 from helpers.formats.text import fold, matches
 
 Numbers = NDArray[np.float64]
+_SHORTEST_S = 1e-30  # a rate's item may be one floating-point operation
 _FOR_NO_VALUE = "Leave the cell empty if it was not timed, or write a word such as failed."
 UNKNOWN_UNIT = "?"  # before a cell of the column of units that names none
 
@@ -37,7 +39,7 @@ def of_plain_table(columns: Columns, choices: Choices) -> Source:
     beside = [at for at in columns.numeric if columns.meaning(at).kind == "deviation"]
     by_name = {fold(columns.meaning(at).name): at for at in beside}
     spreads = [by_name.get(fold(columns.meaning(at).name)) for at in measure.columns]
-    if len(spreads) == 1 and spreads == [None]:
+    if spreads == [None]:
         spreads = [by_name.get("")]
     counted = next((at for at in columns.numeric if roles[at] == "count"), None)
     runs = None if counted is None else read_numbers(columns.table, [counted])[:, 0]
@@ -71,7 +73,7 @@ def source(
         shares = _shares(columns, [at for at in spreads if at is not None], values, units, decimal)
     named = {at for name in choices.labels for at in matches(name, columns.header)}
     for text in choices.failed:
-        if (at := table.find(text.partition("=")[0].strip())) in measure.columns:
+        if (at := table.find(column_and_value(text)[0])) in measure.columns:
             raise InputError(
                 f"{option('failed', text)}: {table.header[at]!r} is the measure. {_FOR_NO_VALUE}"
             )
@@ -95,7 +97,7 @@ def source(
         },
         copy=False,
     )
-    titles = ["+".join(columns.header[at] for at in its) for its in measure.parts]
+    titles = measures.titles_of(columns, measure)
     found = Source(table.name, ", ".join(titles[:4]), {}, entries, table.row_place)
     found.measure += ", …" if width > 4 else ""
     found.labels, found.aside = _labels(columns, set(measure.columns), named)
@@ -161,16 +163,12 @@ def _units(
             f"{table.header_place()}: nothing says what unit {title!r} is in.",
             [Way(f"the unit is {unit}", {"unit": unit}) for unit in ("s", "ms")],
         )
-    if choices.time and (rates := [unit for unit in units.values if headings.item_of(unit)]):
-        raise InputError(
-            f"{table.name}: {rates[0]} is the unit of a rate, and as a time it would give the "
-            f"opposite answer. Give {option('rate', choices.time[0])} in its place."
-        )
-    if choices.rate and (times := [unit for unit in units.values if unit in UNITS_S]):
-        raise InputError(
-            f"{table.name}: {times[0]} is the unit of a time, and as a rate it would give the "
-            f"opposite answer. Give {option('time', choices.rate[0])} in its place."
-        )
+    for unit in units.values:
+        subject = f"{table.name}: {unit} is the unit of"
+        if choices.time and headings.item_of(unit):
+            raise measures.wrong_way_up(subject, "rate", choices.time[0])
+        if choices.rate and unit in UNITS_S:
+            raise measures.wrong_way_up(subject, "time", choices.rate[0])
     return units
 
 
@@ -206,7 +204,7 @@ def _seconds(columns: Columns, chosen: list[int], values: cells.Values, units: L
     numbers, unit_s = values.numbers, _unit_seconds(units)
     with np.errstate(divide="ignore", over="ignore"):
         seconds = np.where(units.where(lambda x: "/" in x), unit_s / numbers, unit_s * numbers)
-    is_absurd = (numbers != 0) & ((seconds < SHORTEST_S**2) | (seconds > LONGEST_S))
+    is_absurd = (numbers != 0) & ((seconds < _SHORTEST_S) | (seconds > LONGEST_S))
     if is_absurd.any():
         row, at = divmod(int(is_absurd.argmax()), len(chosen))
         kind = "rate" if "/" in units.values[units.codes[is_absurd.argmax()]] else "time"

@@ -62,14 +62,12 @@ def of_parting(
     combined = _combination([*devices, name])
     summed = Way(f"each {name} is a step of one run", {"sum": (name,)})
     if not shared_part(sheet, name, devices, of_jobs):
-        work = leftovers.as_work(sheet, name, devices, of_jobs) if are_numbers else []
         if are_numbers:
-            return [*work, *pools, *([] if work else [combined])]
-        return (
-            [combined, *pools]
-            if pools or is_hardware or sheet.has_parameters
-            else [summed, combined]
-        )
+            work = leftovers.as_work(sheet, name, devices, of_jobs)
+            return [*work, *pools] if work else [*pools, combined]
+        if pools or is_hardware or sheet.has_parameters:
+            return [combined, *pools]
+        return [summed, combined]
     if are_numbers and not has_size:
         return [*of_size([name]), *pools]
     ways = [Way(f"each value of {name} is to be compared apart", {**same, "case": (name,)})]
