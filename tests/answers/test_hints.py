@@ -54,6 +54,7 @@ def choice_by(hint):
         ("device,tile_size,s / cpu,0,9 / gpu,16,1 / old,0,8", "--ignore tile_size", "gpu"),
         ("variant,fps,accuracy / a,40,0.9 / b,90,0.0", "--failed accuracy=0.0", "a"),
         ("density,cpu_ms,gpu_ms / 0.1,1,2 / 0.9,90,9", "--size density", "gpu"),
+        ("n,cpu_ms,gpu_ms,gpu_errors / 1,10,100,0 / 9,900,1,880", "--failed gpu_errors", "cpu"),
         ("ngl,test,tok/s / 10,pp,40 / 10,tg,4 / 99,pp,90 / 99,tg,9", "--device ngl", "99"),
         ("n,cpu_ms,in_ms,gemm_ms,out_ms / 1,4,3,1,2", "in_ms+gemm_ms+out_ms", "cpu"),
         ("device,step,s / cpu,all,5 / gpu,copy,9 / gpu,kernel,3", "--sum step", "cpu"),

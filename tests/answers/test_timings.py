@@ -72,6 +72,14 @@ def test_a_heading_may_say_that_a_clock_is_in_hours(means):
     assert means("gpu,Time (hh:mm) / a,1:30 / b,1:00:00") == {("a", None): 5400, ("b", None): 3600}
 
 
+def test_no_sum_wins_by_a_missing_step(means):
+    text = "device,step,s / cpu,load,1 / cpu,solve,50 / gpu,load,{}"
+    with pytest.raises(InputError, match="gpu has only some of the steps that cpu has"):
+        means(text.format(2), sum=("step",))
+    assert means(text.format("2 / gpu,solve,0"), sum=("step",))["gpu", None] == 2
+    assert means(text.format(60), sum=("step",))["gpu", None] == 60  # it loses even so
+
+
 def test_columns_add_up(means):
     found = means("n,cpu_s,copy_s,kernel_s / 1,4,2,1 / 2,8,0,1", time=("cpu_s", "copy_s+kernel_s"))
     assert [found["copy+kernel", size] for size in (1, 2)] == [3, 1]

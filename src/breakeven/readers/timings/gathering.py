@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -43,10 +44,18 @@ def gathered(sheet: Sheet, roles: Roles, choices: Choices) -> Timings:
     divisor = _threads(sheet, roles, job_codes)
     firsts = np.unique(step_codes, return_index=True)[1]
     steps: dict[str, dict[Job, list[Repeats]]] = {name: {} for name in contenders.values}
-    for first, repeats in zip(firsts, _repeats(sheet, step_codes, faults, divisor), strict=True):
-        its = steps[contenders.values[contenders.codes[first]]]
-        its.setdefault(jobs[job_codes[first]], []).append(repeats)
+    is_void = np.bincount(step_codes, ~faults.where(ZERO_TIME.__eq__)) == 0
+    listed_steps: dict[Job, dict[str, set[int]]] = {}
+    every = zip(firsts, _repeats(sheet, step_codes, faults, divisor), is_void, strict=True)
+    for first, repeats, takes_no_time in every:
+        name, job = contenders.values[contenders.codes[first]], jobs[job_codes[first]]
+        listed_steps.setdefault(job, {}).setdefault(name, set()).add(summed[first])
+        if not takes_no_time:
+            steps[name].setdefault(job, []).append(repeats)
     steps = {name: _whole_or_failed(its) for name, its in steps.items()}
+    are_sums_alike = len(firsts) == (cells.max() + 1) * (summed.max() + 1)
+    if not are_sums_alike:
+        _refuse_a_win_by_a_missing_step(sheet, steps, listed_steps)
     cautions = [text for source in sheet.sources for text in source.cautions]
     if total := _row_of_totals(sheet, roles, contenders):
         cautions.append(f"Left out: the last row, {total}, which is no contender.")
@@ -63,8 +72,8 @@ def gathered(sheet: Sheet, roles: Roles, choices: Choices) -> Timings:
         "prices": [priced_by] if priced_by else [],
         "unused": [name for name in roles.unused if name != priced_by] + [*choices.ignore],
     }
-    cautions += _left_out(sheet, faults)
-    if len(firsts) < (cells.max() + 1) * (summed.max() + 1):
+    cautions += _left_out(sheet, roles, faults)
+    if not are_sums_alike:
         cautions.append("Not every sum is of the same steps. Check that none is missing.")
     return Timings(
         sheet.files,
@@ -205,6 +214,22 @@ def _whole_or_failed(steps: dict[Job, list[Repeats]]) -> dict[Job, list[Repeats]
     return {job: its for job, its in steps.items() if all(x.good or x.failed for x in its)}
 
 
+def _refuse_a_win_by_a_missing_step(
+    sheet: Sheet,
+    steps: dict[str, dict[Job, list[Repeats]]],
+    listed_steps: dict[Job, dict[str, set[int]]],
+) -> None:
+    """A contender may have no need of a step, or its row may be lost."""
+    for job, of_job in listed_steps.items():
+        totals = {x: sum(step.mean_s for step in steps[x][job]) for x in of_job if job in steps[x]}
+        for name, other in permutations(totals, 2):
+            if of_job[name] < of_job[other] and totals[name] < totals[other]:
+                raise InputError(
+                    f"{sheet.where}: {name} has only some of the steps that {other} has, and so "
+                    "the lower sum. Add a row for each, with 0 if it has no such step."
+                )
+
+
 def _refuse_nothing_to_compare(
     sheet: Sheet, roles: Roles, steps: dict[str, dict[Job, list[Repeats]]], faults: Label
 ) -> None:
@@ -219,9 +244,9 @@ def _refuse_nothing_to_compare(
         )
 
 
-def _left_out(sheet: Sheet, faults: Label) -> list[str]:
-    """A gap in a wide table is no news."""
-    unsaid = ("", NO_VALUE) if sheet.is_wide else ("",)
+def _left_out(sheet: Sheet, roles: Roles, faults: Label) -> list[str]:
+    """A gap in a wide table is no news, nor is a step that takes no time."""
+    unsaid = {"", NO_VALUE if sheet.is_wide else "", ZERO_TIME if roles.summed else ""}
     if not len(faulty := np.flatnonzero(faults.where(lambda fault: fault not in unsaid))):
         return []
     place = sheet.place(sheet.entries.row.iloc[faulty[0]])

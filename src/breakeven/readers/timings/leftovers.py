@@ -1,5 +1,5 @@
-"""Columns with no role, that differ between contenders. Each is asked about if it could change the
-winner: as a mark of failures, or as the amount of work that a time is for."""
+"""Columns with no role. Each is asked about if it could change the winner: as a mark of failures,
+or as the amount of work that a time is for."""
 
 import re
 from collections.abc import Sequence
@@ -20,15 +20,18 @@ _MOST_ASKED, _SAMPLE = 12, 100
 
 def question(sheet: Sheet, names: Sequence[str], devices: list[str], of_jobs: list[str]) -> None:
     """Raises if any of these labels could change the winner."""
-    if sheet.has_parameters or HEADING in devices:
+    if sheet.has_parameters:
         return
     jobs = sheet.keys(of_jobs)
-    ways = {
-        name: its
-        for name in names
-        if not sheet.labels[name].follows(jobs)
-        if (its := _as_failures(sheet, name) or as_work(sheet, name, devices, of_jobs))
-    }
+
+    def ways_of(name: str) -> list[Way]:
+        if HEADING in devices:  # a row's work is the same for all, but a failure may be one's own
+            return _as_failures(sheet, name)
+        if sheet.labels[name].follows(jobs):
+            return []
+        return _as_failures(sheet, name) or as_work(sheet, name, devices, of_jobs)
+
+    ways = {name: its for name in names if (its := ways_of(name))}
     if not ways:
         return
     name, others = next(iter(ways)), tuple(ways)
@@ -36,8 +39,8 @@ def question(sheet: Sheet, names: Sequence[str], devices: list[str], of_jobs: li
     likely = [_any_of(counts)] if name in counts else ways[name]
     harmless = f"every run succeeded and did the same work, whatever its {listed(others, 4)}"
     raise UnsettledError(
-        f"{sheet.where}: the contenders differ in {name!r} ({listed(sheet.values(name), 3)}), "
-        "which may mark failures or unequal work.",
+        f"{sheet.where}: {name!r} ({listed(sheet.values(name), 3)}) may mark failures or "
+        "unequal work.",
         [*likely, Way(harmless, {"ignore": others})] if len(ways) <= _MOST_ASKED else [],
     )
 
