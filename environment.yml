@@ -34,6 +34,7 @@ dependencies:
   - threadpoolctl
   - tqdm
   - typer
+  - urllib3>=2.3
   - pip
   - pip:
       - jax>=0.8

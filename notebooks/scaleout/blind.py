@@ -7,9 +7,9 @@ from contextlib import closing
 from typing import Any
 
 import pandas as pd
+from breakeven.advice.size.probe import probe, schedule
 
 from breakeven.advice.size import checks, counts
-from breakeven.advice.size.probe import probe, schedule
 from breakeven.harness import Experiment, grid
 from breakeven.harness.servers import Servers
 from helpers.cluster import load, sleeper

@@ -13,8 +13,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from breakeven.advice.size import checks, counts
 from breakeven.advice.size.probe import probe
+
+from breakeven.advice.size import checks, counts
 from breakeven.data.root import project_root
 from breakeven.harness.servers import Servers
 from helpers.cluster import load

@@ -9,7 +9,7 @@ import pandas as pd
 
 from breakeven.harness import Experiment, grid
 from breakeven.harness.servers import Servers
-from helpers.cluster import load
+from helpers.cluster import load, traffic
 from helpers.cluster.board import TOP_MHZ
 from helpers.errors import InputError
 from helpers.transport import connect
@@ -164,7 +164,7 @@ def one_run(
     A run with over 1% of errors is not valid.
     """
     with closing(connect(url)) as client:
-        arrays, before = load.inputs_for(client, model, length, 0, feed), client.describe()
+        arrays, before = traffic.inputs_for(client, model, length, 0, feed), client.describe()
         summary, requests = load.generate(url, model, arrays, seconds, **options)
         after = client.describe()
     medians = [node["p50_ms"] for node in summary["nodes"].values()]

@@ -33,7 +33,7 @@ def mmc_p99_ms(model: NodeModel, nodes: int, rate_per_s: float) -> float:
         return (1 - waits) * math.exp(-time) + waits * after_a_wait
 
     time = brentq(lambda time: share_over(time) - 0.01, 0, 20 + 20 / spare)
-    return model.transit_ms + service_ms * time
+    return service_ms * time
 
 
 def nodes_by_mmc(model: NodeModel, rate_per_s: float, limit_ms: float) -> int | None:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from breakeven.advice.size.checks import Probed
 
 from breakeven.advice.size import counts
-from breakeven.advice.size.checks import Probed
 from breakeven.report import style
 from breakeven.stats import Estimate, t_reach
 

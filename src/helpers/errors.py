@@ -10,7 +10,8 @@ from typing import Literal
 
 Caller = Literal["command", "config", "function"]
 _caller: ContextVar[Caller] = ContextVar("caller", default="function")
-_KEYWORDS = {"price": "prices", "candidate": "candidates"}  # where they differ from the option
+# Where they differ from the option.
+_KEYWORDS = {"price": "prices", "candidate": "candidates", "header": "headers"}
 
 
 @contextmanager

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from breakeven.advice.size.checks import Probed
 
 from breakeven.advice.size import checks, counts, fit
-from breakeven.advice.size.checks import Probed
 from breakeven.advice.size.purchase import Offer, Purchase
 from breakeven.advice.size.result import SizeResult
 from helpers.cluster.load import Request

@@ -1,15 +1,18 @@
 """What `compare`, `size` and `forecast` share: pairs on the command line, and delivery."""
 
 import json
+import re
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from breakeven.advice.result import Result
 from breakeven.commands.common import emit, note
 from helpers.errors import InputError
+from helpers.transport.secrets import HIDDEN, public
 
 
 def pairs(texts: Sequence[str] | None, option: str, example: str) -> list[tuple[str, str]]:
@@ -24,6 +27,26 @@ def pairs(texts: Sequence[str] | None, option: str, example: str) -> list[tuple[
             )
         found.append((name.strip(), value.strip()))
     return found
+
+
+def node_and_price(text: str) -> tuple[str, str | None]:
+    """From NODE@PRICE. An address may have an @ of its own, after a password or within a key."""
+    node, sign, price = text.rpartition("@")
+    is_price = sign and ("://" not in text or re.fullmatch(r"\D?\s*\d*[.,]?\d+\s*\D?", price))
+    return (node, price) if is_price else (text, None)
+
+
+def without_secrets(words: Sequence[str]) -> list[str]:
+    """A command line, with no header's value, and no address's password or query."""
+    shown = []
+    for before, word in pairwise(["", *words]):
+        if before == "--header" or word.startswith("--header="):
+            word = f"{word.partition(':')[0]}: {HIDDEN}"
+        elif found := re.search(r"\w+://.*", word, re.DOTALL):
+            node, price = node_and_price(found[0])
+            word = word[: found.start()] + public(node.strip()) + (f"@{price}" if price else "")
+        shown.append(word)
+    return shown
 
 
 def deliver(result: Result, as_json: bool, page: Path | None) -> None:
@@ -41,5 +64,5 @@ def page_afterwards(result: Result, page: Path | None) -> Iterator[None]:
             import matplotlib
 
             matplotlib.use("agg")  # no window
-            result.to_html(page, shlex.join(["breakeven", *sys.argv[1:]]))
+            result.to_html(page, shlex.join(["breakeven", *without_secrets(sys.argv[1:])]))
             note(f"Wrote {page}")

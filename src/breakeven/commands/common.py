@@ -43,6 +43,19 @@ Shapes = Annotated[
 Inputs = Annotated[
     Path | None, Option(metavar="FILE.npz", help="The arrays to send a model, by input.")
 ]
+BodiesFile = Annotated[
+    Path | None,
+    Option(metavar="FILE.jsonl", help="Your own requests: each line is POSTed as JSON."),
+]
+Headers = Annotated[
+    list[str] | None,
+    Option(
+        metavar="'NAME: VALUE'", help="Sent with each request, and never shown. May be repeated."
+    ),
+]
+TtftMs = Annotated[
+    float | None, Option(metavar="T", help="A limit on the first token of a streamed reply too.")
+]
 Currency = Annotated[str | None, Option(metavar="NAME", help="Of the prices, such as EUR.")]
 Page = Annotated[
     Path | None,

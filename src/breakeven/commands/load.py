@@ -1,27 +1,46 @@
 """`breakeven load`."""
 
 import json
+import math
 import os
 import warnings
-from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from breakeven.commands.common import Ca, Inputs, Json, Shapes, TokenFile, emit, plainly
+from breakeven.commands.common import (
+    BodiesFile,
+    Ca,
+    Headers,
+    Inputs,
+    Json,
+    Shapes,
+    TokenFile,
+    TtftMs,
+    emit,
+    note,
+    plainly,
+)
 from helpers.errors import InputError, WireError
 
 
 def load(
-    url: Annotated[str, Argument(help="A scheduler, a worker, or any Open Inference server.")],
-    model: Annotated[str, Option(help="As the server names it.")],
+    url: Annotated[str, Argument(help="An Open Inference server, or with --bodies any HTTP one.")],
+    model: Annotated[str | None, Option(help="As an Open Inference server names it.")] = None,
+    bodies: BodiesFile = None,
+    header: Headers = None,
     clients: Annotated[
-        int | None, Option(min=1, max=1024, help="Requests under way. Default: 8; 64 with --rate.")
+        int | None,
+        Option(min=1, max=1024, help="Requests under way. Default: 8; 512 with --rate."),
     ] = None,
     rate: Annotated[
         float | None, Option(min=1e-3, help="Poisson arrivals a second, not a closed loop.")
     ] = None,
+    p99_ms: Annotated[
+        float | None, Option(metavar="T", help="Exit with 1 if over 1% take longer, or fail.")
+    ] = None,
+    ttft_ms: TtftMs = None,
     seconds: Annotated[float, Option(min=0.01, max=1e5)] = 10,
     warm_up_s: Annotated[float, Option(min=0, max=1e5)] = 1,
     workload: Annotated[
@@ -31,7 +50,9 @@ def load(
         int | None, Option(min=1, max=2**30, help="Its size, or an input's first open dimension.")
     ] = None,
     requests: Annotated[Path | None, Option(help="Write every request to this new CSV.")] = None,
-    timeout_s: Annotated[float, Option(min=0.001, max=1e5)] = 10,
+    timeout_s: Annotated[
+        float | None, Option(min=0.001, max=1e5, help="Default: 10, or twice --p99-ms if more.")
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     as_json: Json = False,
     token_file: TokenFile = None,
@@ -40,46 +61,55 @@ def load(
     inputs: Inputs = None,
 ) -> None:
     """Load a server, and give its throughput, latencies and errors."""
-    from breakeven.harness.requests import request_for
-    from helpers.cluster.load import Request, generate
-    from helpers.transport import Credentials, connect
-    from helpers.workloads.model_inputs import shapes_of
+    from breakeven.advice.size.record import Limits
+    from breakeven.advice.size.verdict import Verdict
+    from breakeven.harness.requests import Requests
+    from helpers.cluster import load as generator
+    from helpers.cluster.sender import Sender
+    from helpers.formats.bodies import read_bodies
+    from helpers.transport import Credentials
 
     with plainly("--shape"):
         if requests and (requests.exists() or not os.access(requests.parent, os.W_OK)):
             raise InputError(f"{requests}: exists already, or cannot be written. Name a new file.")
-        credentials = Credentials.read(token_file, ca)
-        with closing(connect(url, credentials)) as client:
-            arrays = request_for(client, model, workload, size, seed, shape or [], inputs)
-            client.infer(model, arrays, max(timeout_s, 60))  # a fault shows here, with its message
-        summary, every = generate(
-            url,
-            model,
-            arrays,
-            seconds,
-            clients=clients or (64 if rate else 8),
-            rate_per_s=rate,
-            warm_up_s=warm_up_s,
-            timeout_s=timeout_s,
-            seed=seed,
-            credentials=credentials,
-        )
+        if not all(x is None or 0 < x < 1e8 for x in (p99_ms, ttft_ms)):
+            raise InputError("--p99-ms and --ttft-ms take a time above 0, in ms.")
+        credentials = Credentials.read(token_file, ca, headers=header or ())
+        own = read_bodies(bodies) if bodies else None
+        given = Requests(credentials, own, model, workload, size, shape or (), inputs, seed)
+        traffic = given.to(url, must_stream=bool(ttft_ms))
+        timeout_s = timeout_s or max(10, 2 * max(p99_ms or 0, ttft_ms or 0) / 1000)
+        with Sender(traffic.target, traffic.source, clients or (512 if rate else 8)) as sender:
+            run = generator.run(sender, seconds, rate, warm_up_s, timeout_s, seed)
+        summary: dict[str, Any] = {"shapes": traffic.shapes} | generator.summary(run)
         if failed := sum(summary["errors"].values()):
             summary["warnings"].append(
                 f"{failed:,} of {summary['requests']:,} requests failed. The throughput and the "
-                "latencies are of the others alone."
+                f"latencies are of the others alone. The last: {sender.last_failure or 'not sent'}"
             )
-        for text in summary["warnings"]:
-            warnings.warn(text, stacklevel=1)
-        shown = {"shapes": shapes_of(arrays)} | summary
-        try:  # the summary goes first, and neither is lost if the other's disk is full
-            emit(json.dumps(shown, indent=None if as_json else 2) + "\n")
-        finally:
-            if requests:
-                import pandas as pd
-
-                from helpers.formats.files import write_csv
-
-                write_csv(requests, pd.DataFrame(every, columns=Request._fields))
+        verdict = (
+            Verdict.of(run, Limits(p99_ms or math.inf, ttft_ms)) if p99_ms or ttft_ms else None
+        )
+        if verdict:
+            summary |= {"late": verdict.late, "passed": verdict.has_passed}
+        _deliver(summary, as_json, run.requests, requests)
         if summary["errors"] and not summary["nodes"]:
-            raise WireError("unavailable", f"{url}: every request failed.")
+            raise WireError("unavailable", "Every request failed.")
+        if verdict:
+            note(str(verdict))
+            raise Exit(0 if verdict.has_passed else 1)
+
+
+def _deliver(summary: dict[str, Any], as_json: bool, every: list[Any], table: Path | None) -> None:
+    for text in summary["warnings"]:
+        warnings.warn(text, stacklevel=1)
+    try:  # the summary goes first, and neither is lost if the other's disk is full
+        emit(json.dumps(summary, indent=None if as_json else 2) + "\n")
+    finally:
+        if table:
+            import pandas as pd
+
+            from helpers.cluster.sender import Request
+            from helpers.formats.files import write_csv
+
+            write_csv(table, pd.DataFrame(every, columns=Request._fields))

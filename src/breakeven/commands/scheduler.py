@@ -23,7 +23,7 @@ _SPARE_CALLS = 32  # so that health checks and refusals get through when it is f
 
 
 def scheduler(
-    node: Annotated[list[str], Option(metavar="URL", help="grpc://HOST:PORT; may be repeated.")],
+    node: Annotated[list[str], Option(metavar="URL", help="grpc:// or http://; may be repeated.")],
     grpc: Annotated[str, Option(metavar="HOST:PORT", help="Port 0 is any.")] = "127.0.0.1:0",
     policy: Annotated[
         Literal["round-robin", "least-queue", "ect"], Option(help="ect: earliest completion.")

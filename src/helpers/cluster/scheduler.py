@@ -1,4 +1,4 @@
-"""A proxy for the Open Inference Protocol. Messages pass through whole, so any node will do."""
+"""A proxy for the Open Inference Protocol. A gRPC node gets each message whole."""
 
 import random
 import threading
@@ -13,10 +13,12 @@ from typing import Any
 from helpers.cluster.policies import Balancer, Node
 from helpers.errors import InputError, WireError, suggest
 from helpers.transport import connect
-from helpers.transport.address import Address
+from helpers.transport.address import Address, is_http
 from helpers.transport.credentials import Credentials
 from helpers.transport.grpc_messages import pb, read_notes, write_notes
 from helpers.transport.grpc_server import metadata, model_of
+from helpers.transport.rest_node import RestNode
+from helpers.transport.secrets import public
 from helpers.transport.serving import cpu_seconds
 
 # Another node may do better after these. After a bad request it would not.
@@ -40,17 +42,23 @@ def _says_it_lacks_the_model(method: str, error: WireError) -> bool:
     return error.code == "not_found" or in_words
 
 
+def _reach(url: str, credentials: Credentials) -> Any:
+    if is_http(url):
+        return RestNode(url, credentials)
+    if Address.parse(url).wire != "grpc":
+        raise InputError(f"{public(url)}: a node speaks Open Inference. Give its grpc address.")
+    return connect(url, credentials)
+
+
 class Scheduler:
     def __init__(self, urls: Sequence[str], rules: Rules, credentials: Credentials) -> None:
-        for url in urls:
-            if Address.parse(url).wire != "grpc":
-                raise InputError(f"{url}: the scheduler speaks gRPC. Give the node's grpc address.")
+        urls = list(dict.fromkeys(urls))
         self._rules, self._lock = rules, threading.Lock()
-        self._nodes = [Node(url) for url in dict.fromkeys(urls)]
+        self._nodes = [Node(public(url)) for url in urls]
         self._balancer = Balancer(self._nodes, rules.policy, rules.stale)
         self._connections: dict[Node, Any] = {
-            node: cycle([connect(node.name, credentials) for _ in range(rules.connections)])
-            for node in self._nodes
+            node: cycle([_reach(url, credentials) for _ in range(rules.connections)])
+            for node, url in zip(self._nodes, urls, strict=True)
         }
         # A node that is not ours does not list its models. What it lacks is learnt by asking, and
         # forgotten at each heartbeat, since it may load more.
@@ -58,8 +66,8 @@ class Scheduler:
         self._unfinished = 0
         self._counts: Counter[str] = Counter()
         heard = [threading.Event() for _ in self._nodes]
-        for node, first in zip(self._nodes, heard, strict=True):
-            client = connect(node.name, credentials)  # its own, so that load cannot delay it
+        for node, url, first in zip(self._nodes, urls, heard, strict=True):
+            client = _reach(url, credentials)  # its own, so that load cannot delay it
             threading.Thread(target=self._listen, args=(node, client, first), daemon=True).start()
         for first in heard:
             first.wait()

@@ -70,4 +70,4 @@ def replay(
 
     env.process(arrivals())
     env.run()
-    return latencies_ms + model.transit_ms
+    return latencies_ms

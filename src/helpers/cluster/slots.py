@@ -3,7 +3,7 @@
 import heapq
 from collections import deque
 from collections.abc import Generator, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -22,7 +22,6 @@ class NodeModel:
     service_ms: tuple[float, ...]  # of requests that had the node to themselves, rising
     slots: int = 1
     contention: float = 0
-    transit_ms: float = 0  # there and back, during which a request holds no slot
 
     def stretch(self, running: int) -> float:
         """How many times as long a request takes while so many run."""
@@ -38,10 +37,7 @@ class NodeModel:
 
     def alone_ms(self, percent: float) -> float:
         """A percentile of the latency on an idle node."""
-        return self.transit_ms + percentile(self.service_ms, percent)
-
-    def sped_up(self, times: float) -> "NodeModel":
-        return replace(self, service_ms=tuple(ms / times for ms in self.service_ms))
+        return percentile(self.service_ms, percent)
 
 
 def percentile(values: Any, percent: float) -> float:

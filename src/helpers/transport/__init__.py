@@ -4,7 +4,8 @@
 
 - tcp: `_frames` is the format, between `_tcp_client` and `_tcp_server`.
 - grpc: `grpc_messages` and `_grpc_bulk` are the format, between `_grpc_client` and `grpc_server`.
-- `_http_client` only calls other people's servers.
+- http, only to other people's servers: `endpoint` is a connection, on which `rest` speaks Open
+  Inference and `tokens` reads a language model's reply. `rest_node` puts one behind the scheduler.
 
 `launch`, `_shaper` and `link_probe` start servers, slow a link and measure one, for experiments.
 """

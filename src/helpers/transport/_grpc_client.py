@@ -3,13 +3,15 @@
 import json
 from functools import cache, partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from helpers.errors import WireError
 from helpers.transport._grpc_bulk import Bulk
-from helpers.transport.address import Address
+from helpers.transport.address import Address, Route
 from helpers.transport.credentials import Credentials
 from helpers.transport.grpc_messages import EXTENSION, SERVICE, pack, pb, read_notes, unpack
 from helpers.transport.interface import NUMPY, Arrays, Notes
+from helpers.transport.secrets import scrubbed
 
 import grpc  # isort: skip (after grpc_messages, which quietens it)
 
@@ -25,10 +27,10 @@ _OPTIONS: dict[str, int | str] = {
 class GrpcClient:
     """Threads may share it."""
 
-    def __init__(self, address: Address, credentials: Credentials) -> None:
-        self._address, options = address, list(_OPTIONS.items())
-        token = credentials.token
-        self._token = [("authorization", f"Bearer {token}")] if token else []
+    def __init__(self, url: str, headers: dict[str, str], credentials: Credentials) -> None:
+        address = self._address = Address.parse(url)
+        self._route, self._secrets = Route.parse(urlsplit(url).path), credentials.secrets_for(url)
+        self._headers, options = list(headers.items()), list(_OPTIONS.items())
         if address.tls:
             trust = grpc.ssl_channel_credentials(credentials.ca and credentials.ca.read_bytes())
             if address.name:
@@ -40,9 +42,12 @@ class GrpcClient:
 
     def call(self, method: str, request: Any, timeout_s: float) -> Any:
         try:
-            return self._method(method, type(request))(request, timeout_s, self._token)
+            return self._method(method, type(request))(request, timeout_s, self._headers)
         except grpc.RpcError as error:
-            code, details = error.code().name.lower(), error.details()
+            code, details = (
+                error.code().name.lower(),
+                scrubbed(error.details() or "", self._secrets),
+            )
             raise WireError(code, f"{self._address}: {details}") from None
         except ValueError as error:  # the channel was closed meanwhile
             raise WireError("unavailable", f"{self._address}: {error}") from None
@@ -54,14 +59,17 @@ class GrpcClient:
         return json.loads(ours[0].removeprefix(EXTENSION)) if ours else {}
 
     def signature(self, model: str) -> list[list[tuple[str, str, list[int]]]]:
-        reply = self.call("ModelMetadata", pb.ModelMetadataRequest(name=model), 60)
+        request = pb.ModelMetadataRequest(name=model, version=self._route.version_of(model))
+        reply = self.call("ModelMetadata", request, 60)
         return [
             [(x.name, NUMPY.get(x.datatype, x.datatype), list(x.shape)) for x in side]
             for side in (reply.inputs, reply.outputs)
         ]
 
     def infer(self, model: str, arrays: Arrays, timeout_s: float = 120) -> tuple[Arrays, Notes]:
-        request = pb.ModelInferRequest(model_name=model)
+        request = pb.ModelInferRequest(
+            model_name=model, model_version=self._route.version_of(model)
+        )
         reply, raw = self.call("ModelInfer", Bulk(request, pack(arrays, request.inputs)), timeout_s)
         return unpack(reply.outputs, raw, numbers_only=True), read_notes(reply)
 

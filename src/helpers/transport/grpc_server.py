@@ -10,7 +10,7 @@ from typing import Any
 from helpers.errors import WireError, suggest
 from helpers.transport._grpc_bulk import Bulk
 from helpers.transport.address import Address
-from helpers.transport.credentials import Credentials
+from helpers.transport.credentials import MOST_TOKEN_CHARACTERS, Credentials
 from helpers.transport.grpc_messages import EXTENSION, SERVICE, pack, pb, unpack, write_notes
 from helpers.transport.interface import DTYPES, RELEASE, Limits, Service
 
@@ -57,6 +57,7 @@ class GrpcServer:
             for name in METHODS
         }
         options = {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": limits.request_bytes}
+        options["grpc.max_metadata_size"] = 2 * MOST_TOKEN_CHARACTERS
         if door:
             options |= _NO_READING_AHEAD
         self._server = grpc.server(

@@ -145,12 +145,20 @@ class OnnxModel(Workload):
         if not optimised:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         try:
-            return onnxruntime.InferenceSession(
+            session = onnxruntime.InferenceSession(
                 self._model, options, list(providers) or ["CPUExecutionProvider"]
             )
         except Exception as error:  # ONNX Runtime's errors share no base class
             problem = f"{self._name}: cannot be loaded ({error})."
             raise InputError(f"{problem} Export it again.") from None
+        # ONNX Runtime goes on without a provider that fails, both as it loads and in a call.
+        session.disable_fallback()
+        if failed := [name for name in providers if name not in session.get_providers()]:
+            raise InputError(
+                f"{self._name}: the provider {failed[0]} did not load, so the model would run on "
+                f"{session.get_providers()[0]}. Install its libraries, or leave it out."
+            )
+        return session
 
     def _numeric_outputs(self) -> list[Input]:
         outputs = list(map(_described, self._session.get_outputs()))

@@ -245,6 +245,11 @@ def _is_mask(wanted: Input) -> bool:
     return "mask" in wanted.name.lower()
 
 
+def is_a_flag(name: str) -> bool:
+    """Whether an input, by its name, marks the elements of another and holds no data itself."""
+    return bool(re.search("mask|type|segment", name.lower()))
+
+
 def _stretched(array: Any, shape: Shape) -> Any:
     """Cut short or repeated, along whichever axis has another length."""
     for axis, length in enumerate(shape):

@@ -1,133 +1,177 @@
-"""Clusters of one kind of node under Poisson arrivals: their p99, and the fewest that will do."""
+"""The count of nodes that a node's trials settle, for any rate and limits."""
 
 import math
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
-import numpy as np
-from scipy.stats import binom
+from breakeven.advice.size import trials
+from breakeven.advice.size.record import Question, Tried
+from breakeven.advice.size.trials import LATE_SHARE, LONG_SHARE, Trial
+from helpers.cluster.slots import percentile
 
-from breakeven.advice.size.fit import Fit
-from helpers.cluster.simulator import replay
-from helpers.cluster.slots import NodeModel, percentile
+Status = Literal["confirmed", "modelled", "undecided", "impossible"]
+Obstacle = Literal["cache", "generator", "cap", "host", "too near", "no trial", "time"]
 
-SCHEDULER_MS = 1.5  # allowed for the hop through a scheduler, which a single node does without
-LEAST_MARGIN = 0.05  # a plan is for nodes that are at least this much slower than the one measured
-_FULLEST, _EMPTIEST = 0.98, 0.02  # the loads that are tried
-_MOST_NODES, _MOST_SLOTS = 32, 256  # in a simulation
-ROUGH, FINE = 8_000, 60_000  # requests in one
-_CLOSE = 1.5  # a rough p99 within this factor of the limit is worked out finely
+_SLACK = 2  # a count is not advised while one that is so many times smaller may do
+_ROUNDING = 1e-9
 
 
-class Count(NamedTuple):
-    """Each is None where no count will do."""
+@dataclass(frozen=True)
+class Count:
+    """With a `speed`, it is of nodes that do every request so many times as fast as `tried`."""
 
-    nodes: int | None  # with the margin
-    low: int | None
-    high: int | None
+    tried: Tried
+    asked: Question
+    speed: float | None = None
 
+    @property
+    def question(self) -> Question:
+        """As it is put to the node that was tried."""
+        return self.asked.for_speed(self.speed or 1)
 
-def simulated_nodes(model: NodeModel) -> int:
-    """A larger cluster is taken as several of this size. That errs towards more nodes, since the
-    more there are to choose from, the less a request waits."""
-    return max(2, min(_MOST_NODES, _MOST_SLOTS // model.slots))
+    @cached_property
+    def trials(self) -> list[Trial]:
+        return trials.trials_of(self.tried, self.question.limits)
 
+    @cached_property
+    def alone(self) -> Trial:
+        return trials.alone(self.tried, self.question.limits)
 
-def p99_ms(model: NodeModel, nodes: int, rate_per_s: float, requests: int = FINE) -> float:
-    """In the long run. It is infinite where the queues would grow for ever."""
-    load = rate_per_s / (nodes * model.capacity_per_s)
-    if load >= 1:
-        return math.inf
-    hop_ms = SCHEDULER_MS if nodes > 1 else 0
-    return hop_ms + _simulated_p99_ms(model, min(nodes, simulated_nodes(model)), load, requests)
+    def share_of(self, trial: Trial) -> float:
+        """Of how many nodes its load is the share."""
+        return self.question.rate_per_s / trial.load.rate_per_s
 
+    def at(self, nodes: int) -> Trial | None:
+        """The trial of just that count."""
+        return next((x for x in self.trials if x.load == self.question.share(nodes)), None)
 
-@lru_cache(maxsize=256)
-def _simulated_p99_ms(model: NodeModel, nodes: int, load: float, requests: int) -> float:
-    """The counted requests have just the model's times and just the rate, in a random order, so
-    that chance moves neither the load nor the tail."""
-    rng = np.random.default_rng(0)
-    requests = int(requests / max(1, nodes / 8) ** 0.5)  # large clusters are slow, and steady
-    warm_up, times_ms = requests // 10, np.array(model.service_ms)
-    ranks = ((np.arange(requests) + 0.5) / requests * len(times_ms)).astype(int)
-    work_ms = np.concatenate([rng.choice(times_ms, warm_up), rng.permutation(times_ms[ranks])])
-    span_ms = 1000 * len(work_ms) / (load * nodes * model.capacity_per_s)
-    arrivals_ms = np.sort(rng.uniform(0, span_ms, len(work_ms)))
-    return percentile(replay(model, nodes, arrivals_ms, work_ms)[warm_up:], 99)
+    def enough_by(self, trial: Trial) -> float:
+        """The fewest nodes whose share is no heavier than its load, and no more bursty.
 
+        Fewer nodes in turn get burstier arrivals. A faster node's waits are shorter by as much.
+        """
+        nodes = math.ceil(self.share_of(trial) - _ROUNDING)
+        if self.question.balancer == "random":
+            return nodes if trial.load.every == 1 else math.inf
+        return max(nodes, math.ceil(trial.load.every / max(1, self.speed or 1) - _ROUNDING))
 
-def _holds(model: NodeModel, nodes: int, rate_per_s: float, limit_ms: float) -> bool:
-    found_ms, alone_ms = p99_ms(model, nodes, rate_per_s, ROUGH), model.alone_ms(99)
-    # Only the wait is subject to chance.
-    if (limit_ms - alone_ms) / _CLOSE < found_ms - alone_ms < (limit_ms - alone_ms) * _CLOSE:
-        found_ms = p99_ms(model, nodes, rate_per_s)
-    return found_ms <= limit_ms
+    @cached_property
+    def proof(self) -> Trial | None:
+        """The pass that takes the fewest nodes, unless a lighter load surely missed."""
+        missed = [x for x in self._too_few if x.excused.is_surely_missed]
+        lightest = min((each.load.rate_per_s for each in missed), default=math.inf)
+        passed = [x for x in self.trials if x.outcome == "passed" and x.load.rate_per_s < lightest]
+        return min(
+            (x for x in passed if self.enough_by(x) < math.inf), key=self.enough_by, default=None
+        )
 
+    @property
+    def high(self) -> int | None:
+        """The fewest that are known to do."""
+        return int(self.enough_by(self.proof)) if self.proof else None
 
-def fewest(model: NodeModel, rate_per_s: float, limit_ms: float) -> int | None:
-    """The least count that keeps p99 within the limit; to 1% where that is over a hundred."""
-    if model.alone_ms(99) > limit_ms:
-        return None
-    busy = rate_per_s / model.capacity_per_s
-    enough = math.floor(busy / _FULLEST) + 1
-    too_few, stride = enough - 1, max(1, enough // 16)
-    while not _holds(model, enough, rate_per_s, limit_ms):
-        if busy / enough < _EMPTIEST and enough > 4:
-            return None
-        too_few, enough, stride = enough, enough + stride, 2 * stride
-    while enough - too_few > max(1, enough // 100):
-        middle = (too_few + enough) // 2
-        if _holds(model, middle, rate_per_s, limit_ms):
-            enough = middle
-        else:
-            too_few = middle
-    return enough
+    @cached_property
+    def miss(self) -> Trial | None:
+        """The lightest load that was too much, of those that are heavier than the proof's."""
+        heavier = [x for x in self._too_few if self.share_of(x) < (self.high or math.inf)]
+        return max(heavier, key=self.share_of, default=None)
 
+    @property
+    def low(self) -> int:
+        """The fewest that may do: fewer missed a limit, or could not keep up."""
+        by_trial = math.floor(self.share_of(self.miss) + _ROUNDING) + 1 if self.miss else 1
+        by_capacity = math.floor(self.question.rate_per_s / self.tried.capacity_per_s) + 1
+        return int(min(max(by_trial, by_capacity), self.high or math.inf))
 
-def highest_rate(model: NodeModel, limit_ms: float) -> float:
-    """What one node sustains within the limit, to 1% of its capacity."""
-    low, high = 0.0, model.capacity_per_s
-    for _ in range(7):
-        middle = (low + high) / 2
-        low, high = (middle, high) if _holds(model, 1, middle, limit_ms) else (low, middle)
-    return low
+    @cached_property
+    def status(self) -> Status:
+        if self.is_impossible:
+            return "impossible"
+        if not self.high or self.high > _SLACK * self.low + 1:
+            return "undecided"
+        return "modelled" if self.speed else "confirmed"
 
+    @property
+    def nodes(self) -> int | None:
+        return self.high if self.status in ("confirmed", "modelled") else None
 
-def margin(fit: Fit, slowdown: float = 1) -> float:
-    """`slowdown` is what a check showed of the node."""
-    return max(LEAST_MARGIN, fit.doubt, slowdown - 1)
+    @property
+    def is_impossible(self) -> bool:
+        """Whether even lone requests surely miss. A node that waits to fill a batch may do better
+        with company, so they must have missed under every other load too."""
+        return self.alone.excused.is_surely_missed and not self.has_kept_up_under_load
 
+    @property
+    def has_kept_up_under_load(self) -> bool:
+        limits, loaded = self.question.limits, [x for x in self.tried.steps if x.load != 1]
+        chances = [
+            (1 - self.alone.late_share) ** step.requests
+            for step in loaded
+            if (step.against(limits) > 1).mean() <= LATE_SHARE
+        ]
+        return self.proof is not None or min(chances, default=1) < 1e-6
 
-def planned(fit: Fit, rate_per_s: float, limit_ms: float, slowdown: float = 1) -> int | None:
-    """For nodes that are slower by the margin. Where the limit leaves no room for that on an idle
-    node, the margin goes on the rate instead."""
-    slower = 1 + margin(fit, slowdown)
-    with_room = fewest(fit.model.sped_up(1 / slower), rate_per_s, limit_ms)
-    return with_room or fewest(fit.model, slower * rate_per_s, limit_ms)
+    @property
+    def speed_needed(self) -> float | None:
+        """How many times as fast a node must be for lone requests to keep the limits."""
+        needed = percentile(self.alone.shares, 99)
+        return needed if self.status == "impossible" and math.isfinite(needed) else None
 
+    @cached_property
+    def hope(self) -> Trial | None:
+        """The heaviest load that has not missed, but is not yet proved."""
+        lighter = [
+            x for x in self.trials if self.low <= self.enough_by(x) < (self.high or math.inf)
+        ]
+        return next((x for x in lighter if x.outcome == "too short"), None)
 
-def with_range(
-    fit: Fit, rate_per_s: float, limit_ms: float, slowdown: float = 1, tail_slowdown: float = 1
-) -> Count:
-    """`low` is for a node at the fast end of its interval. `high` is for one that is slower than
-    the margin, or as slow as a check's p99 suggests, and whose tail is as long as it may be."""
-    nodes = planned(fit, rate_per_s, limit_ms, slowdown)
-    low = fewest(fit.model.sped_up(1 + fit.doubt), rate_per_s, limit_ms)
-    if nodes is None:
-        return Count(None, low, None)
-    slowest = fit.model.sped_up(1 / max(1 + margin(fit, slowdown) + LEAST_MARGIN, tail_slowdown))
-    high = fewest(slowest, rate_per_s, limit_ms / _tail_doubt(fit))
-    return Count(nodes, min(low or nodes, nodes), high and max(high, nodes))
+    @property
+    def limiter(self) -> Obstacle | None:
+        """What kept the node from showing more, if that was on our side."""
+        held_up = [
+            x for x in self.trials if x.outcome == "held up" and self.share_of(x) >= self.low - 1
+        ]
+        steps = [step for trial in held_up for step in trial.steps]
+        if not self.miss and self.low > 1:  # the capacity alone rules out fewer
+            steps.append(fullest := self.tried.fullest)
+            if fullest.load == self.tried.most_at_once and not fullest.is_generator_full:
+                return "cap"
+        if any(step.is_generator_full for step in steps):
+            return "generator"
+        if any(step.was_capped for step in steps):
+            return "cap"
+        return "host" if held_up or self.alone.outcome == "held up" else None
 
+    @property
+    def obstacle(self) -> Obstacle:
+        """Why it is undecided."""
+        if self.tried.repeat_speedup:
+            return "cache"
+        if self.limiter and not self.hope:
+            return self.limiter
+        if self.alone.is_missed and not self.has_kept_up_under_load:
+            return "too near"
+        return "time" if self.hope or not self.high else "no trial"
 
-def _tail_doubt(fit: Fit) -> float:
-    """The top of the 95% interval of the idle p99, over that p99."""
-    top_rank = binom.ppf(0.975, fit.samples, 0.99) + 1
-    return fit.model.alone_ms(min(100, 100 * top_rank / fit.samples)) / fit.model.alone_ms(99)
+    @property
+    def seconds_needed(self) -> float:
+        """A time for the whole search that would probably settle it."""
+        least_s = trials.requests_to_pass(0) / self.question.share(self.low).rate_per_s
+        if self.obstacle == "too near":
+            mirrored = max(0, 2 * LATE_SHARE - self.alone.late_share)
+            least_s = trials.requests_to_pass(mirrored) / self.alone.load.rate_per_s
+        elif self.hope and math.isfinite(self.hope.seconds_to_pass):
+            least_s = self.hope.seconds_to_pass
+        return max(least_s / LONG_SHARE, 2 * self.tried.budget_s)
 
-
-def is_surely_too_slow(fit: Fit, limit_ms: float) -> bool:
-    """Whether so many lone requests were over the limit that chance cannot explain it."""
-    over = np.mean(fit.model.transit_ms + np.array(fit.model.service_ms) > limit_ms)
-    count = round(over * fit.samples)
-    return count > 1 and binom.sf(count - 1, fit.samples, 0.01) < 0.025
+    @cached_property
+    def _too_few(self) -> list[Trial]:
+        """That Poisson arrivals were too much says nothing of smoother ones."""
+        is_in_turn = self.question.balancer == "round-robin"
+        return [
+            trial
+            for trial in self.trials
+            if trial.outcome in ("missed", "overloaded")
+            if trial.load.every > 1 or not is_in_turn or self.share_of(trial) < 2
+        ]

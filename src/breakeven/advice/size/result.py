@@ -1,198 +1,124 @@
-"""Which nodes to buy, and how far the model behind that can be trusted."""
+"""Which nodes to buy, and the trials that show it."""
 
 import math
-from collections.abc import Sequence
+import shlex
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any
+from urllib.parse import urlsplit
 
 import pandas as pd
 
 from breakeven.advice.prices import HOURS_A_MONTH
 from breakeven.advice.result import Drawn, Result
-from breakeven.advice.size import counts
-from breakeven.advice.size.checks import Check
-from breakeven.advice.size.purchase import MEASURED, Offer, Option, Purchase
+from breakeven.advice.size import model
+from breakeven.advice.size.purchase import UNNAMED, Option, Purchase
+from breakeven.advice.size.trials import Trial
 from breakeven.report.handout import Grid
 from breakeven.words import about, milliseconds, money, plain
+from helpers.errors import option as spelt
 
-MOST_NODES_TRIED = 8  # in the blind experiment of the scale-out study
-_FEW_SAMPLES = 200  # so that fewer than two are expected beyond the 99th percentile
-_BUSY_CORES = 0.6  # one Python process cannot use much more than one
-_MISFIT = 0.1
-_SHARING = 0.2  # the contention from which slots are said to slow each other
-
-
-class Origin(NamedTuple):
-    """How a node was measured."""
-
-    name: str
-    node: str
-    is_served_here: bool
-    hardware: str
-    is_emulated: bool
-    seconds: float
-    model: str
-    shapes: str
-
-
-class Doubts(NamedTuple):
-    """The ways in which a node, or its measurement, was not as the model assumes."""
-
-    offer: Offer
-    failed: list[Check]
-    slower: list[Check]
-    faster: list[Check]
-    is_bunched: bool
-    is_misfit: bool
-    is_generator_busy: bool
-    is_speed_unsure: bool
-    has_few_samples: bool
-
-    @classmethod
-    def of(cls, offer: Offer) -> "Doubts":
-        node, checks = offer.node, offer.node.checks
-        is_sent_late = any(check.is_sent_late for check in checks)
-        return cls(
-            offer,
-            failed=[check for check in checks if check.outcome == "failed"],
-            slower=[check for check in checks if check.outcome == "slower"],
-            faster=[check for check in checks if check.outcome == "faster"],
-            is_bunched=any(check.is_bunched for check in checks),
-            is_misfit=node.fit.misfit > _MISFIT,
-            is_generator_busy=node.generator_cores > _BUSY_CORES or is_sent_late,
-            is_speed_unsure=node.fit.doubt > counts.LEAST_MARGIN,
-            has_few_samples=node.fit.samples < _FEW_SAMPLES,
-        )
+_CHECK_REQUESTS, _CHECK_S = 3000, 120  # at least, in a check of the finished cluster
 
 
 @dataclass(frozen=True, repr=False)
 class SizeResult(Result):
     purchase: Purchase
-    origins: Sequence[Origin] = ()
 
     template, frame_key = "size/words.j2", "options"
-    first_name, most_nodes_tried = MEASURED, MOST_NODES_TRIED
-    scheduler_ms, hours_a_month = counts.SCHEDULER_MS, HOURS_A_MONTH
+    unnamed, hours_a_month, spelt = UNNAMED, HOURS_A_MONTH, staticmethod(spelt)
 
     @property
-    def measured(self) -> list[Offer]:
-        return [option.offer for option in self.purchase.options if option.offer.speed is None]
+    def tried(self) -> list[Option]:
+        return [option for option in self.purchase.options if option.count.speed is None]
 
     @property
-    def doubts(self) -> list[Doubts]:
-        return list(map(Doubts.of, self.measured))
-
-    @property
-    def is_checked(self) -> bool:
-        return any(offer.node.checks for offer in self.measured)
-
-    @property
-    def slots_slow_each_other(self) -> bool:
-        model = self.measured[0].fit.model
-        return model.slots > 1 and model.contention > _SHARING
-
-    def is_surely_too_slow(self, offer: Offer) -> bool:
-        return counts.is_surely_too_slow(offer.fit, self.purchase.limit_ms)
-
-    def load(self, option: Option) -> float:
-        """How busy each node is, as a share."""
-        capacity_per_s = (option.count.nodes or 1) * option.offer.fit.model.capacity_per_s
-        return self.purchase.rate_per_s / capacity_per_s
-
-    def with_one_lost(self, option: Option) -> Literal["none left", "overload", "within", "over"]:
-        lost_ms = option.one_lost_p99_ms or math.inf
-        if option.count.nodes == 1:
-            return "none left"
-        if math.isinf(lost_ms):
-            return "overload"
-        return "within" if lost_ms <= self.purchase.limit_ms else "over"
-
-    def cost_of_a_million(self, option: Option) -> float:
-        return (option.monthly_cost or 0) / (self.purchase.rate_per_s * 3600 * HOURS_A_MONTH) * 1e6
+    def lead(self) -> Option:
+        """The best, or else the first that may yet do."""
+        options = self.purchase.options
+        hopeful = (option for option in options if option.count.status == "undecided")
+        return self.purchase.best or next(hopeful, options[0])
 
     @property
     def others(self) -> list[Option]:
-        """Those that would do too."""
-        best = self.purchase.best
-        return [x for x in self.purchase.options if x is not best and x.count.nodes]
+        return [option for option in self.purchase.options if option is not self.lead]
 
     @property
     def runner_up(self) -> Option | None:
         priced = [option for option in self.others if option.monthly_cost is not None]
         return min(priced, key=lambda option: option.monthly_cost or 0, default=None)
 
+    def may_be_cheaper(self, option: Option) -> bool:
+        """At the fewest nodes that its trials leave open."""
+        least, lead = option.cost_of(option.count.low), self.lead.monthly_cost
+        is_open = option.count.status != "impossible"
+        return is_open and least is not None and lead is not None and least < lead - 1e-6
+
     def is_cheaper_with_a_spare(self, option: Option) -> bool:
-        best, cost = self.purchase.best, option.monthly_cost_with_spare
-        return bool(best and cost is not None and cost < (best.monthly_cost_with_spare or 0) - 1e-6)
+        cost = option.monthly_cost_with_spare
+        return cost is not None and cost < (self.lead.monthly_cost_with_spare or 0) - 1e-6
+
+    def was_host_full(self, option: Option) -> bool:
+        """In the trial that ruled out fewer nodes."""
+        miss = option.count.miss
+        return miss is not None and any(step.is_host_full for step in miss.steps)
+
+    def seconds_to_ask_for(self, option: Option) -> int:
+        return int(float(f"{1.05 * option.count.seconds_needed:.2g}"))
 
     @property
-    def is_beyond_what_was_tried(self) -> bool:
-        best = self.purchase.best
-        return bool(best and (best.count.nodes or 0) > MOST_NODES_TRIED)
+    def load_command(self) -> str | None:
+        """That checks the finished cluster, once BALANCER and any hidden key are filled in."""
+        if not (best := self.purchase.best):
+            return None
+        origin, asked = best.count.tried.origin, self.purchase.asked
+        parts = urlsplit("grpc://" if origin.is_served_here else origin.node)
+        url = f"{parts.scheme}://BALANCER{parts.path}{'?' if parts.query else ''}{parts.query}"
+        numbers = {
+            "rate": asked.rate_per_s,
+            "p99-ms": asked.limits.p99_ms,
+            "ttft-ms": asked.limits.ttft_ms,
+            "seconds": max(_CHECK_S, math.ceil(_CHECK_REQUESTS / asked.rate_per_s)),
+        }
+        words = [x for name, its in numbers.items() if its for x in (f"--{name}", f"{its:.10g}")]
+        return shlex.join(["breakeven", "load", url, *origin.options, *words])
+
+    def __repr__(self) -> str:
+        check = f"\nCheck the finished cluster with:\n{self.load_command}\n"
+        return super().__repr__() + (check if self.load_command else "")
 
     def figures(self) -> dict[str, Any]:
-        found = self.purchase
-        options = [
-            {
-                "name": option.offer.name,
-                "nodes": option.count.nodes,
-                "low": option.count.nodes and option.count.low,
-                "high": option.count.high,
-                "monthly_cost": option.monthly_cost,
-                "monthly_cost_with_spare": option.monthly_cost_with_spare,
-                "p99_ms": option.p99_ms,
-                "one_lost_p99_ms": option.one_lost_p99_ms,
-                "speed_needed": None if option.count.nodes else found.speed_needed(option.offer),
-                "capacity_per_s": option.offer.fit.model.capacity_per_s,
-                "slots": option.offer.fit.model.slots,
-                "is_measured": option.offer.speed is None,
-            }
-            for option in found.options
-        ]
-        checks = [
-            {
-                "name": option.offer.name,
-                "rate_per_s": check.rate_per_s,
-                "requests": check.requests,
-                "predicted_p99_ms": check.predicted.p99_ms.value,
-                "measured_p99_ms": check.p99_ms,
-                "outcome": check.outcome,
-            }
-            for option in found.options
-            if option.offer.speed is None
-            for check in option.offer.node.checks
-        ]
         return {
-            "capacity_per_s": options[0]["capacity_per_s"],
-            "options": options,
-            "checks": checks,
+            "capacity_per_s": self.purchase.options[0].capacity_per_s,
+            "load_command": self.load_command,
+            "options": list(map(_option_figures, self.purchase.options)),
+            "checks": [_trial_figures(x, trial) for x in self.tried for trial in x.count.trials],
         }
 
     def grids(self) -> list[Grid]:
         options = pd.DataFrame(map(self._option_cells, self.purchase.options))
-        checks = pd.DataFrame(
-            _check_cells(offer, check) for offer in self.measured for check in offer.node.checks
-        )
-        grids = [Grid("The nodes that each kind needs, modelled.", options, list(options)[2:])]
-        if self.is_checked:
-            caption = "The check: one node at loads that the model was not fitted on."
-            grids.append(Grid(caption, checks, list(checks)[1:-1]))
+        grids = [Grid("The nodes that each kind needs.", options, list(options)[2:])]
+        trials = pd.DataFrame(_trial_cells(x, each) for x in self.tried for each in x.count.trials)
+        if len(trials):
+            trials = trials.drop(columns=[] if len(self.tried) > 1 else "node").fillna("–")
+            caption = "The trials, measured. In each, one node got its share of a cluster's load."
+            grids.append(
+                Grid(caption, trials, list(trials.columns.difference(["node", "outcome"])))
+            )
         return grids
 
     def _option_cells(self, option: Option) -> dict[str, str]:
-        offer, (nodes, low, high) = option.offer, option.count
+        count = option.count
+        nodes = f"{count.low:,} to {count.high:,}" if count.high else f"{count.low:,} or more"
+        if count.status != "undecided":
+            nodes = f"{count.nodes:,}" if count.nodes else "none will do"
         cells = {
-            "node": offer.spoken,
-            "speed": "probed" if offer.speed is None else f"stated, {plain(offer.speed)} times",
-            "capacity/s": about(offer.fit.model.capacity_per_s, 3),
-            "nodes": "none will do",
-            "range": "–",
-            "p99": milliseconds(option.p99_ms) if option.p99_ms else "–",
+            "node": option.name,
+            "status": count.status + (f", at {plain(count.speed)}×" if count.speed else ""),
+            "nodes": "–" if count.status == "undecided" and count.obstacle == "cache" else nodes,
+            "p99": _time(option.latency_ms(option.proof)),
+            "capacity/s": about(option.capacity_per_s, 3),
         }
-        if nodes:
-            cells["nodes"] = f"{nodes:,}"
-            cells["range"] = f"{low:,} to {high:,}" if high else f"{low:,} or more"
-        if any(each.offer.price_per_hour is not None for each in self.purchase.options):
+        if any(each.price_per_hour is not None for each in self.purchase.options):
             costs = {"a month": option.monthly_cost, "with a spare": option.monthly_cost_with_spare}
             cells |= {name: "–" if cost is None else money(cost) for name, cost in costs.items()}
         return cells
@@ -203,13 +129,63 @@ class SizeResult(Result):
         return draw(self.purchase)
 
 
-def _check_cells(offer: Offer, check: Check) -> dict[str, str]:
+def _option_figures(option: Option) -> dict[str, Any]:
+    count, tokens = option.count, option.count.tried.tokens_a_request
+    is_open = count.status != "impossible"
     return {
-        "node": offer.spoken,
-        "rate/s": about(check.rate_per_s),
-        "requests": f"{check.requests:,}",
-        "predicted p99": milliseconds(check.predicted.p99_ms.value),
-        "its range": " to ".join(about(end, 3) for end in check.allowed_ms),
-        "measured p99": milliseconds(check.p99_ms) if check.p99_ms else "–",
-        "outcome": check.outcome,
+        "name": option.name,
+        "status": count.status,
+        "nodes": count.nodes,
+        "low": count.low if is_open else None,
+        "high": count.high,
+        "as_few_as": option.as_few_as,
+        "monthly_cost": option.monthly_cost,
+        "monthly_cost_with_spare": option.monthly_cost_with_spare,
+        "cost_per_million_requests": option.cost_of_a_million(),
+        "cost_per_million_input_tokens": option.cost_of_a_million(tokens("input")),
+        "cost_per_million_output_tokens": option.cost_of_a_million(tokens("output")),
+        "p99_ms": option.latency_ms(option.proof),
+        "ttft_p99_ms": option.latency_ms(option.proof, of_first_token=True),
+        "one_lost_p99_ms": option.latency_ms(option.one_lost),
+        "speed_needed": count.speed_needed,
+        "seconds_needed": count.seconds_needed if count.status == "undecided" else None,
+        "capacity_per_s": option.capacity_per_s,
+        "slots": option.model.slots,
+        "is_measured": count.speed is None,
     }
+
+
+def _trial_figures(option: Option, trial: Trial) -> dict[str, Any]:
+    return {
+        "name": option.name,
+        "share_of": round(option.count.share_of(trial), 6),
+        "rate_per_s": trial.load.rate_per_s,
+        "seconds": trial.seconds,
+        "requests": trial.requests,
+        "late": trial.late,
+        "predicted_p99_ms": model.p99_ms(option.model, trial.load),
+        "measured_p99_ms": trial.latency_ms(99),
+        "ttft_p99_ms": trial.latency_ms(99, of_first_token=True),
+        "outcome": trial.outcome,
+    }
+
+
+def _trial_cells(option: Option, trial: Trial) -> dict[str, str]:
+    cells = {
+        "node": option.name,
+        "share of": plain(float(f"{option.count.share_of(trial):.2f}")),
+        "rate/s": about(trial.load.rate_per_s, 3),
+        "seconds": f"{trial.seconds:,.0f}",
+        "requests": f"{trial.requests:,}",
+        "late": f"{trial.late:,}",
+        "p99": _time(trial.latency_ms(99)),
+    }
+    if option.count.tried.is_streamed:
+        cells["TTFT p99"] = _time(trial.latency_ms(99, of_first_token=True))
+    return cells | {"outcome": trial.outcome}
+
+
+def _time(ms: float | None) -> str:
+    if ms is None:
+        return "–"
+    return milliseconds(ms) if math.isfinite(ms) else "failed"

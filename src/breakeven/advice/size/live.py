@@ -1,0 +1,135 @@
+"""A real node under the search's loads."""
+
+import math
+import threading
+import time
+from collections import defaultdict
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy.stats import binom
+
+from breakeven.advice.size.record import Limits, Load, Origin, Step, Tried
+from breakeven.advice.size.search import GivesUp
+from helpers.cluster.sender import MAX_REQUESTS, Request, Run, Sender, arrivals
+from helpers.cluster.traffic import Deck
+from helpers.errors import WireError
+
+_PAIRS = 40  # of a request and its repeat, which are compared
+_FASTER, _FAR_FASTER = 1.3, 2  # a repeat, where there are pairs enough for a test; and where not
+_NOTICEABLE_MS = 2  # a first request also pays for its connection
+
+
+def plan(load: Load, seconds: float, seed: Any) -> Any:
+    """When to send. It has just the load's rate, so that no trial is light by chance."""
+    count = min(MAX_REQUESTS, max(1, math.ceil(load.rate_per_s * seconds)))
+    moments = np.fromiter(islice(arrivals(load.rate_per_s, 0, seed, load.every), count + 1), float)
+    return (moments[:-1] - moments[0]) * seconds / (moments[-1] - moments[0])
+
+
+def speedup_of_repeats(
+    first_ms: dict[int, float], again_ms: dict[int, list[float]]
+) -> float | None:
+    """By body. None unless they were much faster."""
+    pairs = np.array([(first_ms[body], np.median(its)) for body, its in again_ms.items()])
+    if not len(pairs):
+        return None
+    speedups = pairs[:, 0] / pairs[:, 1]
+    is_no_chance = binom.sf((speedups > 1).sum() - 1, len(pairs), 0.5) < 0.01
+    is_faster = np.median(speedups) > (_FASTER if is_no_chance else _FAR_FASTER)
+    is_noticeable = np.median(pairs[:, 0] - pairs[:, 1]) > _NOTICEABLE_MS
+    return float(np.median(speedups)) if is_faster and is_noticeable else None
+
+
+class LiveNode:
+    def __init__(
+        self,
+        sender: Sender,
+        first: Request,
+        origin: Origin,
+        budget_s: float,
+        limits: Limits,
+        seed: int,
+    ) -> None:
+        """`first` is the request that it has answered already."""
+        self._sender, self._origin, self._budget_s, self._seed = sender, origin, budget_s, seed
+        self._timeout_s = max(5, budget_s / 30, 4 * limits.p99_ms / 1000)
+        self._began = time.perf_counter()
+        self._steps: list[Step] = []
+        self._first_ms = {first.body: first.latency_ms}  # of lone requests, by body
+        self._has_compared_repeats = False
+        self._repeat_speedup: float | None = None
+
+    @property
+    def spent_s(self) -> float:
+        return time.perf_counter() - self._began
+
+    @property
+    def tried(self) -> Tried:
+        return Tried(
+            origin=self._origin,
+            budget_s=self._budget_s,
+            spent_s=self.spent_s,
+            most_at_once=self._sender.clients,
+            steps=self._steps,
+            repeat_speedup=self._repeat_speedup,
+        )
+
+    def closed(self, at_once: int, seconds: float, most: int = MAX_REQUESTS) -> Step:
+        least = 1 if at_once == 1 else 3
+        run = self._sender.closed(at_once, seconds, self._timeout_s, least=least, most=most)
+        if at_once == 1 and not self._steps:
+            fresh = [each for each in run.requests if not (each.is_repeat or each.error)]
+            self._first_ms |= {each.body: each.latency_ms for each in fresh}
+        return self._keep(at_once, run)
+
+    def planned(self, load: Load, seconds: float, limits: Limits, gives_up: GivesUp) -> Step:
+        plan_s, lock = plan(load, seconds, [self._seed, len(self._steps)]), threading.Lock()
+        late_at: list[int] = []
+
+        def is_enough(request: Request) -> bool:
+            is_slow = request.latency_ms > limits.p99_ms or request.ttft_ms > (
+                limits.ttft_ms or math.inf
+            )
+            if not (is_slow or request.error):
+                return False
+            with lock:
+                late_at.append(int(plan_s.searchsorted(request.planned_s)))
+                return gives_up(late_at, max(late_at) + 1)
+
+        run = self._sender.planned(plan_s.tolist(), seconds, self._timeout_s, gives_up=is_enough)
+        return self._keep(load, run)
+
+    def _keep(self, load: Load | int, run: Run) -> Step:
+        step = Step.of(load, run)
+        if step.errors:
+            self._check_that_it_lives(step)
+        self._steps.append(step)
+        if step.repeats and not self._has_compared_repeats:
+            self._compare_repeats()
+        return step
+
+    def _check_that_it_lives(self, step: Step) -> None:
+        """It has had its queue to finish, so lone requests that all fail show more than load."""
+        for pause_s in (0, 0.2, 0.5) if self._steps or len(step.answered_ms) else ():
+            time.sleep(pause_s)
+            if not self._sender.closed(1, 0, self._timeout_s).requests[0].error:
+                return
+        raise WireError(
+            "unavailable",
+            f"The node stopped answering {self.spent_s:.0f} s into its trials, so there is no "
+            f"count. {self._sender.last_failure}",
+        )
+
+    def _compare_repeats(self) -> None:
+        """The first lone requests again, as soon as any has had to be repeated."""
+        self._has_compared_repeats = True
+        if isinstance(deck := self._sender.source, Deck):
+            deck.rewind()
+            run = self._sender.closed(1, self._budget_s / 30, self._timeout_s, most=_PAIRS)
+            again_ms = defaultdict(list)
+            for each in run.requests:
+                if each.body in self._first_ms and not each.error:
+                    again_ms[each.body].append(each.latency_ms)
+            self._repeat_speedup = speedup_of_repeats(self._first_ms, again_ms)
