@@ -1,4 +1,5 @@
 # The archived run `reference`: quick, with more cells and repeats. docs/reviewing.md says more.
+cell_limit_s: 3600
 protocols:
   quick:
     permutation:
@@ -42,14 +43,37 @@ protocols:
         nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
         repeats: 3
       sizing:
-        kinds:
-          steady: {mean_ms: 30, sigma: 0.05}
-          heavy-tailed: {mean_ms: 30, sigma: 0.7}
-          four slots: {mean_ms: 120, sigma: 0.3, slots: 4}
-        nodes: [1, 2, 4, 8]
-        loads: [0.5, 0.7, 0.85]
-        limits_ms: [50, 100, 150, 200, 300, 500, 800]
-        probe_s: 180
-        run_s: 12
+        services:
+          - name: steady
+            node: {mean_ms: 25, sigma: 0.05}
+            questions: [[100, 80], [200, 150], [300, 60]]
+          - name: heavy-tailed
+            node: {mean_ms: 20, sigma: 0.8}
+            questions: [[100, 250], [200, 400], [300, 200]]
+          - name: four slots
+            node: {mean_ms: 100, sigma: 0.3, slots: 4}
+            questions: [[100, 300], [200, 500], [300, 250]]
+          - name: batches mixed lengths
+            node: {mean_ms: 80, spread: 0.8, batch: 8}
+            questions: [[100, 600], [200, 450], [300, 800]]
+          - name: cache
+            node: {mean_ms: 30, sigma: 0.2, cache: true}
+            questions: [[100, 150], [200, 300], [300, 100]]
+          - name: 0.5% take 1 s
+            node: {mean_ms: 80, sigma: 0.2, slots: 4, rare_share: 0.005, rare_ms: 1000}
+            questions: [[100, 500], [200, 400], [300, 1500]]
+          - name: 1.5% take 1 s
+            node: {mean_ms: 80, sigma: 0.2, slots: 4, rare_share: 0.015, rare_ms: 1000}
+            questions: [[200, 500]]
+          - name: slow spells
+            node: {mean_ms: 25, sigma: 0.1, spell_every_s: 14, spell_s: 2, spell_slowdown: 2}
+            questions: [[100, 300], [200, 500], [300, 200]]
+        seconds: 300
+        run_s: 45
+        balancer: haproxy
+        nodes_at_once: 11
+        clusters_at_once: 3
+        fitted_commit: &fitted "942b82e"
+      real_model: {fitted_commit: *fitted}
     crossplatform:
       suite: {factors: [1, 4, 16, 64], repeats: 4, sample_s: 1}  # takes 20 minutes

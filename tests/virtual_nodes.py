@@ -6,7 +6,7 @@ import numpy as np
 
 from breakeven.advice.size.counts import Count
 from breakeven.advice.size.live import plan
-from breakeven.advice.size.record import Origin, Step, Tried
+from breakeven.advice.size.record import Origin, Step, Tried, completed_per_s
 from breakeven.advice.size.search import search
 from helpers.cluster.sleeper import Device
 
@@ -53,9 +53,11 @@ class VirtualNode:
 
     def keep(self, load, booked, seconds):
         latency_ms = [1000 * (batch.end_s - sent_s) for sent_s, batch in booked]
+        ends_s = [batch.end_s - self.spent_s for _, batch in booked]
+        rate = completed_per_s(ends_s, load) if isinstance(load, int) else 0
         self.spent_s = max(self.spent_s + seconds, *(batch.end_s for _, batch in booked))
-        held_ms = [0] * len(booked)
-        self.steps.append(Step(load=load, seconds=seconds, latency_ms=latency_ms, held_ms=held_ms))
+        times = {"latency_ms": latency_ms, "held_ms": [0] * len(booked)}
+        self.steps.append(Step(load=load, seconds=seconds, completed_per_s=rate, **times))
         return self.steps[-1]
 
 

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+import numpy as np
+from pydantic import Field, field_validator, model_validator
 
 from breakeven.data.documents import Strict
 from breakeven.studies import Amount, Amounts, Count, Counts, Settings, Study
@@ -16,10 +17,12 @@ from breakeven.studies.fields import (
     Whole,
 )
 from breakeven.studies.jobs import ModelJob
+from helpers.cluster.sleeper import Kind
 
 _Few = Annotated[list[Annotated[Count, Field(le=64)]], *Listed]
 _Switches = Annotated[list[bool], *Listed]
-_Shares = Annotated[list[Annotated[Amount, Field(le=0.95)]], *Listed]  # of a node's capacity
+_Seconds = Annotated[float, Field(ge=2, le=86_400)]  # that `size` is given
+_Commit = Annotated[str, Field(pattern="^([0-9a-f]{7,40})?$")]
 _SIMULATED_PER_S = 30_000  # requests on one core, for estimates only
 
 
@@ -40,7 +43,9 @@ class Cluster(Strict):
 class Sizing(Strict):
     rate_per_s: Amount = 600
     p99_ms: Amount = 200
-    price_per_node_hour: Amount | None = None
+    price_per_node_hour: Amount | None = Field(
+        default=None, exclude=True
+    )  # no experiment depends on it
 
 
 class Sweep(Strict):
@@ -101,42 +106,86 @@ class Simulator(Settings):
         return runs * self.requests / _SIMULATED_PER_S / threads, 2**30
 
 
-class Kind(Strict):
-    """A node that sleeps. Its times are lognormal, and `sigma` is the deviation of their log."""
-
-    mean_ms: Annotated[Amount, Field(le=10_000)]
-    sigma: Annotated[float, Field(ge=0, le=3)]
-    slots: Annotated[Count, Field(le=32)] = 1
+class Service(Strict):
+    name: str
+    node: Kind
+    questions: Annotated[list[tuple[Amount, Amount]], Field(min_length=1)]  # a rate and a p99
 
 
-class Blind(OnCluster):
-    kinds: Annotated[dict[str, Kind], Field(min_length=1)]
-    nodes: Annotated[list[Annotated[Count, Field(le=16)]], *Listed]
-    loads: _Shares
-    limits_ms: Amounts
-    probe_s: Amount
-    real_probe_s: Amount = 60
+class Sleeping(Settings):
+    takes = ("cluster", "sizing", "seed")
+    services: Annotated[list[Service], Field(min_length=1)]
+    seconds: _Seconds
+    real_seconds: _Seconds = 300
     run_s: Amount
+    balancer: Literal["haproxy", "scheduler"] = "scheduler"
+    fitted_commit: _Commit = ""
+    nodes_at_once: Count = 1
+    clusters_at_once: Count = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_release_0_2(cls, block: dict[str, Any]) -> dict[str, Any]:
+        """Each of its kinds is asked about its largest cluster, load and limit."""
+        new = dict(block)
+        nodes, loads, limits_ms = (
+            max(np.atleast_1d(new.pop(key, usual)).tolist())
+            for key, usual in [("nodes", 2), ("loads", 0.7), ("limits_ms", 200)]
+        )
+        if "kinds" in new:
+            new["services"] = []
+            for name, node in new.pop("kinds").items():
+                kind = Kind.model_validate(node)
+                rate_per_s = round(nodes * loads * 1000 * kind.slots / kind.mean_ms, 1)
+                questions = [[rate_per_s, limits_ms]]
+                new["services"].append({"name": name, "node": node, "questions": questions})
+        for old, key in [("probe_s", "seconds"), ("real_probe_s", "real_seconds")]:
+            if old in new:
+                new[key] = max(2, new.pop(old))
+        return new
 
     def cost(self, threads: int) -> tuple[float, float]:
-        runs_s = len(self.nodes) * sum(self.run_s * 0.5 / (1 - load) + 5 for load in self.loads)
-        return len(self.kinds) * (self.probe_s + runs_s), 2**31
+        cases = sum(len(service.questions) for service in self.services)
+        each_s = self.seconds / self.nodes_at_once + 3 * self.run_s / self.clusters_at_once
+        return cases * each_s, 2**32
+
+
+class Case(Strict):
+    name: str
+    server: Literal["worker", "mlserver", "llama"]
+    rate_per_s: Amount
+    p99_ms: Amount
+    ttft_ms: Amount | None = None
+    balancer: Literal["round-robin", "random"] = "round-robin"
+    seconds: _Seconds = 300
 
 
 class RealModel(Settings):
     takes = ("seed",)
     target = "real_model"
+    packages = ("gguf", "mlcommons-loadgen")
     url: Annotated[str, Field(pattern="^(https://.+)?$")] = ""
     sha256: Annotated[str, Field(pattern="^([0-9a-f]{64})?$")] = ""
-    shape: Shapes = {}
-    servers: Annotated[list[Literal["worker", "mlserver"]], *Listed] = ["worker", "mlserver"]
-    p99_ms: Amount
-    probe_s: Amount
-    shares: _Shares
+    cases: Annotated[list[Case], Field(min_length=1)]
+    repeats: Count = 3
     run_s: Amount
+    fitted_commit: _Commit = ""
+    loadgen_s: Amount | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_release_0_2(cls, block: dict[str, Any]) -> dict[str, Any]:
+        """Each of its servers is a case. The search has taken the place of its ladder of rates."""
+        if not set(block) & (old := {"servers", "p99_ms", "probe_s", "shares", "shape"}):
+            return block
+        case = {"rate_per_s": 600, "p99_ms": block.get("p99_ms", 300)}
+        case["seconds"] = max(2, block.get("probe_s", 300))
+        servers = block.get("servers", ["worker", "mlserver"])
+        cases = [case | {"name": server, "server": server} for server in servers]
+        return {key: x for key, x in block.items() if key not in old} | {"cases": cases}
 
     def cost(self, threads: int) -> tuple[float, float]:
-        return len(self.servers) * (self.probe_s + len(self.shares) * self.run_s), 2**30
+        return sum(x.seconds + (self.repeats + 1) * self.run_s for x in self.cases), 2**31
 
 
 class Options(Strict):
@@ -154,9 +203,9 @@ class Scaleout(Study):
         "heat": Live,
         "profile": Profile,
         "simulator": Simulator,
-        "sizing": Blind,
+        "sizing": Sleeping,
         "real_model": RealModel,
     }
 
     def report_parameters(self, config: Any, models: Sequence[ModelJob]) -> dict[str, Any]:
-        return config.sizing.model_dump()
+        return dict(config.sizing)

@@ -8,15 +8,15 @@ smoke:
   heat: {<<: *brief, sweeps: [{nodes: [1], cap_mhz: [2208, 600]}]}
   profile: {payload_bytes: 65536, run_s: 0.2, repeats: 2}
   simulator: {requests: 200, starts: 1, steps: 0, nodes: [1, 4], repeats: 2}
-  sizing:
-    kinds: {steady: {mean_ms: 10, sigma: 0.05}}
-    nodes: [2]
-    loads: [0.5]
-    limits_ms: [100]
-    probe_s: 1.5
-    real_probe_s: 3
-    run_s: 0.4
-  real_model: {p99_ms: 50, probe_s: 2, shares: [0.3, 0.6, 0.8], run_s: 0.3}
+  sizing: &brisk
+    services: [{name: brisk, node: {mean_ms: 8, sigma: 0.1, slots: 4}, questions: [[700, 150]]}]
+    seconds: 6
+    run_s: 1
+    real_seconds: 6
+  real_model:
+    cases: [{name: built-in, server: worker, rate_per_s: 100, p99_ms: 200, seconds: 3}]
+    repeats: 1
+    run_s: 0.5
 
 quick:
   # A sweep is every combination of its lists. docs/settings.md gives those that are left out.
@@ -49,22 +49,28 @@ quick:
   profile: {payload_bytes: 1228800, run_s: 0.7, repeats: 3}
   # A fit takes minutes. With no steps, the board keeps its fitted timings.
   simulator: {requests: 2000, starts: 1, steps: 0, nodes: [1, 2, 3, 4, 8, 16], repeats: 2}
-  # Only a check that it runs, and too short to score the model. The archived run is as `full`.
-  sizing:
-    kinds: {steady: {mean_ms: 30, sigma: 0.05}}
-    nodes: [2]
-    loads: [0.7]
-    limits_ms: [50, 200]
-    probe_s: 4
-    run_s: 1.2
-  real_model: &minilm
+  # Only a check that it runs. The archived run is as `full`.
+  sizing: {<<: *brisk, real_seconds: 300}
+  real_model: &real
     url: https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx
     sha256: 759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e
-    shape: {input_ids: 1x128}
-    p99_ms: 300
-    probe_s: 60
-    shares: [0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8]
-    run_s: 40
+    cases:
+      - {name: MiniLM on our worker, server: worker, rate_per_s: 1000, p99_ms: 200}
+      - name: MiniLM on our worker, random balancer
+        server: worker
+        rate_per_s: 1000
+        p99_ms: 200
+        balancer: random
+      - {name: MiniLM on MLServer, server: mlserver, rate_per_s: 600, p99_ms: 400}
+      - name: SmolLM2 on llama.cpp
+        server: llama
+        rate_per_s: 40
+        p99_ms: 2000
+        ttft_ms: 1200
+        seconds: 450
+    repeats: 3
+    run_s: 150
+    loadgen_s: 40
 
 full:
   # The published payload needs a larger host than two cores; the report says if it had room.
@@ -98,13 +104,33 @@ full:
     nodes: [1, 2, 3, 4, 6, 8, 12, 16, 32, 64]
     repeats: 3
   sizing:
-    kinds:
-      steady: {mean_ms: 30, sigma: 0.05}
-      heavy-tailed: {mean_ms: 30, sigma: 0.7}
-      four slots: {mean_ms: 120, sigma: 0.3, slots: 4}
-    nodes: [1, 2, 4, 8]
-    loads: [0.5, 0.7, 0.85]
-    limits_ms: [50, 100, 150, 200, 300, 500, 800]
-    probe_s: 180
-    run_s: 12
-  real_model: {<<: *minilm, run_s: 300}
+    services:
+      - name: steady
+        node: {mean_ms: 25, sigma: 0.05}
+        questions: [[100, 80], [200, 150], [300, 60]]
+      - name: heavy-tailed
+        node: {mean_ms: 20, sigma: 0.8}
+        questions: [[100, 250], [200, 400], [300, 200]]
+      - name: four slots
+        node: {mean_ms: 100, sigma: 0.3, slots: 4}
+        questions: [[100, 300], [200, 500], [300, 250]]
+      - name: batches mixed lengths
+        node: {mean_ms: 80, spread: 0.8, batch: 8}
+        questions: [[100, 600], [200, 450], [300, 800]]
+      - name: cache
+        node: {mean_ms: 30, sigma: 0.2, cache: true}
+        questions: [[100, 150], [200, 300], [300, 100]]
+      - name: 0.5% take 1 s
+        node: {mean_ms: 80, sigma: 0.2, slots: 4, rare_share: 0.005, rare_ms: 1000}
+        questions: [[100, 500], [200, 400], [300, 1500]]
+      - name: 1.5% take 1 s
+        node: {mean_ms: 80, sigma: 0.2, slots: 4, rare_share: 0.015, rare_ms: 1000}
+        questions: [[200, 500]]
+      - name: slow spells
+        node: {mean_ms: 25, sigma: 0.1, spell_every_s: 14, spell_s: 2, spell_slowdown: 2}
+        questions: [[100, 300], [200, 500], [300, 200]]
+    seconds: 300
+    run_s: 45
+    nodes_at_once: 11
+    clusters_at_once: 1
+  real_model: {<<: *real, repeats: 10, run_s: 300}

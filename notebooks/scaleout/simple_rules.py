@@ -1,4 +1,4 @@
-"""What an engineer would work out without a simulator, from the same probe."""
+"""What an engineer would work out without a simulator, from the same survey of a node."""
 
 import math
 
@@ -43,11 +43,3 @@ def nodes_by_mmc(model: NodeModel, rate_per_s: float, limit_ms: float) -> int | 
     while mmc_p99_ms(model, nodes, rate_per_s) > limit_ms:
         nodes += 1
     return nodes
-
-
-def rate_by_mmc(model: NodeModel, limit_ms: float) -> float:
-    """The highest at which one node keeps within the limit."""
-    if mmc_p99_ms(model, 1, 0) >= limit_ms:
-        return 0
-    nearly_full = (1 - 1e-9) * model.capacity_per_s
-    return brentq(lambda rate: mmc_p99_ms(model, 1, rate) - limit_ms, 0, nearly_full)

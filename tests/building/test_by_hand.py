@@ -16,8 +16,8 @@ TOYS = Path(__file__).parents[1] / "toys.py"
 SCRATCH = "data/derived/scratch"
 # No build of the tests runs these, or their report's part on a run that was made by hand.
 UNBUILT = {
-    # Whether the ladder of `real_model` reaches its limit, and so gives a finding, is down to the
-    # machine's speed. The finding of `scaling` is not.
+    # Whether `real_model` confirms a count, and so gives a finding, is down to the machine's speed.
+    # The finding of `scaling` is not.
     "scaleout": (["scaling", "real_model"], "live_speedup"),
     "permutation": (["peers", "covariates"], "speedup_vs_scipy"),
     "remote": (["peers", "real_links"], "real_link_error"),

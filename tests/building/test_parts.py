@@ -50,9 +50,12 @@ def test_only_what_a_target_needs_is_measured(new_project):
 
 
 def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):
-    project, url = new_project(), servers.module(sleeper.__name__, 20, 0.05, 1, 0).url
+    kind = '{"mean_ms": 1, "slots": 8}'
+    project, url = new_project(), servers.module(sleeper.__name__, kind, 1, 0).url
+    cluster = {"nodes": [servers.scheduler(f"--node={url}").url], "model": "sleeper"}
     with project.open("scaleout/sizing") as notebook:
-        notebook.run_all(cluster={"nodes": [url], "model": "sleeper"}, loads=[0.5], real_probe_s=3)
+        notebook.run_all(cluster=cluster, sizing={"rate_per_s": 1, "p99_ms": 5000}, real_seconds=20)
+    assert "127.0.0.1" not in project.read("data/derived/scratch/scaleout-sizing.csv")
     with project.open("scaleout/report") as report:
         answer = text_of(report.run_all(rate_per_s=1, p99_ms=5000, price_per_node_hour=2)[-1:])
     assert "Use 1 node for 1 request a second with a p99 of at most 5,000 ms, at 1,460" in answer

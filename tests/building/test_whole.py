@@ -36,7 +36,6 @@ def test_every_study_measures_and_labels_its_findings(built):
         "simulator_error_max",
         "simulator_p99_error_max",
         "forecast_error_factor",
-        "sizing_p99_error",
     }
     assert set(findings.evidence) == {"quoted", "measured", "emulated", "modelled"}
     assert findings[["value", "machine"]].notna().all().all()

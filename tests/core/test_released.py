@@ -54,4 +54,16 @@ def test_its_config_gives_the_settings_that_it_gave(released, tmp_path, monkeypa
     for file, expected in stored["settings"].items():
         found = config.load(parse(released / file)).experiments()
         for name, settings in expected.items():  # one that is newer than the config has its default
-            assert found[name].model_dump(mode="json", include=set(settings)) == settings
+            now = found[name].model_dump(mode="json")
+            if name == "scaleout-sizing":
+                kinds = {its["name"]: its["node"] for its in now["services"]}
+                assert all(kinds[x].items() >= its.items() for x, its in settings["kinds"].items())
+                limits_ms = {its["questions"][0][1] for its in now["services"]}
+                assert limits_ms == {max(settings["limits_ms"])}
+                assert (now["seconds"], now["run_s"]) == (settings["probe_s"], settings["run_s"])
+            elif name == "scaleout-real_model":
+                cases = [(x["server"], x["p99_ms"]) for x in now["cases"]]
+                assert cases == [(server, settings["p99_ms"]) for server in settings["servers"]]
+                assert (now["url"], now["sha256"]) == (settings["url"], settings["sha256"])
+            else:
+                assert {key: now[key] for key in settings} == settings

@@ -54,4 +54,7 @@ for _command in (
     folders.new,
     folders.upgrade,
 ):
-    app.command(cls=forecast.ManyValues if _command is forecast.forecast else None)(_command)
+    app.command(
+        cls=forecast.ManyValues if _command is forecast.forecast else None,
+        context_settings={"allow_extra_args": _command in (size.size, load.load)},
+    )(_command)

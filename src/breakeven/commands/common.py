@@ -29,6 +29,12 @@ def _writable(page: Path | None) -> Path | None:
     return page
 
 
+def refuse_stray_words(context: typer.Context) -> None:
+    """Typer would quote them, and they may be the key of a header that lacks its quotes."""
+    if context.args:
+        raise InputError("Too many words. Quote a value with spaces: --header 'NAME: VALUE'.")
+
+
 TokenFile = Annotated[Path | None, Option(help="Holds the shared token; or set BREAKEVEN_TOKEN.")]
 Ca = Annotated[Path | None, Option(help="Certificate to trust, as PEM; or set BREAKEVEN_CA.")]
 Cert = Annotated[Path | None, Option(help="This server's TLS certificate, as PEM.")]

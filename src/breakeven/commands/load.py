@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from breakeven.commands.common import (
     BodiesFile,
@@ -21,11 +21,13 @@ from breakeven.commands.common import (
     emit,
     note,
     plainly,
+    refuse_stray_words,
 )
 from helpers.errors import InputError, WireError
 
 
 def load(
+    context: Context,
     url: Annotated[str, Argument(help="An Open Inference server, or with --bodies any HTTP one.")],
     model: Annotated[str | None, Option(help="As an Open Inference server names it.")] = None,
     bodies: BodiesFile = None,
@@ -70,6 +72,7 @@ def load(
     from helpers.transport import Credentials
 
     with plainly("--shape"):
+        refuse_stray_words(context)
         if requests and (requests.exists() or not os.access(requests.parent, os.W_OK)):
             raise InputError(f"{requests}: exists already, or cannot be written. Name a new file.")
         if not all(x is None or 0 < x < 1e8 for x in (p99_ms, ttft_ms)):

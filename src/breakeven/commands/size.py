@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from breakeven.commands.common import (
     BodiesFile,
@@ -18,10 +18,12 @@ from breakeven.commands.common import (
     TtftMs,
     note,
     plainly,
+    refuse_stray_words,
 )
 
 
 def size(
+    context: Context,
     node: Annotated[
         str,
         Argument(
@@ -80,6 +82,7 @@ def size(
 
     given_balancer: Any = balancer  # the function checks it
     with plainly("--shape"):
+        refuse_stray_words(context)
         result = breakeven.size(
             node,
             rate=rate,

@@ -24,6 +24,7 @@ from helpers.workloads.loading import NOT_MODELS, is_model
 from helpers.workloads.model_inputs import Feed, shapes_of
 
 _FIRST_S = 120  # for the first request, which may have to load a model
+_A_KEY = "Authorization: Bearer KEY"
 _OF_A_POST = " that takes the POSTs, such as http://HOST:8000/v1/chat/completions"
 
 
@@ -137,11 +138,15 @@ class Requests:
         try:
             yield
         except WireError as failure:
-            if failure.code in ("unauthenticated", "permission_denied") and is_http(url):
-                hint = f"Send its key with {option('header', 'Authorization: Bearer KEY')}."
-            elif failure.code in ("not_found", "unimplemented") and is_http(url):
-                hint = f"Give the whole address{_OF_A_POST}." if self.bodies else _how_to_post()
-            else:
+            not_found = f"Give the whole address{_OF_A_POST}." if self.bodies else _how_to_post()
+            hints = {
+                "not_found": not_found,
+                "unimplemented": not_found,
+                "unauthenticated": f"Check its key, which goes in {option('header', _A_KEY)}.",
+                "unavailable": "Check that it is up, and that this is its HTTP port, not gRPC's.",
+                "resource_exhausted": "It refuses even one request, so lift its rate limit.",
+            }
+            if not (is_http(url) and (hint := hints.get(failure.code))):
                 raise
             raise WireError(failure.code, f"{as_sentence(failure)} {hint}") from None
 

@@ -53,7 +53,7 @@ class Sender(ExitStack):
 
     def __init__(self, target: Target, source: Source, clients: int) -> None:
         super().__init__()
-        self.source, self.clients, self._target = source, clients, target
+        self.source, self.clients, self.target = source, clients, target
         self.last_failure: WireError | None = None
         self._free: list[Any] = []
         self._lock = threading.Lock()
@@ -126,7 +126,7 @@ class Sender(ExitStack):
             if lag_s > timeout_s:  # or a hung server would hold us for hours
                 error = "not_sent"
             else:
-                node, reply = self._target.send(connection, drawn.content, timeout_s)
+                node, reply = self.target.send(connection, drawn.content, timeout_s)
         except WireError as failure:
             self.last_failure, error = failure, failure.code
         request = Request(
@@ -146,7 +146,7 @@ class Sender(ExitStack):
         return request
 
     def _connect(self) -> Any:
-        return self.enter_context(closing(self._target.connect()))
+        return self.enter_context(closing(self.target.connect()))
 
 
 class _Course:

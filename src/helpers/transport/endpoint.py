@@ -135,9 +135,4 @@ class Endpoint:
         is_timeout = isinstance(error, TimeoutError | urllib3.exceptions.TimeoutError)
         if is_timeout and not isinstance(error, NewConnectionError):
             return self.failure("deadline_exceeded", f"no reply within {timeout_s:.3g} s")
-        cause = error.__cause__ or error.args[-1]
-        return WireError(
-            "unavailable",
-            f"{self.failure('', 'no HTTP reply', cause)} Check that the server is up, and that "
-            "this is its HTTP port. A gRPC port needs grpc://.",
-        )
+        return self.failure("unavailable", "no HTTP reply", error.__cause__ or error.args[-1])

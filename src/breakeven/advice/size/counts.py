@@ -152,7 +152,20 @@ class Count:
             return self.limiter
         if self.alone.is_missed and not self.has_kept_up_under_load:
             return "too near"
-        return "time" if self.hope or not self.high else "no trial"
+        is_searched = self.tried.asked in (None, self.asked) and not self.speed
+        return "time" if is_searched else "no trial"
+
+    @property
+    def may_be_impossible(self) -> bool:
+        """Whether no trial has shown that lone requests keep the limits."""
+        has_missed = self.alone.late or (self.trials and all(x.is_missed for x in self.trials))
+        return bool(has_missed) and not (self.high or self.alone.is_surely_kept)
+
+    @property
+    def is_held_by_bursts(self) -> bool:
+        """Whether the proof's rate would allow fewer nodes, whose arrivals would be burstier."""
+        by_rate = math.ceil(self.share_of(self.proof) - _ROUNDING) if self.proof else math.inf
+        return by_rate < (self.high or 0)
 
     @property
     def seconds_needed(self) -> float:

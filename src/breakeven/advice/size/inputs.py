@@ -84,8 +84,12 @@ def size(
         seed=seed,
     )
     trials = {x.name: x.node for x in named if isinstance(x.node, Tried)}
-    if asked.limits.ttft_ms and not all(tried.is_streamed for tried in trials.values()):
-        raise InputError(f"The saved replies were not streamed. Leave out {option('ttft-ms')}.")
+    for key, tried in trials.items():
+        if asked.limits.ttft_ms and not tried.is_streamed:
+            raise InputError(
+                f"The saved replies of {key!r} were not streamed, so they cannot be held to "
+                f"{asked.limits.ttft_ms:g} ms for a first token. Try it again with a stream."
+            )
 
     def known() -> Saved:
         kinds = [_kind(x, trials) for x in named if x.name in trials or isinstance(x.node, float)]

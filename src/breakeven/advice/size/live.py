@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom
 
+from breakeven.advice.size import caches
 from breakeven.advice.size.record import Limits, Load, Origin, Step, Tried
 from breakeven.advice.size.search import GivesUp
 from helpers.cluster.sender import MAX_REQUESTS, Request, Run, Sender, arrivals
@@ -17,8 +17,6 @@ from helpers.cluster.traffic import Deck
 from helpers.errors import WireError
 
 _PAIRS = 40  # of a request and its repeat, which are compared
-_FASTER, _FAR_FASTER = 1.3, 2  # a repeat, where there are pairs enough for a test; and where not
-_NOTICEABLE_MS = 2  # a first request also pays for its connection
 
 
 def plan(load: Load, seconds: float, seed: Any) -> Any:
@@ -26,20 +24,6 @@ def plan(load: Load, seconds: float, seed: Any) -> Any:
     count = min(MAX_REQUESTS, max(1, math.ceil(load.rate_per_s * seconds)))
     moments = np.fromiter(islice(arrivals(load.rate_per_s, 0, seed, load.every), count + 1), float)
     return (moments[:-1] - moments[0]) * seconds / (moments[-1] - moments[0])
-
-
-def speedup_of_repeats(
-    first_ms: dict[int, float], again_ms: dict[int, list[float]]
-) -> float | None:
-    """By body. None unless they were much faster."""
-    pairs = np.array([(first_ms[body], np.median(its)) for body, its in again_ms.items()])
-    if not len(pairs):
-        return None
-    speedups = pairs[:, 0] / pairs[:, 1]
-    is_no_chance = binom.sf((speedups > 1).sum() - 1, len(pairs), 0.5) < 0.01
-    is_faster = np.median(speedups) > (_FASTER if is_no_chance else _FAR_FASTER)
-    is_noticeable = np.median(pairs[:, 0] - pairs[:, 1]) > _NOTICEABLE_MS
-    return float(np.median(speedups)) if is_faster and is_noticeable else None
 
 
 class LiveNode:
@@ -58,8 +42,12 @@ class LiveNode:
         self._began = time.perf_counter()
         self._steps: list[Step] = []
         self._first_ms = {first.body: first.latency_ms}  # of lone requests, by body
-        self._has_compared_repeats = False
         self._repeat_speedup: float | None = None
+        if isinstance(deck := sender.source, Deck):
+            self._repeat_speedup = caches.speedup_from_before(
+                sender.target, deck, budget_s / 50, self._first_ms
+            )
+        self._has_compared_repeats = self._was_cached_before = bool(self._repeat_speedup)
 
     @property
     def spent_s(self) -> float:
@@ -74,6 +62,7 @@ class LiveNode:
             most_at_once=self._sender.clients,
             steps=self._steps,
             repeat_speedup=self._repeat_speedup,
+            was_cached_before=self._was_cached_before,
         )
 
     def closed(self, at_once: int, seconds: float, most: int = MAX_REQUESTS) -> Step:
@@ -132,4 +121,5 @@ class LiveNode:
             for each in run.requests:
                 if each.body in self._first_ms and not each.error:
                     again_ms[each.body].append(each.latency_ms)
-            self._repeat_speedup = speedup_of_repeats(self._first_ms, again_ms)
+            pairs_ms = [(self._first_ms[x], float(np.median(its))) for x, its in again_ms.items()]
+            self._repeat_speedup = caches.speedup(pairs_ms)

@@ -21,6 +21,10 @@ def is_a_node(text: str) -> bool:
     return "://" in text or is_model(text)
 
 
+def _hidden(name: str, value: str) -> str:
+    return f"{name}: {'Bearer ' if value.startswith('Bearer ') else ''}{HIDDEN}"
+
+
 def _say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
@@ -85,6 +89,6 @@ class Trying:
             ("size", given.size),
             ("inputs", given.inputs),
             *(("shape", shape) for shape in given.shape),
-            *(("header", f"{name}: {HIDDEN}") for name, _ in given.credentials.headers),
+            *(("header", _hidden(*header)) for header in given.credentials.headers),
         ]
         return [word for name, value in pairs if value for word in (f"--{name}", str(value))]

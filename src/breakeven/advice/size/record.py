@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -45,6 +46,13 @@ class Question(NamedTuple):
         return Question(self.rate_per_s / speed, limits, self.balancer)
 
 
+def completed_per_s(ends_s: Sequence[float], clients: int) -> float:
+    """From when a closed loop's replies came. It is their count over the time, at the best moment
+    after the first client had stopped, so that one straggler does not lower it."""
+    rates = np.arange(1, len(ends_s) + 1) / np.sort(ends_s)
+    return float(rates[max(len(rates) // 2, len(rates) - clients - 1) :].max(initial=0))
+
+
 class Step(Strict):
     """One unbroken run. Its lists have an item for each request, in the order of the plan."""
 
@@ -54,6 +62,7 @@ class Step(Strict):
     held_ms: _Times
     ttft_ms: _Times = []  # if the replies were streamed
     errors: dict[int, str] = {}  # by the request's place
+    completed_per_s: float = 0  # in a closed loop
     repeats: int = 0  # requests that had been sent before
     input_tokens: int = 0
     output_tokens: int = 0
@@ -73,6 +82,7 @@ class Step(Strict):
     def of(cls, load: Load | int, run: Run) -> "Step":
         requests = [each for each in run.requests if each.planned_s >= 0]
         firsts_ms = [x.latency_ms if math.isnan(x.ttft_ms) else x.ttft_ms for x in requests]
+        ends_s = [x.planned_s + x.latency_ms / 1000 for x in requests if not x.error]
         is_streamed = not all(math.isnan(each.ttft_ms) for each in requests)
         return cls(
             load=load,
@@ -81,6 +91,7 @@ class Step(Strict):
             held_ms=[round(each.held_ms, 1) for each in requests],
             ttft_ms=[round(ms, 3) for ms in firsts_ms] if is_streamed else [],
             errors={place: each.error for place, each in enumerate(requests) if each.error},
+            completed_per_s=completed_per_s(ends_s, load) if isinstance(load, int) else 0,
             repeats=sum(each.is_repeat for each in requests),
             input_tokens=sum(each.input_tokens for each in requests),
             output_tokens=sum(each.output_tokens for each in requests),
@@ -104,14 +115,6 @@ class Step(Strict):
     @cached_property
     def answered_ms(self) -> Any:
         return np.delete(self.latency_ms, list(self.errors))
-
-    @property
-    def completed_per_s(self) -> float:
-        """In a closed loop, by Little's law. The first burst met an empty node, so is left out."""
-        if not isinstance(self.load, int) or not len(self.answered_ms):
-            return 0
-        settled_ms = self.latency_ms[self.load :] or self.latency_ms
-        return 1000 * self.load / float(np.mean(settled_ms)) * len(self.answered_ms) / self.requests
 
     def against(self, limits: Limits, is_excused: bool = False) -> Any:
         """Each request's time as a share of its limit, so that over 1 is late. A failure is
@@ -142,15 +145,17 @@ class Origin(Strict):
 
 class Tried(Strict):
     origin: Origin
-    budget_s: _Positive  # that the search was given
+    asked: Question | None = None  # that the search was for
+    budget_s: _Positive  # that it was given
     spent_s: float = 0
     most_at_once: int = 1
     steps: Annotated[list[Step], Field(min_length=1)]
     repeat_speedup: float | None = None  # if repeated requests were much faster: how many times
+    was_cached_before: bool = False  # if so, those were repeats of an earlier run's
 
     @model_validator(mode="after")
     def _has_a_reply(self) -> Self:
-        if not any(len(step.answered_ms) for step in self.alone):
+        if not (any(len(step.answered_ms) for step in self.alone) and self.capacity_per_s > 0):
             raise ValueError("No request that it was sent alone was answered")
         return self
 

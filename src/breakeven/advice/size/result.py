@@ -83,8 +83,10 @@ class SizeResult(Result):
         return shlex.join(["breakeven", "load", url, *origin.options, *words])
 
     def __repr__(self) -> str:
-        check = f"\nCheck the finished cluster with:\n{self.load_command}\n"
-        return super().__repr__() + (check if self.load_command else "")
+        if not (command := self.load_command):
+            return super().__repr__()
+        how = "To check the finished cluster, fill in its address and any ***:"
+        return f"{super().__repr__()}\n{how}\n{command}\n"
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -100,7 +102,7 @@ class SizeResult(Result):
         trials = pd.DataFrame(_trial_cells(x, each) for x in self.tried for each in x.count.trials)
         if len(trials):
             trials = trials.drop(columns=[] if len(self.tried) > 1 else "node").fillna("–")
-            caption = "The trials, measured. In each, one node got its share of a cluster's load."
+            caption = "The trials of one node, measured."
             grids.append(
                 Grid(caption, trials, list(trials.columns.difference(["node", "outcome"])))
             )
@@ -173,7 +175,7 @@ def _trial_figures(option: Option, trial: Trial) -> dict[str, Any]:
 def _trial_cells(option: Option, trial: Trial) -> dict[str, str]:
     cells = {
         "node": option.name,
-        "share of": plain(float(f"{option.count.share_of(trial):.2f}")),
+        "as 1 of": plain(float(f"{option.count.share_of(trial):.2f}")),
         "rate/s": about(trial.load.rate_per_s, 3),
         "seconds": f"{trial.seconds:,.0f}",
         "requests": f"{trial.requests:,}",

@@ -224,10 +224,11 @@ class Search:
             load, seconds, limits, lambda late_at, count: self._gives_up(load, late_at, count)
         )
         nodes = counted(max(1, round(self._question.rate_per_s / load.rate_per_s)), "node")
+        p99 = milliseconds(percentile(step.latency_ms, 99))
         self._say(
-            f"as {nodes}, {about(load.rate_per_s, 3)} a second for {step.seconds:.0f} s: "
+            f"as {nodes}, {about(load.rate_per_s, 3)} a second for {step.seconds:.1f} s: "
             f"{(step.against(limits) > 1).sum():,} of {step.requests:,} late, "
-            f"p99 {milliseconds(percentile(step.latency_ms, 99))}"
+            + (f"{len(step.errors):,} of them failed" if step.errors else f"p99 {p99}")
         )
 
 
@@ -245,4 +246,4 @@ def search(
         if Count(node.tried, asked, speed).status == "undecided":
             say(f"standing for a node {speed:g} times as fast")
             Search(node, asked, speed, say).run()
-    return node.tried
+    return node.tried.model_copy(update={"asked": asked})

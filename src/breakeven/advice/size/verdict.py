@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 
     def __str__(self) -> str:
         word, tally = "Passed" if self.has_passed else "Failed", self.tally
-        told = f"{word}: {tally.late:,} of {tally.requests:,} requests were late, and 1% may be."
+        told = f"{word}: {tally.late:,} of {tally.requests:,} requests were late; a p99 allows 1%."
         if tally.is_missed and not self.excused.is_missed:
             return f"{told} The load generator or its host held them up, and not the server."
         if tally.is_growing:
