@@ -72,7 +72,7 @@ protocols:
         run_s: 45
         balancer: haproxy
         nodes_at_once: 11
-        clusters_at_once: 3
+        clusters_at_once: 4
         fitted_commit: &fitted "942b82e"
       real_model: {fitted_commit: *fitted}
     crossplatform:

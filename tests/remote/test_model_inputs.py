@@ -4,6 +4,7 @@ import json
 import warnings
 
 import numpy as np
+import onnxruntime
 import pytest
 from models import classifier, fixed_model, shaped_model, tokens_model
 from typer.testing import CliRunner
@@ -139,3 +140,16 @@ def test_load_says_when_it_sends_one_value_of_an_open_length(servers, tmp_path):
     url = servers.worker(f"--workload={model}", "--for-s=120").url
     done = called("load", url, "--model=sound", "--seconds=0.1", "--warm-up-s=0", "--clients=1")
     assert "x has an open length, and is sent as 1." in done.stderr
+
+
+def test_a_provider_that_does_not_load_is_an_error(monkeypatch):
+    """As with the GPU build of ONNX Runtime where CUDA's libraries are missing."""
+    real = onnxruntime.InferenceSession
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(
+        onnxruntime,
+        "InferenceSession",
+        lambda model, options, _: real(model, options, ["CPUExecutionProvider"]),
+    )
+    with pytest.raises(InputError, match="CUDAExecutionProvider did not load"):
+        load("onnx", providers=["CUDAExecutionProvider"])
