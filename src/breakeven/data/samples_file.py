@@ -56,8 +56,10 @@ def read(path: Path, kinds: Mapping[str, Kind], if_damaged: str) -> pd.DataFrame
     samples = pd.DataFrame(columns)
     refuse("status", ~samples.status.isin(STATUSES), f"the statuses are {', '.join(STATUSES)}")
     ok = samples.select_dtypes("number")[samples.status == "ok"]
+    cells = samples.get("cell", samples.index.to_series())
     for name in ok.columns.intersection(_TIMINGS):
-        refuse(name, _is_impossible(ok, name), "this is no time or rate, but the status is ok")
+        is_impossible = _is_impossible(ok, name, cells[ok.index])
+        refuse(name, is_impossible, "this is no time or rate, but the status is ok")
     return samples
 
 
@@ -69,10 +71,12 @@ def _text_or_switches(column: pd.Series) -> pd.Series:
     return switches.astype("boolean" if switches.hasnans else bool)
 
 
-def _is_impossible(ok: pd.DataFrame, name: str) -> pd.Series:
+def _is_impossible(ok: pd.DataFrame, name: str, cells: pd.Series) -> pd.Series:
     """A row may be blank there only if it holds something that no timed row does, as the rows of
-    another part of an experiment do."""
+    another part of an experiment do; or if its cell has such a row, and none that is timed."""
     timed = ok[name].notna()
     own = ok.columns[ok[timed].isna().all()] if timed.any() else []
-    blank = ~timed & ok[own].isna().all(axis=1)
+    is_other = ok[own].notna().any(axis=1)
+    is_other |= cells.isin(cells[is_other]) & ~cells.isin(cells[timed])
+    blank = ~timed & ~is_other
     return blank | (ok[name] <= 0 if name == "seconds" else ok[name] < 0)
