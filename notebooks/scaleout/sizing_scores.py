@@ -67,6 +67,7 @@ def case_table(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def plot_counts(rows: pd.DataFrame) -> None:
+    rows = rows.dropna(subset="fewest")
     palette = style.colours(rows.service)
     top = 1 + np.nanmax([1, *rows.fewest, *rows.advised, *rows.by_model, *rows.by_mmc])
     ends, axes = np.array([0, top]), style.panels(3, sharey=True, height=3.8)
@@ -98,8 +99,8 @@ def real_table(samples: pd.DataFrame) -> pd.DataFrame:
         of_case = runs[runs.case == its["case"]]
         for column, method in list(METHODS.items())[:3]:
             held = of_case.held[of_case.method == method]
-            outcome = f"held {held.sum()} of {len(held)}" if len(held) else "not run"
-            row[method] = "–" if pd.isna(its[column]) else f"{its[column]:.0f}: {outcome}"
+            outcome = f"{held.sum()}/{len(held)}" if len(held) else "not run"
+            row[method] = "–" if pd.isna(its[column]) else f"{its[column]:.0f} ({outcome})"
         drift = of_case.unloaded_ms.max() / of_case.unloaded_ms.min() - 1
         rows.append(row | {"drift, %": 100 * drift})
     return pd.DataFrame(rows)
