@@ -105,7 +105,7 @@ def test_an_experiment_is_tied_only_to_the_code_that_it_used(built):
     every = users("harness/experiment.py")
     assert len(every) == len(list(built.root.glob("data/derived/runs/smoke/*.csv")))
     assert users("permutation/_cpu/screen.py") == {x for x in every if x.startswith("permutation")}
-    assert users("advice/size/fit.py") == {"scaleout-sizing"}
+    assert users("advice/size/search.py") == {"scaleout-sizing"}
     assert users("formats/tables.py") - users("counters/_perf.py") == {"scaleout-simulator"}
     assert users("report/results.py") == users("settings.py") == set()
 
