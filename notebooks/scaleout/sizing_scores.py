@@ -79,7 +79,8 @@ def plot_counts(rows: pd.DataFrame) -> None:
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(MaxNLocator(6, integer=True))
     axes[0].set(ylabel="nodes advised")
-    axes[0].legend()
+    if len(rows):  # a real node is only sized
+        axes[0].legend()
 
 
 def real_runs(samples: pd.DataFrame) -> pd.DataFrame:
