@@ -1,6 +1,5 @@
 """The load that a count is scored by. Its arrivals and its requests are none that `size` sent."""
 
-import math
 from typing import Any
 
 from breakeven.advice.size.record import Limits, Load, Step
@@ -23,8 +22,7 @@ def run(traffic: Traffic, load: Load, limits: Limits, seconds: float, seed: Any)
     late: list[Request] = []
 
     def is_lost(request: Request) -> bool:
-        is_slow_to_start = request.ttft_ms > (limits.ttft_ms or math.inf)
-        if request.error or request.latency_ms > limits.p99_ms or is_slow_to_start:
+        if limits.are_missed_by(request):
             late.append(request)
         return len(late) > 2 * LATE_SHARE * load.rate_per_s * seconds
 

@@ -1,6 +1,5 @@
 """A piece of advice laid out for its reader: in a terminal, in a notebook, or as one page."""
 
-import os
 from collections.abc import Sequence
 from datetime import date
 from html import escape
@@ -15,7 +14,7 @@ from tabulate import tabulate
 
 from breakeven.report import markup
 from helpers.errors import InputError
-from helpers.formats.files import shown, write_text
+from helpers.formats.files import check_writable, shown, write_text
 
 _MARK = b'<meta name="generator" content="Breakeven handout'
 _WIDTH = 96
@@ -86,9 +85,7 @@ def check_target(path: Path) -> None:
         with path.open("rb") as file:
             if _MARK not in file.read(1000):
                 raise InputError(f"{shown(path)}: exists, and is no page of ours. Name another.")
-    folder = next(each for each in path.absolute().parents if each.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{shown(path)}: cannot be written there. Name another folder.")
+    check_writable(path)
 
 
 def write_page(path: Path, words: Words, grids: Sequence[Grid], figure: str, command: str) -> None:

@@ -41,6 +41,13 @@ def read_unzipped(path: Path, limit_bytes: int, if_too_large: str) -> bytes:
     return content
 
 
+def check_writable(path: Path) -> None:
+    """Its folder may be yet to be made."""
+    folder = next(each for each in path.absolute().parents if each.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{shown(path)}: cannot be written there. Name another folder.")
+
+
 @contextmanager
 def drafted(target: Path) -> Iterator[Path]:
     """Where to write a file or folder that then becomes `target` in one step.

@@ -78,10 +78,7 @@ class LiveNode:
         late_at: list[int] = []
 
         def is_enough(request: Request) -> bool:
-            is_slow = request.latency_ms > limits.p99_ms or request.ttft_ms > (
-                limits.ttft_ms or math.inf
-            )
-            if not (is_slow or request.error):
+            if not limits.are_missed_by(request):
                 return False
             with lock:
                 late_at.append(int(plan_s.searchsorted(request.planned_s)))

@@ -88,7 +88,7 @@ class Trying:
             ("bodies", given.bodies and (given.bodies.name or "FILE.jsonl")),
             ("size", given.size),
             ("inputs", given.inputs),
-            *(("shape", shape) for shape in given.shape),
-            *(("header", _hidden(*header)) for header in given.credentials.headers),
         ]
+        pairs += [("shape", shape) for shape in given.shape]
+        pairs += [("header", _hidden(name, value)) for name, value in given.credentials.headers]
         return [word for name, value in pairs if value for word in (f"--{name}", str(value))]

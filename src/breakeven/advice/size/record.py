@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from breakeven.data.documents import Strict
 from helpers.cluster.load import BUSY_CORES, SATURATED
-from helpers.cluster.sender import Run
+from helpers.cluster.sender import Request, Run
 
 Balancer = Literal["round-robin", "random"]
 _Positive = Annotated[float, Field(gt=0)]
@@ -21,6 +21,10 @@ _Times = list[Annotated[float, Field(ge=0)]]
 class Limits(NamedTuple):
     p99_ms: float
     ttft_ms: float | None = None  # for the first token of a streamed reply
+
+    def are_missed_by(self, request: Request) -> bool:
+        is_slow_to_start = request.ttft_ms > (self.ttft_ms or math.inf)
+        return bool(request.error) or request.latency_ms > self.p99_ms or is_slow_to_start
 
 
 class Load(NamedTuple):

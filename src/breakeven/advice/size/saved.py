@@ -1,7 +1,6 @@
 """The file of `--save`: what was asked, and every trial. docs/size.md gives its format."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -10,7 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 from breakeven.advice.size.record import Balancer, Question, Tried
 from breakeven.data.documents import Strict, dotted
 from helpers.errors import InputError
-from helpers.formats.files import read_unzipped, shown, write_text
+from helpers.formats.files import check_writable, read_unzipped, shown, write_text
 from helpers.formats.text import decode
 
 FORMAT = 1
@@ -67,9 +66,7 @@ def check_target(path: Path) -> None:
         raise InputError(f"{shown(path)}: trials are saved as JSON. Name one such as trials.json.")
     if path.exists():
         raise InputError(f"{shown(path)}: exists already. Name a new file.")
-    folder = next(each for each in path.absolute().parents if each.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{shown(path)}: cannot be written there. Name another folder.")
+    check_writable(path)
 
 
 def read(path: Path) -> Saved:
