@@ -113,6 +113,13 @@ def test_a_cache_confirms_nothing_whether_it_is_empty_or_full(breakeven, service
         assert sign in found["recommendation"]
 
 
+def test_a_full_cache_is_found_with_a_single_body(breakeven, service, tmp_path):
+    (path := tmp_path / "one.jsonl").write_text('{"text": "a"}')
+    service.caches, service.work_s, service.cache = True, 0.1, {path.read_bytes()}
+    done = breakeven("size", f"{service.url}/api", f"--bodies={path}", *WIDE, "--seconds=20")
+    assert done.stdout.startswith("No count is confirmed: your requests were")
+
+
 def test_a_node_that_dies_is_a_failure(breakeven, service, bodies):
     service.dies_after = 100
     done = breakeven("size", f"{service.url}/api", bodies, *WIDE, "--seconds=10")

@@ -24,6 +24,7 @@ from breakeven.advice.size.record import (
 )
 from breakeven.advice.size.result import SizeResult
 from breakeven.advice.size.saved import Kind as Offered
+from breakeven.advice.size.verdict import Verdict
 from helpers.cluster.simulator import replay
 from helpers.cluster.sleeper import Kind
 from helpers.cluster.slots import NodeModel
@@ -109,6 +110,12 @@ def test_a_count_is_confirmed_only_by_a_long_trial_that_passed(trial, outcome):
     count = Count(node(step(Load(8, 10), **{"latency_ms": [110] * 800} | trial)), asked(80, 500))
     assert [each.outcome for each in count.trials] == [outcome]
     assert count.nodes == (10 if outcome == "passed" else None)
+
+
+@pytest.mark.parametrize(("last_share", "has_passed"), [(0.9, False), (0.05, True)])
+def test_load_fails_a_queue_that_grows_towards_the_limit(last_share, has_passed):
+    tally = trials.Tally(np.linspace(0.01, last_share, 1000))
+    assert Verdict(tally, tally).has_passed == has_passed
 
 
 def test_a_stalled_host_is_named_and_rules_out_no_count():

@@ -14,7 +14,7 @@ from helpers.cluster.traffic import Deck, Target, varied
 
 _FASTER, _FAR_FASTER = 1.3, 2  # where there are pairs enough for a test; and where not
 _NOTICEABLE_MS = 2  # a first request also pays for its connection
-_PAIRS = 10
+_FEWEST_PAIRS, _PAIRS = 3, 10
 _LABELS = {"model", "name", "role", "type", "datatype"}  # whose text a server looks up
 
 
@@ -40,18 +40,18 @@ def speedup_from_before(
     """
     pairs_ms, deadline = [], time.monotonic() + seconds
     with Sender(target, deck, clients=1) as sender:
-        for _ in range(min(_PAIRS, deck.distinct - 1)):
+        for sent in range(1, _PAIRS + 1):
             requests, drawn = [], deck.draw()
             for each in (drawn.content, _altered(drawn.content)):
                 sender.source = Deck([each], [b""], seed=0)
                 requests += sender.closed(1, 0, max(5, seconds)).requests
             if not (drawn.is_repeat or requests[0].error):
                 first_ms[drawn.body] = requests[0].latency_ms
-            if not (drawn.is_repeat or any(request.error for request in requests)):
+            if not any(request.error for request in requests):
                 pairs_ms.append((requests[1].latency_ms, requests[0].latency_ms))
-            if time.monotonic() > deadline:
+            if sent >= _FEWEST_PAIRS and time.monotonic() > deadline:
                 break
-    return speedup(pairs_ms) if len(pairs_ms) > 2 else None
+    return speedup(pairs_ms) if len(pairs_ms) >= _FEWEST_PAIRS else None
 
 
 def _altered(content: Any) -> Any:
