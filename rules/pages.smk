@@ -19,7 +19,7 @@ rule report_page:
     localrule: True
     shell:
         "({PYTHON} breakeven.build.site mirror reports/tables/{wildcards.name} {input.tables}=.) &&"
-        " {PYTHON} breakeven.build.render {input.notebook} {wildcards.name}.html --folded"
+        " {PYTHON} breakeven.build.render {input.notebook} {wildcards.name}.html"
         " --executed {input.executed} --links {params.links:q} --reports {params.reports:q}"
 
 
@@ -34,11 +34,11 @@ rule index_page:
         links=as_param(pages.links("index.html")),
     localrule: True
     shell:
-        "{PYTHON} breakeven.build.render {input.notebook} index.html --folded"
+        "{PYTHON} breakeven.build.render {input.notebook} index.html"
         " --executed {input.executed} --links {params.links:q}"
 
 
-# Each experiment's notebook, ending in the results of the first run that holds it.
+# Each experiment's notebook, with the results of every run that holds it.
 for group, names in pages.experiments_by_report().items():
     notebooks = sorted({plan.experiments[name].notebook for name in names})
 

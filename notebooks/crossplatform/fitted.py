@@ -1,4 +1,4 @@
-"""Finding what matrix.ipynb and many_machines.ipynb wrote: a folder of tables for each data set."""
+"""Finding what matrix.ipynb wrote: a folder of tables for each data set."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ from breakeven.studies.jobs import MODELS
 from helpers.errors import InputError
 
 SPEC = Origin("modelled", "jiegec's machines, one core of each")
-_TITLES = {"spechpc": "the SPEChpc programs", "suite": "our own small programs"}
+_TITLES = {"spechpc": "the SPEChpc codes", "suite": "our own suite"}
 
 
 class Fitted:
@@ -22,7 +22,7 @@ class Fitted:
         self._folder, self.name = folder, folder.name
         self.title = _TITLES.get(self.name, f"your table {self.name}")
         if len(stored := self.table("origin")):
-            self.origin = Origin(*map(str, stored.iloc[0]))
+            self.origin = Origin(*map(str, stored.iloc[0, :3]))
         elif self.name == "spechpc":
             self.origin = Origin("modelled", "Xeon 8360Y and Xeon 8470", self.name)
         else:
@@ -42,7 +42,7 @@ def found_in(folders: Sequence[str] | None) -> dict[str, Fitted]:
     """By name, SPEChpc first. None is those made by hand, or else the last build's."""
     if folders is None:
         places = [project_root() / each for each in (MODELS, f"{BY_HAND}/models")]
-        paths = [x for place in places for x in sorted(place.glob("*")) if x.is_dir()]
+        paths = [x.parent for place in places for x in sorted(place.glob("*/forecast.csv"))]
     else:
         paths = [project_root() / each for each in folders]
     if missing := [path for path in paths if not path.is_dir()]:

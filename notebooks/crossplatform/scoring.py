@@ -62,16 +62,3 @@ def against_constant(rows: pd.DataFrame, by: Sequence[str], rng: Any = None) -> 
 
 def median_gain(constant: Any, error: Any) -> float:
     return float(np.median(constant) - np.median(error))
-
-
-def same_cores_rule(rows: pd.DataFrame) -> pd.Series:
-    """For each run, the median `ratio` of the other applications on as many `cores`.
-
-    Where none ran on that many, it is their median over all counts.
-    """
-    guesses = []
-    for _, own in rows.groupby("application"):
-        others = rows.drop(own.index)
-        by_cores = others.groupby("cores").ratio.median()
-        guesses.append(own.cores.map(by_cores).fillna(others.ratio.median()))
-    return pd.concat(guesses).reindex(rows.index)

@@ -18,9 +18,6 @@ from helpers.errors import InputError
 
 import spechpc
 
-MANY_MACHINES = "many-machines"  # its folder of results; no table of a user's can be so named
-_MANY_MACHINES_READS = ("spec_cpu", "spec_machines", "rajaperf")
-
 
 class Suite(Settings):
     uses_gpu = True
@@ -43,9 +40,9 @@ class Matrix(Strict):
     effort: Amount
 
 
-class ManyMachines(Strict):
-    draws: Count
-    models_to: str
+class ManyMachines(Settings):
+    is_timed = False
+    draws: Count = 100
 
 
 class External(Strict):
@@ -61,20 +58,17 @@ class Options(Strict):
 class Crossplatform(Study):
     order = 4
     options = Options
-    experiments = {"suite": Suite}
+    experiments = {"suite": Suite, "many_machines": ManyMachines}
 
     def model_jobs(self, config: Any, holding: FoldersHolding) -> list[ModelJob]:
-        """The forecast on many machines. Then a matrix for our suite, for the SPEChpc logs, and
-        for each of the user's tables."""
+        """A matrix for our suite, for the SPEChpc logs, and for each of the user's tables."""
 
         def matrix(name: str, sources: list[str], inputs: list[str], stamp: str = "") -> ModelJob:
             effort = 0.1 if config.protocol == "smoke" else 1
             parameters = {"dataset": name, "sources": sources, "effort": effort}
             return ModelJob(name, self.notebook("matrix"), parameters, inputs, stamp)
 
-        draws = {"draws": 5 if config.protocol == "smoke" else 100}
-        tables = [f"data/raw/published/crossplatform/{name}.csv" for name in _MANY_MACHINES_READS]
-        jobs = [ModelJob(MANY_MACHINES, self.notebook("many_machines"), draws, tables)]
+        jobs = []
         if folders := holding("crossplatform-suite"):
             files = [f"{folder}/crossplatform-suite.csv" for folder in folders]
             jobs.append(matrix("suite", folders, files))

@@ -3,6 +3,7 @@
 
 smoke:
   suite: {sizes: {dense: 262144, stencil: 16384, fft: 16384}, factors: [1], cores: [1, 2], repeats: 2}
+  many_machines: {draws: 5}
 
 quick:
   # Each size is run times each factor, and that again times the cores. Counts of cores that
@@ -21,6 +22,7 @@ quick:
     factors: [1]
     cores: [1, 2]
     repeats: 3
+  many_machines: {draws: 100}
 
 full:
   # Samples of a second, as in the study. The shorter ones above are too noisy for its last test.

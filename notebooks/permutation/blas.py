@@ -10,6 +10,7 @@ _KERNELS = {
     "AVX-512": "skylakex cooperlake sapphirerapids",
 }
 _WIDENING = list(_KERNELS)
+REMEDY = "Measure again without `BREAKEVEN_KEEP_BLAS`, and with a recent NumPy."
 
 
 def kernels(record: Any) -> list[str]:
@@ -45,6 +46,5 @@ def warning(record: Any) -> str:
         return ""
     return (
         f"BLAS ran its {named(record)} kernel on a CPU with {record.machine.vectors}, so the "
-        "baseline was slower than it can be, and our gain is overstated. Measure again without "
-        "`BREAKEVEN_KEEP_BLAS`, and with a recent NumPy."
+        "baseline was slower than it can be, and our speedup is overstated."
     )

@@ -1,6 +1,6 @@
 // GpuRental.advise of gpu_rental.py, which explains it. Change the two together.
 
-const NOUNS = ["samples", "features", "shuffles"];
+const NOUNS = ["samples", "features", "permutations"];
 const START_S = 60;
 
 function seconds({ cost }, [n, p, resamples]) {

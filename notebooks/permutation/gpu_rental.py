@@ -9,8 +9,8 @@ from breakeven.report.decision import FAR, Advice, Field
 
 from cost_model import Cost
 
-Shape = tuple[float, float, float]  # samples, features and shuffles
-_NOUNS = ("samples", "features", "shuffles")
+Shape = tuple[float, float, float]  # samples, features and permutations
+_NOUNS = ("samples", "features", "permutations")
 # What we allow for a rented machine to start and to compile. It is billed for that time.
 START_S = 60
 
@@ -87,7 +87,7 @@ class GpuRental:
             Field("machine", "Machine", choices=[each.name for each in self.machines]),
             Field("n", "Samples (n)", "rows, such as patients", least=2, is_whole=True),
             Field("p", "Features (p)", "columns, such as genes", least=1, is_whole=True),
-            Field("resamples", "Shuffles (R)", "of the group labels", least=1, is_whole=True),
+            Field("resamples", "Permutations (R)", "of the group labels", least=1, is_whole=True),
             Field("tests", "Tests to run", "of this size", least=1, is_whole=True),
             Field("cpu_price", "Price of the CPU for an hour", "yours, in any currency", least=0),
             Field("gpu_price", "Price of the GPU for an hour", "with its host", least=0),

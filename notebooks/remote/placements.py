@@ -14,10 +14,9 @@ from breakeven.harness.worker_rig import checked
 from helpers.placement import Pass, Session
 from helpers.system.processes import share_freed_memory
 
-from auto_scores import FIXED, KINDS
-
+FIXED = ["local", "remote", "all"]
 # `auto` starts from empty settings, and `learned` is `auto` again, from those of an earlier run.
-MODES = {mode: mode for mode in FIXED} | dict.fromkeys(KINDS.values(), "auto")
+MODES = {mode: mode for mode in FIXED} | {"auto": "auto", "learned": "auto"}
 _WARM_UP_PASSES = 3
 _BLOCK_BYTES = 2**20
 

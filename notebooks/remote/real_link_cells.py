@@ -1,17 +1,16 @@
-"""What is done on one kernel-shaped link: predictions and then passes, a race, or a fault."""
+"""The sessions on one kernel-shaped link: for a pass across it, a race, or a fault."""
 
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from breakeven.advice.remote.job import PAYLOAD_SHARE, RemoteJob
-from breakeven.harness.worker_rig import checked
+from breakeven.advice.remote.job import RemoteJob
 from helpers.placement import Session
 from helpers.transport import connect
 from helpers.transport.link_probe import Link, probe_link
@@ -22,7 +21,6 @@ from placements import race
 
 Row = dict[str, Any]
 
-_WARM_UP_PASSES = 2  # in which TCP opens its window
 _SILENCE_S = 1.0  # after which a session gives a worker up; a blackout lasts twice as long
 
 
@@ -69,35 +67,6 @@ class Crossing:
 def probed_from(end: Namespace, link: KernelLink, url: str) -> Link:
     with end.entered(), closing(connect(url, link.credentials)) as client:
         return probe_link(client)
-
-
-def predictions(job: RemoteJob, probed: Link, shape: Shape) -> Row:
-    """`rated_s` is the model as the calculator has it, with no probe."""
-    return job._asdict() | {
-        "model_s": job.seconds(*probed),
-        "rated_s": job.seconds(shape.round_trip_ms / 1000, PAYLOAD_SHARE * shape.mbit_per_s),
-        "plain_sum_s": job.plain_sum_s(*probed),
-    }
-
-
-def predict_and_time(
-    shape: Shape, sizes: Mapping[str, int], repeats: int, cpus: Sequence[int]
-) -> list[Row]:
-    """Each pass is predicted just before it is made, and from nothing that crossed the link but
-    the probe. The job is weighed anew each time, since a shared host's speed drifts by a third."""
-    with laid(shape, list(sizes), cpus) as (link, url), ExitStack() as stack:
-        about = link.delivered(seconds=2)
-        probed, inside = (probed_from(end, link, url) for end in (link.near, link.far))
-        about |= {"probed_mbit_per_s": probed.mbit_per_s, "probed_ms": 1000 * probed.round_trip_s}
-        jobs = {name: Crossing(stack, link, url, name, size) for name, size in sizes.items()}
-        rows = []
-        for repeat in [0] * _WARM_UP_PASSES + list(range(1, repeats + 1)):
-            for name, job in jobs.items():
-                row = {"path": name, "kernel": name, "size": sizes[name], "repeat": repeat}
-                row |= predictions(job.weigh(inside), probed, shape)
-                rows.append(row | {"seconds": job.cross()})
-        sessions = {name: job.across for name, job in jobs.items()}
-        return checked(rows, sessions, **shape._asdict(), **about)
 
 
 def race_on(shape: Shape, settings: Any, cpus: Sequence[int]) -> Iterator[Row]:

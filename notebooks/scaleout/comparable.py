@@ -14,10 +14,10 @@ AXES = [
 ]
 
 
-def medians_by_cell(runs: pd.DataFrame, measures: dict[str, str]) -> pd.DataFrame:
+def means_by_cell(runs: pd.DataFrame, measures: dict[str, str]) -> pd.DataFrame:
     """A row for each combination of the settings that vary. `measures` gives columns a heading."""
     varied = [axis for axis in AXES if runs[axis].nunique() > 1]
-    return runs.groupby(varied or ["nodes"])[list(measures)].median().rename(columns=measures)
+    return runs.groupby(varied or ["nodes"])[list(measures)].mean().rename(columns=measures)
 
 
 def holding_the_rest(runs: pd.DataFrame, *shown: str) -> tuple[pd.DataFrame, str]:

@@ -63,13 +63,18 @@ class NodeCount:
         load = loads[over - 1] + share * (loads[over] - loads[over - 1])
         return min(load, self.capacity_per_s[place])
 
-    def nodes(self, rate_per_s: float, p99_ms: float) -> int | None:
-        """None if no count will do. Past the largest simulated, a node does as it did there."""
+    def sustained(self, count: int, p99_ms: float) -> float:
+        """By `count` nodes. Past the largest simulated, a node does as it did there."""
         each = [self.per_node(place, p99_ms) for place in range(len(self.counts))]
+        return count * float(np.interp(count, self.counts, each))
+
+    def nodes(self, rate_per_s: float, p99_ms: float) -> int | None:
+        """None if no count will do."""
         for count in range(1, self.counts[-1] + 1):
-            if count * np.interp(count, self.counts, each) >= rate_per_s:
+            if self.sustained(count, p99_ms) >= rate_per_s:
                 return count
-        return math.ceil(rate_per_s / each[-1]) if each[-1] else None
+        each = self.per_node(len(self.counts) - 1, p99_ms)
+        return math.ceil(rate_per_s / each) if each else None
 
     def extremes(self, rate_per_s: float, p99_ms: float) -> tuple[int | None, int | None]:
         """The fewest and the most nodes, if the simulator errs as much as it ever did."""

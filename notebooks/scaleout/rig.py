@@ -1,8 +1,7 @@
 """What the live experiments share: their cells, their clusters, and a run as one row."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -69,24 +68,22 @@ class Clusters(Servers):
     """A scheduler for each cell, in front of real nodes or else of emulated boards.
 
     They run until the `with` block ends. Cells that differ only in their load share a scheduler.
-    `run` is the function to sweep with.
+    `urls` goes by each cell's `key`.
     """
 
     def __init__(self, experiment: Experiment, cells: Sequence[Cell]) -> None:
         super().__init__()
         self._cpus, self._settings = experiment.cpus, experiment.settings
         self._real = self._settings.cluster["nodes"]
-        self._scale = 1 if self._real else self._settings.time_scale
+        self._scale = slowdown(self._settings)
         self._started: dict[tuple[Any, ...], Server] = {}
         try:
             boards = [self._boards(cell) for cell in cells]  # all start before any is waited for
             schedulers = list(map(self._scheduler, cells, boards))
-            urls = [each.url for each in schedulers]
+            self.urls = {key(x): its.url for x, its in zip(cells, schedulers, strict=True)}
         except BaseException:
             self.close()
             raise
-        lengths = {"run_s": self._settings.run_s, "warm_up_s": self._settings.warm_up_s}
-        self.run = partial(_run, list(cells), urls, self._settings, self._scale, **lengths)
 
     def _scheduler(self, cell: Cell, boards: Sequence[Server]) -> Server:
         nodes = self._real[: cell["nodes"]] or [board.url for board in boards]
@@ -114,7 +111,7 @@ class Clusters(Servers):
             "fan": cell["fan"],
             "heating": _HEATING[place % len(_HEATING)],
         }
-        board = ",".join(f"{key}={value}" for key, value in setup.items())
+        board = ",".join(f"{name}={value}" for name, value in setup.items())
         return self._once(self.worker, "--grpc=127.0.0.1:0", f"--board={board}")
 
     def _once(self, start: Callable[..., Server], *options: str) -> Server:
@@ -123,31 +120,23 @@ class Clusters(Servers):
         return self._started[options]
 
 
-def _run(
-    cells: list[Cell],
-    urls: list[str],
-    settings: Any,
-    scale: float,
-    *,
-    run_s: float,
-    warm_up_s: float,
-    repeat: int,
-    **cell: Any,
-) -> Mapping[str, Any]:
-    """Clients form a closed loop, unless the cell has a rate. Then arrivals are Poisson."""
-    rate_per_s, model = cell["rate_per_node"] * cell["nodes"] / scale, settings.cluster["model"]
-    return one_run(
-        urls[cells.index(cell)],
-        model,
-        length=settings.payload_bytes if model == "board" else None,
-        feed=Feed.of(settings.cluster.get("shape", {}), settings.cluster.get("inputs")),
-        seconds=run_s,
-        scale=scale,
-        clients=64 if rate_per_s else cell["clients_per_node"] * cell["nodes"],
-        rate_per_s=rate_per_s,
-        warm_up_s=warm_up_s,
-        seed=settings.seed + repeat,
-    )
+def key(cell: Cell) -> frozenset[Any]:
+    return frozenset(cell.items())
+
+
+def slowdown(settings: Any) -> float:
+    """Real seconds to one of the cluster's. Real nodes cannot be slowed."""
+    return 1 if settings.cluster["nodes"] else float(settings.time_scale)
+
+
+def requests_of(settings: Any) -> dict[str, Any]:
+    """What `one_run` is to send: the payload to a board, or a real model's inputs."""
+    cluster = settings.cluster
+    return {
+        "model": cluster["model"],
+        "length": settings.payload_bytes if cluster["model"] == "board" else None,
+        "feed": Feed.of(cluster.get("shape", {}), cluster.get("inputs")),
+    }
 
 
 def one_run(

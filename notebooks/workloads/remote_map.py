@@ -66,7 +66,12 @@ class RemoteMap:
         for size in sorted(self.jobs):
             for link in sorted({*MAP_LINKS, self.mbit_per_s}):
                 found = self.judged(size, link)
-                where = {"size": size, "Mbit/s": link, "verdict": found.verdict, "gain": found.gain}
+                where = {
+                    "size": size,
+                    "Mbit/s": link,
+                    "verdict": found.verdict,
+                    "speedup": found.gain,
+                }
                 marks = {"extrapolated": ", ".join(found.unchecked), "mark": found.mark}
                 rows.append(where | {"remote, ms": 1000 * found.remote_s} | marks)
         return pd.DataFrame(rows)
@@ -95,30 +100,42 @@ class RemoteMap:
         above = f"above the fastest link checked at this round trip, {about(fastest)} Mbit/s"
         return above if link > fastest else ""
 
+    def question(self) -> str:
+        device = self.device.removesuffix(f" as {self.client}")
+        return (
+            f"From {self.client}, over {plain(self.mbit_per_s)} Mbit/s with a round trip of "
+            f"{about(self.round_trip_ms)} ms, {device}"
+        )
+
+    def outcome(self) -> str:
+        start, largest = self.from_size(), max(self.jobs)
+        if start:
+            edge = ", the smallest that was tried" if start == min(self.jobs) else ""
+            return f"pays from size {plain(start)}{edge}"
+        is_lost = self.judged(largest, self.mbit_per_s).verdict == "does not pay"
+        verb = "does not pay" if is_lost else "may or may not pay"
+        return f"{verb} at size {plain(largest)}, the largest that was tried"
+
     def told(self) -> tuple[str, str]:
         """The verdict, and what lies behind it."""
-        start, largest = self.from_size(), max(self.jobs)
-        at = self.judged(start or largest, self.mbit_per_s)
-        if start:
-            outcome = f"pays from size {plain(start)}"
-            outcome += ", the smallest that was tried" if start == min(self.jobs) else ""
-        else:
-            verb = "does not pay" if at.verdict == "does not pay" else "may or may not pay"
-            outcome = f"{verb} at size {plain(largest)}, the largest that was tried"
+        at = self.judged(self.from_size() or max(self.jobs), self.mbit_per_s)
         mark = " (an extrapolation)" if at.unchecked else ""
-        device = self.device.removesuffix(f" as {self.client}")
-        verdict = f"""From {self.client}, over {plain(self.mbit_per_s)} Mbit/s with a round trip of
-            {about(self.round_trip_ms)} ms, {device} {outcome}."""
-        reasons = f"""The job would be {about(at.gain.low)} to {about(at.gain.high)} times as fast
-            at that size{mark}, and paying takes {about(self.needed)}. {self._link_told()}"""
-        return verdict, reasons
+        reasons = f"""Its speedup there would be {about(at.gain.low)}× to
+            {about(at.gain.high)}×{mark}, and the required speedup is {about(self.needed)}×.
+            {self._link_told()}"""
+        return f"{self.question()} {self.outcome()}.", reasons
 
     def _link_told(self) -> str:
-        link, size = self.from_link().value, plain(max(self.jobs))
-        if math.isinf(link):
+        """As in the map, a link pays only if the whole interval says so."""
+        (central, least, surely), size = self.from_link(), plain(max(self.jobs))
+        if math.isinf(least):
             return f"At size {size}, no link would be fast enough."
-        if link < self.model.slowest_mbit_per_s:
-            return f"""At size {size} it is ahead on every link down to
-                {plain(self.model.slowest_mbit_per_s)} Mbit/s, the slowest that was checked."""
-        mark = f" (an extrapolation, {beyond})" if (beyond := self.link_beyond()) else ""
-        return f"At size {size} it starts to pay on a link of about {about(link)} Mbit/s{mark}."
+        if surely > self.model.fastest_filled(self.round_trip_ms):
+            unsure = f"At size {size}, no link is sure to pay."
+            if math.isinf(central):
+                return unsure
+            return f"{unsure} The central estimate breaks even at {about(central)} Mbit/s."
+        if surely < (slowest := self.model.slowest_mbit_per_s):
+            return f"""At size {size} it pays on every link down to {plain(slowest)} Mbit/s, the
+                slowest that was checked."""
+        return f"At size {size} it pays on a link of {about(surely)} Mbit/s or more."

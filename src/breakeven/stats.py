@@ -108,14 +108,14 @@ def speedup(baseline_s: ArrayLike, contender_s: ArrayLike, rng: Random = None) -
 
 
 def too_noisy(rows: "pd.DataFrame", by: Sequence[str], limit: float = 0.15) -> str:
-    """Evidence and a remedy, if the typical cell's mean `seconds` is known no better than that."""
+    """The evidence, if the typical cell's mean `seconds` is known no better than that."""
     logs = np.log(rows.seconds).groupby([rows[name] for name in by])
     reach = np.expm1(t_reach(logs.size() - 1) * logs.sem()).median()
     if not reach > limit:
         return ""
     return (
         f"The typical interval is ±{reach:.0%} after {logs.size().median():.0f} repeats, so close "
-        "results cannot be told apart. Raise the repeats in the config, or idle the machine."
+        "results cannot be told apart."
     )
 
 

@@ -25,6 +25,12 @@ def plain(value: float) -> str:
     return format(Decimal(f"{value:.10g}"), ",f")
 
 
+def times(ratio: Estimate, spec: str = ".2f") -> str:
+    """As in "3.04× [2.92, 3.17]"."""
+    value, _, interval = format(ratio, spec).partition(" ")
+    return f"{value}× {interval}".strip()
+
+
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.0f}%" if abs(fraction) >= 0.0995 else f"{100 * fraction:.1f}%"
 

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from link_curve import LinkModel
 
 from helpers.errors import InputError
 from helpers.placement import Session, _auto
 from helpers.transport import WireError
 from helpers.workloads import load
-
-from link_curve import LinkModel
 
 SQUARES = sum(i * i for i in range(24))
 

@@ -1,8 +1,8 @@
 """The pages of one report's experiments: python -m breakeven.build.experiment_pages --help
 
-The cells tagged "result" are run here, on the saved samples. So the page of an archived run has its
-plot too, and editing a plot measures nothing. The pages share a kernel, since starting one and
-importing the plotting libraries takes several times as long as a plot does.
+A page opens with each run's results, and ends with the protocol. The cells tagged "result" are run
+here, on each run's saved samples, so editing a plot measures nothing. The pages share a kernel,
+since starting one and importing the plotting libraries takes several times as long as a plot does.
 """
 
 import argparse
@@ -20,77 +20,86 @@ from breakeven.build import render, used
 from breakeven.build.exits import without_traceback
 from breakeven.build.kernels import private_manager
 from breakeven.data import run_folders
-from breakeven.data.notebooks import RESULT, SMALL_CASE, has_tag
+from breakeven.data.notebooks import RESULT, WITH_CODE, has_tag, heading_of, is_heading
 from breakeven.data.root import typed
 from helpers.system.processes import die_with
 
-_SKIPPED = "*A build skips this case. Run the notebook to see it.*"
-
 
 class Page:
-    """`run_folder` holds the run to show, if any does. `executed` is this build's notebook."""
+    """`folders` hold the runs to show. `executed` is this build's notebook, if it has one."""
 
     def __init__(
         self,
         experiment: str,
         source: str,
         executed: list[str],
-        run_folder: str | None,
+        folders: list[str],
         identity: dict[str, str],
         links: dict[str, str],
     ) -> None:
-        self.experiment, self.source, self.run_folder = experiment, source, run_folder
-        self._identity, self._links, self._measured = identity, links, bool(executed)
+        self.experiment, self.source, self.folders = experiment, source, folders
+        self._identity, self._links = identity, links
         stored = render.read(source)
         self._numbers = {cell.id: number for number, cell in enumerate(stored.cells, start=1)}
         self._notebook = render.as_run(stored, render.read(executed[0]) if executed else None)
-        code = [cell for cell in self._notebook.cells if cell.cell_type == "code"]
-        self._defaults = [cell.source for cell in code if has_tag(cell, "parameters")]
-        self._results = [cell for cell in code if has_tag(cell, RESULT)] if run_folder else []
+        self._defaults = [x.source for x in self._notebook.cells if has_tag(x, "parameters")]
+        self._opening, self._protocol, self._results = _parts(self._notebook.cells)
+        self._sections: list[Any] = []  # the cells of each run's results
 
     def run_results(self, client: NotebookClient) -> None:
-        """From an empty namespace, so that they work as they would alone."""
-        given = {"run_folder": self.run_folder, **self._identity}
-        injected = [f"{name} = {value!r}" for name, value in given.items()]
-        _run(client, "\n".join(["%reset -f", *self._defaults, *injected]))
-        for cell in self._results:
-            outputs = _run(client, cell.source)
-            cell.outputs = [each for each in outputs if each.output_type != "error"]
-            for error in (each for each in outputs if each.output_type == "error"):
-                # A plot may need the very cells that failed. The page then ends with their table.
-                if self._has_failed_cells():
-                    return
-                place = f"{self.source}, cell {self._numbers[cell.id]}"
-                sys.exit(f"{place}: {error.ename}: {error.evalue}")
+        for folder in self.folders:
+            heading = heading_of(run_folders.label(Path(folder)))
+            self._sections += [new_markdown_cell(f"## {heading}"), *self._of_run(client, folder)]
 
     def write(self) -> None:
-        cells = self._notebook.cells
-        if not self._measured:
-            cells.insert(1, new_markdown_cell(self._why_no_outputs()))
-        elif small := [at for at, cell in enumerate(cells) if has_tag(cell, SMALL_CASE)]:
-            cells.insert(small[-1] + 1, new_markdown_cell(_SKIPPED))
-        if self._identity and cells[0].cell_type == "markdown":  # so that it has a title of its own
-            heading, _, rest = cells[0].source.partition("\n")
-            cells[0].source = f"{heading} ({', '.join(self._identity.values())})\n{rest}"
+        if self._identity and self._opening:  # so that it has a title of its own
+            heading, _, rest = self._opening[0].source.partition("\n")
+            self._opening[0].source = f"{heading} ({', '.join(self._identity.values())})\n{rest}"
+        build = typed("snakemake --cores 8")
+        absent = f"**Not measured:** no run shown here holds this. Run its notebook, or `{build}`."
+        results = self._sections or [new_markdown_cell(absent)]
+        self._notebook.cells = [*self._opening, *results, *self._protocol]
         page = f"notebooks/{self.experiment}.html"
-        render.write_page(self._notebook, self.source, page, self._links, folded=False)
+        render.write_page(self._notebook, self.source, page, self._links)
 
-    def _has_failed_cells(self) -> bool:
-        samples = run_folders.read(Path(str(self.run_folder)), self.experiment).samples
-        return bool((samples.status != "ok").any())
+    def _of_run(self, client: NotebookClient, folder: str) -> list[Any]:
+        """From an empty namespace, so that the cells work as they would alone."""
+        given = {"run_folder": folder, **self._identity}
+        injected = [f"{name} = {value!r}" for name, value in given.items()]
+        _run(client, "\n".join(["%reset -f", *self._defaults, *injected]))
+        cells = []
+        for cell in self._results:
+            if cell.cell_type != "code":
+                cells.append(new_markdown_cell(cell.source, metadata=cell.metadata))
+                continue
+            outputs = _run(client, cell.source)
+            shown = [each for each in outputs if each.output_type != "error"]
+            cells.append(new_code_cell(cell.source, outputs=shown))
+            for error in (each for each in outputs if each.output_type == "error"):
+                # A plot may need the very cells that failed. The run then ends with their table.
+                if (run_folders.read(Path(folder), self.experiment).samples.status != "ok").any():
+                    return cells
+                place = f"{self.source}, cell {self._numbers[cell.id]}, on the run in {folder}"
+                sys.exit(f"{place}: {error.ename}: {error.evalue}")
+        return cells
 
-    def _why_no_outputs(self) -> str:
-        if not self.run_folder:
-            build = typed("snakemake --cores 8")
-            return (
-                f"**Not measured:** no run shown here holds this. Run its notebook, or `{build}`."
-            )
-        run = run_folders.label(Path(self.run_folder))
-        return (
-            "This build did not run the cells that measure, so they have no output here. The "
-            f"results at the end are those of the run `{run}`, which had its own settings and "
-            "not the defaults in the next cell."
-        )
+
+def _parts(cells: list[Any]) -> tuple[list[Any], list[Any], list[Any]]:
+    """The title with the set-up, the protocol, and the results without their heading.
+
+    What the first two print is of this build's run alone, so it is hidden along with the code.
+    """
+    start = next((at for at, cell in enumerate(cells) if has_tag(cell, RESULT)), len(cells))
+    results = [x for x in cells[start:] if has_tag(x, RESULT) or x.cell_type == "markdown"]
+    others = [cell for cell in cells if cell not in results]
+    if results and start > 1 and is_heading(cells[start - 1]):
+        others.remove(cells[start - 1])
+    headings = [at for at, cell in enumerate(others) if at and is_heading(cell)]
+    end = next(iter(headings), len(others))
+    for at, cell in enumerate(others):
+        if cell.cell_type == "code" or 0 < at < end:
+            cell.metadata.setdefault("tags", []).append(WITH_CODE)
+    return others[:end], others[end:], [cell for cell in results if not is_heading(cell)]
 
 
 def _run_results(pages: list[Page], log: Path, env: dict[str, str]) -> None:
@@ -110,7 +119,9 @@ def _run(client: NotebookClient, source: str) -> list[Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Render experiments, each with one run's results.")
+    parser = argparse.ArgumentParser(
+        description="Render experiments, each with every run's results."
+    )
     parser.add_argument("pages", type=json.loads, help="JSON: a list of each Page's arguments")
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--used", type=json.loads, required=True, help="JSON; see used.watching")
@@ -118,7 +129,7 @@ def main() -> None:
     die_with(os.getppid())
     pages = [Page(**each) for each in given.pages]
     with used.watching(**given.used) as env:
-        if held := [page for page in pages if page.run_folder]:
+        if held := [page for page in pages if page.folders]:
             _run_results(held, given.log, env)
         for page in pages:
             page.write()

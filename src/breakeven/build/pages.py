@@ -72,13 +72,13 @@ class Pages:
         return found
 
     def of_experiment(self, name: str) -> dict[str, Any]:
-        """What its page is made from. It shows the first run that holds the experiment."""
-        job = self._plan.experiments[name]
+        """What its page is made from. The archived runs come first, as the reports rest on them."""
+        job, folders = self._plan.experiments[name], self._plan.runs.folders(name)
         return {
             "experiment": name,
             "source": job.notebook,
             "executed": self._plan.outputs_of(name),
-            "run_folder": next(iter(self._plan.runs.folders(name)), None),
+            "folders": sorted(folders, key=lambda x: not x.startswith(run_folders.ARCHIVE)),
             "identity": job.identity,
             "links": self.links(f"notebooks/{name}.html"),
         }
@@ -92,6 +92,7 @@ class Pages:
             if page in own:
                 places |= {self._notebooks[name]: name for name in own}
         places["data/raw/published"] = "tables/published"
+        places |= {source: f"tables/{place}" for source, place in self._samples().items()}
         reachable = {source: place for source, place in places.items() if self._will_exist(place)}
         return reachable | {"data/derived/tables": "tables", "reports": "."}
 
@@ -100,6 +101,12 @@ class Pages:
         pairs = {f"data/derived/{name}.csv": f"{name}.csv" for name in ("claims", "findings")}
         pairs["data/raw/published"] = "published"
         pairs |= {f"data/derived/tables/{name}": name for name in self._plan.reports}
-        for file in map(Path, self._plan.runs.files()):
-            pairs[str(file)] = f"runs/{run_folders.label(file.parent)}/{file.name}"
-        return [f"{source}={name}" for source, name in pairs.items()]
+        return [f"{source}={name}" for source, name in (pairs | self._samples()).items()]
+
+    def _samples(self) -> dict[str, str]:
+        """What the experiments' and the models' pages plot, each with its place in the tables."""
+        files = map(Path, self._plan.runs.files())
+        places = {str(x): f"runs/{run_folders.label(x.parent)}/{x.name}" for x in files}
+        return places | {
+            f"{x.folder}/figure.csv": f"models/{x.name}.csv" for x in self.models.values()
+        }

@@ -10,36 +10,35 @@ from typing import Any
 import nbformat
 from nbconvert import HTMLExporter
 from nbconvert.filters import markdown2html
-from nbformat.v4 import new_markdown_cell
 from pygments.formatters import HtmlFormatter
 
 from breakeven.build import links
 from breakeven.build.exits import without_traceback
-from breakeven.data.notebooks import has_tag
+from breakeven.data.notebooks import WITH_CODE, has_tag, is_heading
 from helpers.formats.files import write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
 STYLE = Path(__file__).parents[1] / "report/templates/page.css"  # which handouts share
 
 
-def render(
-    notebook: Any, *, home: str, source: str, folded: bool, reports: Mapping[str, str] = {}
-) -> str:
-    """The opening heading is the title. The answer and the decision come next, wherever they ran.
+def render(notebook: Any, *, home: str, source: str, reports: Mapping[str, str] = {}) -> str:
+    """The opening cell is the title and subtitle. The answer and the decision come next, wherever
+    they ran. The code is hidden until the reader asks for it.
 
-    With `folded`, the code is hidden until the reader asks for it. `reports` gives the title of
-    each other report, by the way to its page. `home` is the way to the index, if there is one.
+    `reports` gives the title of each other report, by the way to its page. `home` is the way to
+    the index, if there is one.
     """
-    title, introduction, body = Path(source).stem, "", notebook.cells
-    if body and body[0].cell_type == "markdown" and body[0].source.startswith("#"):
-        title, _, introduction = body[0].source.partition("\n")
+    title, subtitle, body = Path(source).stem, "", notebook.cells
+    if body and is_heading(body[0]):
+        title, _, subtitle = body[0].source.partition("\n")
         body = body[1:]
-    answers = [cell for cell in body if has_tag(cell, "answer")]
-    decision = [cell for cell in body if has_tag(cell, "decision") and cell not in answers]
-    rest = [cell for cell in body if cell not in answers and cell not in decision]
-    cells = [*answers, *decision, new_markdown_cell(introduction), *rest]
+    # A heading over the answer is for the notebook alone, where that comes last.
+    answers = [x for x in body if has_tag(x, "answer") and x.cell_type == "code"]
+    others = [cell for cell in body if not has_tag(cell, "answer")]
+    cells = [*answers, *sorted(others, key=lambda cell: not has_tag(cell, "decision"))]
     page = {
         "title": title.lstrip("# "),
+        "subtitle": markdown2html(subtitle),
         "answers": len(answers),
         "sections": _sections(cells, first=len(answers)),
         "contents": re.findall(r'<h2 id="([^"]+)">(.*?)(?:<a class|</h2>)', _text_of(cells)),
@@ -48,7 +47,6 @@ def render(
         "home": home,
         "reports": reports,
         "source": source,
-        "folded": folded,
         "has_own_results": Path(source).stem != "index",  # which only gathers those of others
     }
     exporter = HTMLExporter(template_file=str(TEMPLATES / "page.html.j2"), template_name="base")
@@ -60,7 +58,7 @@ def _sections(cells: list[Any], first: int) -> list[list[int]]:
     """The places of the cells under each heading. A result's link opens its section's code."""
     sections: list[list[int]] = [[]]
     for place, cell in enumerate(cells[first:], start=first):
-        if cell.cell_type == "markdown" and cell.source.startswith("#"):
+        if is_heading(cell):
             sections.append([])
         sections[-1].append(place)
     return sections
@@ -69,7 +67,7 @@ def _sections(cells: list[Any], first: int) -> list[list[int]]:
 def _text_of(cells: list[Any]) -> str:
     """Their prose and their outputs, as HTML."""
     parts = []
-    for cell in cells:
+    for cell in (cell for cell in cells if not has_tag(cell, WITH_CODE)):
         if cell.cell_type == "markdown":
             parts.append(markdown2html(cell.source))
         parts += [out.get("data", {}).get("text/html", "") for out in cell.get("outputs", [])]
@@ -104,8 +102,6 @@ def write_page(
     source: str,
     page: str,
     places: Mapping[str, str],
-    *,
-    folded: bool,
     reports: Mapping[str, str] = {},
 ) -> None:
     """`source` is the notebook's path, and `page` its place under reports/."""
@@ -113,7 +109,6 @@ def write_page(
         notebook,
         home=links.from_page("index.html", page) if "index.html" in places.values() else "",
         source=source,
-        folded=folded,
         reports={links.from_page(x, page): title for x, title in reports.items() if x != page},
     )
     write_text(Path("reports", page), links.relinked(html, source, page, places))
@@ -130,12 +125,9 @@ def main() -> None:
     parser.add_argument("--executed", required=True, help="the notebook as it was run")
     parser.add_argument("--links", type=json.loads, default={}, help="JSON; see links.py")
     parser.add_argument("--reports", type=json.loads, default={}, help="JSON: titles by page")
-    parser.add_argument("--folded", action="store_true", help="hide the code, as in a report")
     given = parser.parse_args()
     notebook = as_run(read(given.source), read(given.executed))
-    write_page(
-        notebook, given.source, given.page, given.links, folded=given.folded, reports=given.reports
-    )
+    write_page(notebook, given.source, given.page, given.links, reports=given.reports)
 
 
 if __name__ == "__main__":

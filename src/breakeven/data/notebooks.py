@@ -12,6 +12,7 @@ from helpers.errors import InputError
 
 RESULT = "result"  # the tag of an experiment's cells that only show what it saved
 SMALL_CASE = "small-case"  # and of those that try one case before the sweep, which a build skips
+WITH_CODE = "with-code"  # of what a page hides along with the code
 IN_BUILD = "BREAKEVEN_IN_BUILD"  # a variable that is set in a build's kernels
 
 
@@ -31,9 +32,34 @@ def cells_of(notebook: Path) -> list[dict[str, Any]]:
 
 def title_of(notebook: Path) -> str:
     """Its opening heading, or else its name."""
-    first = next((cell for cell in cells_of(notebook)), {})
-    is_title = first.get("cell_type") == "markdown" and first["source"].startswith("#")
-    return first["source"].partition("\n")[0].lstrip("# ") if is_title else notebook.stem
+    return _opening(notebook)[0] or notebook.stem
+
+
+def subtitle_of(notebook: Path) -> str:
+    """The first paragraph under that heading, in the same cell."""
+    return _opening(notebook)[1]
+
+
+def _opening(notebook: Path) -> tuple[str, str]:
+    first = next(iter(cells_of(notebook)), {})
+    if not is_heading(first):
+        return "", ""
+    title, _, rest = first["source"].partition("\n")
+    return title.lstrip("# "), rest.strip().partition("\n\n")[0]
+
+
+def is_heading(cell: Any) -> bool:
+    return cell.get("cell_type") == "markdown" and cell["source"].startswith("#")
+
+
+def anchor_of(heading: str) -> str:
+    """As JupyterLab and nbconvert make it."""
+    return heading.replace(" ", "-")
+
+
+def heading_of(run: str) -> str:
+    """On an experiment's page, which has a section for each run."""
+    return f"Run {run}"
 
 
 def has_tag(cell: Any, tag: str) -> bool:

@@ -20,7 +20,8 @@ def _serve(channel: Connection) -> None:
             try:
                 reply = cloudpickle.dumps(("ok", cloudpickle.loads(request)()))
             except Exception as error:
-                traceback.print_exc()
+                if status_of(error) != "not_installed":
+                    traceback.print_exc()
                 plain = isinstance(error, InputError | CallError)
                 detail = str(error) if plain else f"{type(error).__name__}: {error}"
                 reply = cloudpickle.dumps((status_of(error), detail))

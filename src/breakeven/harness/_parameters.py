@@ -7,10 +7,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from breakeven.data.documents import notebook_values
+from breakeven.data.root import typed
 from breakeven.studies.config import checked_parameters
 from breakeven.studies.discovery import study_of
 from breakeven.studies.study import Study
 from helpers.errors import InputError
+from helpers.system import machine
 
 
 class Parameters:
@@ -38,6 +40,11 @@ class Parameters:
             self.packages = settings.packages
         self.checked = SimpleNamespace(**values)
         self._seen = {x: repr(value) for x, value in notebook_values(given).items()}
+
+    def name_missing_packages(self) -> None:
+        if missing := [name for name in self.packages if not machine.versions(name)]:
+            install = typed(f"pip install {' '.join(missing)}")
+            print(f"Not installed, so left out: {', '.join(missing)}. To add: {install}")
 
     def warn_if_stale(self) -> None:
         """A person may edit the parameters cell, and go straight on to the sweep."""

@@ -108,6 +108,7 @@ class Experiment:
         self._seen: Row = {}
         self._checkpoint = self._root / run_folders.checkpoint(self._folder, name)
         self._resume()
+        self._parameters.name_missing_packages()
         if name in _latest:  # its cell was run again
             _latest[name]._child.close()
         _latest[name] = self

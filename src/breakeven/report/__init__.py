@@ -1,7 +1,8 @@
 """What notebooks show their results with. docs/studies.md shows how.
 
 Start at `report`, which a study's report calls, or `results`, for an experiment's notebook. Both
-label each number through `_evidence`. Figures get their `style` and `theme`, and become `images`;
+label each number through `_evidence`. A report reads `_runs`, and words its `answers` from its
+`findings`. Figures get their `style` and `theme`, and become `images`;
 tables become `markup`. `claims` holds the verdicts, and a `decision` becomes a `calculator`.
 `handout` lays out the advice of `compare`, `size` and `forecast`.
 """
@@ -12,8 +13,11 @@ from breakeven._lazy import exports
 
 if TYPE_CHECKING:
     from breakeven.report._evidence import Origin
+    from breakeven.report.answers import KeyResult
     from breakeven.report.report import Report
     from breakeven.report.results import Results
 
-__all__ = ["Origin", "Report", "Results"]
-__getattr__ = exports(__name__, Origin="_evidence", Report="report", Results="results")
+__all__ = ["KeyResult", "Origin", "Report", "Results"]
+__getattr__ = exports(
+    __name__, KeyResult="answers", Origin="_evidence", Report="report", Results="results"
+)

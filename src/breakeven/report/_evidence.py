@@ -1,14 +1,16 @@
 """Which runs a notebook shows, and the label that says where each number came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from breakeven.data import run_folders
+from breakeven.data.notebooks import anchor_of, heading_of
 from breakeven.data.root import from_root
 from breakeven.data.run_folders import Measurement, Record
 from breakeven.report import markup
@@ -22,6 +24,7 @@ class Origin(NamedTuple):
     evidence: str  # quoted, measured, emulated or modelled
     machine: str
     run: str = ""
+    experiment: str = ""  # within its study, so that a label can link to that run of it
 
     def __str__(self) -> str:
         whence = f"{self.evidence}: {_without_frills(self.machine)}"
@@ -57,9 +60,37 @@ def machine_in_words(record: Record) -> str:
     return f"{counted(record.threads, 'thread')} of {article} {cpu}"
 
 
-def captioned(text: str, origins: Sequence[Origin]) -> str:
-    label = markup.inline("; ".join(map(str, origins)))
-    return f"{markup.inline(text)} <i>({label})</i>" if origins else markup.inline(text)
+def captioned(
+    text: str,
+    origins: Sequence[Origin],
+    notebooks: Mapping[str, Path] = {},
+    csv: Path | None = None,
+) -> str:
+    """A run's name links to that run on its experiment's page. `notebooks` goes by experiment."""
+    labels: dict[str, str] = {}
+    for origin in origins:
+        label = markup.inline(str(origin))
+        if notebook := notebooks.get(origin.experiment):
+            run = markup.link(notebook, f"run {origin.run}", anchor_of(heading_of(origin.run)))
+            label = f"{markup.inline(str(origin._replace(run='')))}, {run}"
+        labels.setdefault(str(origin), label)
+    parts = [markup.inline(text), f"<i>({'; '.join(labels.values())})</i>" if labels else ""]
+    return " ".join(filter(None, [*parts, markup.link(csv, "CSV") if csv else ""]))
+
+
+def edition(folder: Path, pattern: str) -> tuple[Any, ...]:
+    """Changes when one of those files is written."""
+    return folder, *((path.name, path.stat().st_mtime_ns) for path in sorted(folder.glob(pattern)))
+
+
+def read(folder: Path, experiment: str) -> Measurement:
+    """As it is now. The files are parsed again only if they have changed."""
+    return _read(folder, experiment, edition(folder, f"{experiment}.*"))
+
+
+@lru_cache(maxsize=64)
+def _read(folder: Path, experiment: str, _edition: Any) -> Measurement:
+    return run_folders.read(folder, experiment)
 
 
 def named_folders(given: Sequence[str] | str | None) -> dict[str, Path]:

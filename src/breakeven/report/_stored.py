@@ -9,6 +9,11 @@ from breakeven.report._evidence import Origin
 from breakeven.stats import Estimate
 
 
+def without_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that has a name becomes columns."""
+    return frame.reset_index() if any(frame.index.names) else frame
+
+
 def for_csv(frame: pd.DataFrame, origins: list[Origin]) -> pd.DataFrame:
     """An estimate becomes three columns, and each row says where it came from."""
     return _labelled(_flat(frame), origins)
@@ -27,10 +32,10 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _labelled(frame: pd.DataFrame, origins: list[Origin]) -> pd.DataFrame:
-    by_run = {origin.run: origin for origin in origins}
-    rows = [
-        [by_run[run]] if run in by_run else origins for run in frame.get("run", [None] * len(frame))
-    ]
+    by_run: dict[str, list[Origin]] = {}
+    for origin in origins:
+        by_run.setdefault(origin.run or "published", []).append(origin)
+    rows = [by_run.get(run, origins) for run in frame.get("run", [None] * len(frame))]
     labels = {
         field: [markup.listed(dict.fromkeys(getattr(each, field) for each in row)) for row in rows]
         for field in ("evidence", "machine")

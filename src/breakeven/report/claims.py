@@ -94,6 +94,7 @@ class Ledger:
         least: float = -math.inf,
         most: float = math.inf,
         note: str = "",
+        run: str = "",
     ) -> str:
         """Record what our own runs found, by whether its interval lies between the bounds."""
         if math.isinf(least) or math.isinf(most):
@@ -102,7 +103,8 @@ class Ledger:
             asked = f"{least:.3g} to {most:.3g}"
         digits = ".0f" if abs(found.value) >= 10 else ".2f"
         outcome = replication(found, least, most)
-        gave = f"Our own run gave {found:{digits}}, where {asked} would count as agreeing."
+        whose = f"Our run `{run}`" if run else "Our own run"
+        gave = f"{whose} gave {found:{digits}}, where {asked} would count as agreeing."
         self._replications[self._known(claim)] = (outcome, f"{gave} {note}".strip())
         return outcome
 
@@ -110,6 +112,9 @@ class Ledger:
         """The rows of claims that a section shows, so that the ledger can link to it."""
         self._anchored |= set(map(self._known, claims))
         return pd.DataFrame(map(self._row, claims), columns=COLUMNS)
+
+    def is_untouched(self) -> bool:
+        return not self._recomputed
 
     def published(self, claim: str) -> float:
         return float(self._claims.published[self._known(claim)])

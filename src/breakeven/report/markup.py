@@ -35,6 +35,23 @@ def paragraph(text: str, style: str = "") -> str:
     return f'<p class="{style}">{inline(text)}</p>' if style else f"<p>{inline(text)}</p>"
 
 
+def with_code(text: str) -> str:
+    """For whoever runs the notebook. A page hides it along with the code."""
+    return f'<span class="code">{inline(text)}</span>' if text else ""
+
+
+def warning(text: str, remedy: str = "") -> str:
+    return f'<p class="warning">{inline(text)} {with_code(remedy)}</p>'
+
+
+def target(anchor: str, content: str) -> str:
+    return f'<div id="{escape(anchor)}">{content}</div>'
+
+
+def within_page(anchor: str, text: str) -> str:
+    return f'<a href="#{quote(anchor)}">{inline(text)}</a>'
+
+
 def link(target: Path, text: str, anchor: str = "") -> str:
     """The link works from the notebook's folder, as JupyterLab needs. A page has it rewritten."""
     fragment = f"#{quote(anchor)}" if anchor else ""

@@ -12,14 +12,27 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFor
 
 from breakeven.report import theme
 from breakeven.report.theme import BLUE, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, RED, SKY
-from breakeven.stats import Estimate
+from breakeven.stats import Estimate, typical
 from breakeven.words import about
 
-__all__ = ["MEDIANS", "MEDIAN_LINE", "colours", "log_axis", "panels", "with_intervals"]
+__all__ = [
+    "MEDIANS",
+    "MEDIAN_LINE",
+    "colours",
+    "log_axis",
+    "mark",
+    "one_legend",
+    "panels",
+    "panels_by",
+    "with_intervals",
+]
 
 # Options for seaborn: the median of the samples, with a bar from the least to the greatest.
 MEDIANS = {"estimator": "median", "errorbar": ("pi", 100)}
 MEDIAN_LINE = MEDIANS | {"err_style": "bars", "marker": "o"}
+# The same with the averages that our reports use: geometric for times, and plain for a cluster.
+TYPICAL, TYPICAL_LINE = (each | {"estimator": typical} for each in (MEDIANS, MEDIAN_LINE))
+MEANS, MEAN_LINE = (each | {"estimator": "mean"} for each in (MEDIANS, MEDIAN_LINE))
 
 _NAMED = {
     # Backends of the permutation test.
@@ -47,12 +60,14 @@ _NAMED = {
     "round-robin": GREY,
     "least-queue": BLUE,
     "ect": ORANGE,
-    "quickest-finish": ORANGE,
+    # Runs, where they share a panel.
+    "published": INK,
+    "reference": BLUE,
+    "by-hand": RED,
     # Machines, and what a model is set against.
     "ARCHER2": ORANGE,
     "Cirrus": BLUE,
     "constant": GREY,
-    "fixed guess": GREY,
     "same-cores rule": ORANGE,
     "our forecast": BLUE,
     "chosen": GREEN,
@@ -60,7 +75,7 @@ _NAMED = {
     "constant, on their geometric mean": GREY,
     "constant, from one machine": PURPLE,
     # Stages of a permutation test.
-    "shuffling": ORANGE,
+    "permuting": ORANGE,
     "copying": SKY,
     "product": GREEN,
     "other": GREY,
@@ -94,6 +109,36 @@ def panels(count: int = 1, *, across: int = 0, height: float = 3.3, **options: A
     for unused in axes.flat[count:]:
         unused.remove()
     return axes[0, 0] if count == 1 else list(axes.flat[:count])
+
+
+def panels_by(table: pd.DataFrame, column: str = "run", **options: Any) -> list[tuple[Any, Any]]:
+    """A titled panel for each value of a column, with its rows. They share their y axis."""
+    groups = list(table.groupby(column, sort=False))
+    options = {"across": 3, "sharey": True} | options
+    axes = np.atleast_1d(panels(len(groups), **options))
+    for ax, (value, _) in zip(axes, groups, strict=True):
+        is_ours = column == "run" and value != "published"
+        ax.set_title(f"run {value}" if is_ours else str(value))
+    return [(ax, rows) for ax, (_, rows) in zip(axes, groups, strict=True)]
+
+
+def one_legend() -> None:
+    """For the current figure, with each label that any of its panels has."""
+    figure = plt.gcf()
+    keys: dict[str, Any] = {}
+    for ax in figure.axes:
+        keys |= {label: key for key, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+        if legend := ax.get_legend():
+            legend.remove()
+    figure.legends.clear()
+    figure.legend(list(keys.values()), list(keys))
+
+
+def mark(ax: Any, x: float, y: float, text: str, offset: tuple[float, float] = (9, -9)) -> None:
+    """Ring the point that matters. `offset` is where its text starts, in points."""
+    ax.plot(x, y, "o", markersize=11, markerfacecolor="none", color=INK, zorder=5)
+    side = {"ha": "left" if offset[0] >= 0 else "right", "va": "bottom" if offset[1] > 0 else "top"}
+    ax.annotate(text, (x, y), offset, textcoords="offset points", size=9.35, weight="bold", **side)
 
 
 def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) -> None:

@@ -20,7 +20,10 @@ class ExperimentJob:
 
 @dataclass(frozen=True)
 class ModelJob:
-    """A notebook that fits something slow to stored data, so that a report need not."""
+    """A notebook that fits something slow to stored data, so that a report need not.
+
+    If it leaves a figure.csv in its folder, its page can link to that.
+    """
 
     name: str
     notebook: str

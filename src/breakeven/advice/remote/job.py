@@ -5,8 +5,7 @@ so the longest stage runs all the time, and of the other two only one tile's sha
 
     time = round trip + the longest stage + the other two / tiles
 
-The calculator and a workload's report use this. The remote study's `link_curve` only draws curves
-through timings.
+The calculator and a workload's report use this.
 """
 
 import math
