@@ -34,11 +34,12 @@ class Page:
         source: str,
         executed: list[str],
         folders: list[str],
+        target: str,
         identity: dict[str, str],
         links: dict[str, str],
     ) -> None:
         self.experiment, self.source, self.folders = experiment, source, folders
-        self._identity, self._links = identity, links
+        self._target, self._identity, self._links = target, identity, links
         stored = render.read(source)
         self._numbers = {cell.id: number for number, cell in enumerate(stored.cells, start=1)}
         self._notebook = render.as_run(stored, render.read(executed[0]) if executed else None)
@@ -55,7 +56,7 @@ class Page:
         if self._identity and self._opening:  # so that it has a title of its own
             heading, _, rest = self._opening[0].source.partition("\n")
             self._opening[0].source = f"{heading} ({', '.join(self._identity.values())})\n{rest}"
-        build = typed("snakemake --cores 8")
+        build = typed(f"snakemake {self._target or '--cores 8'}")
         absent = f"**Not measured:** no run shown here holds this. Run its notebook, or `{build}`."
         results = self._sections or [new_markdown_cell(absent)]
         self._notebook.cells = [*self._opening, *results, *self._protocol]
@@ -98,7 +99,7 @@ def _parts(cells: list[Any]) -> tuple[list[Any], list[Any], list[Any]]:
     end = next(iter(headings), len(others))
     for at, cell in enumerate(others):
         if cell.cell_type == "code" or 0 < at < end:
-            cell.metadata.setdefault("tags", []).append(WITH_CODE)
+            cell.metadata["tags"] = sorted({*cell.metadata.get("tags", []), WITH_CODE})
     return others[:end], others[end:], [cell for cell in results if not is_heading(cell)]
 
 

@@ -79,6 +79,7 @@ class Pages:
             "source": job.notebook,
             "executed": self._plan.outputs_of(name),
             "folders": sorted(folders, key=lambda x: not x.startswith(run_folders.ARCHIVE)),
+            "target": job.settings.target,
             "identity": job.identity,
             "links": self.links(f"notebooks/{name}.html"),
         }

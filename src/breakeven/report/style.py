@@ -65,6 +65,10 @@ _NAMED = {
     "reference": BLUE,
     "by-hand": RED,
     # Machines, and what a model is set against.
+    "M4 Max": BLUE,
+    "Ryzen 9": ORANGE,
+    "GPU": BLUE,
+    "SSE4.2": ORANGE,
     "ARCHER2": ORANGE,
     "Cirrus": BLUE,
     "constant": GREY,

@@ -12,10 +12,10 @@ sources:
 tables:
   runs:
     about: One row for each valid, distinct benchmark run that we hold, on RK3576 boards.
-    rows: 344
+    rows: 380
     key: [experiment, run]
     columns:
-      experiment: [text, id in the ledger]
+      experiment: [text, id in the ledger; S3 is that experiment's ceilings and S3 sweep its other loads]
       run: [count, position within the experiment]
       round: [count, repetition]
       nodes: [count, boards]
@@ -45,7 +45,7 @@ tables:
       temperature_c: [positive?, °C after the run]
   left_out:
     about: Rows and runs that are not in runs.csv, and why.
-    rows: 7
+    rows: 6
     key: [what]
     columns:
       what: [text, upstream folder or experiment]
@@ -72,15 +72,59 @@ tables:
       kernel_ticks: [count, 10 ms]
       uptime_s: [positive, s]
       idle_s: [positive, 's, summed over cores']
+  profiles:
+    about: The conditions of S3.9b, one for each folder under node-residual-20260821/raw.
+    rows: 4
+    key: [condition]
+    columns:
+      condition: [text, 'as in cpu_counters; served is their op']
+      board: [text, 'what it was doing, as we read the folder']
+      holds: [text, what was recorded]
+  board_cpu:
+    about: One board's CPU at full load, from the averages of node-residual-20260821/raw/op/mpstat.txt.
+    rows: 9
+    key: [core]
+    columns:
+      core: [text, 'its number, or all']
+      user_pct: [number, '% of the time']
+      system_pct: [number, '% of the time']
+      softirq_pct: [number, '% of the time']
+      idle_pct: [number, '% of the time']
+  host:
+    about: The scheduler's host in S3.9a, from the /proc counters in scaleout-profile-20260821/raw/server.
+    rows: 9
+    key: [nodes, round]
+    columns:
+      nodes: [count, boards]
+      round: [count, repetition]
+      seconds: [positive, between the two readings]
+      cpu_busy_pct: [positive, '% of all 24 threads']
+      busiest_core_pct: [positive, '% of the busiest thread']
+      received_bytes: [count, on the link to the boards]
+      sent_bytes: [count, on the link to the boards]
+  thermal:
+    about: >-
+      The extremes of each one-second log in raw/thermal of sustained-20260821-fanless and
+      policy-ab-20260821-contaminated, over the whole log. A language model read them off.
+    rows: 6
+    key: [experiment, node]
+    columns:
+      experiment: [text, as in runs]
+      node: [[king, queen, jack], board]
+      hottest_c: [positive, '°C, of the SoC']
+      cpu_least_mhz: [positive, MHz]
+      cpu_most_mhz: [positive, MHz]
+      npu_least_mhz: [positive, MHz]
+      npu_most_mhz: [positive, MHz]
   figures:
-    about: Single figures from the reports, whose raw logs we do not hold.
-    rows: 16
+    about: Single figures from the reports.
+    rows: 13
     key: [name]
     columns:
       name:
-        - [served_per_s, local_per_s, syscalls, syscall_us, copy_ms, board_cores, top_mhz, king_lowest_mhz,
+        - [served_per_s, local_per_s, syscalls, syscall_us, copy_ms, board_cores, top_mhz,
           retransmitted_one, retransmitted_three_a, retransmitted_three_b, retransmitted_three_c,
-          host_busy_threads, host_threads, host_link_pct, second_clock_spread]
+          host_link_gbit_per_s, second_clock_spread]
         - what the figure is
       value: [number, in the unit beside it]
       unit: [text, unit]
