@@ -1,5 +1,6 @@
 """A notebook as JupyterLab has it: in its own folder, with any cell run at any time."""
 
+import ast
 import os
 import re
 import sys
@@ -28,6 +29,7 @@ class CellError(Exception):
 class Notebook:
     def __init__(self, path, manager, client):
         self.path, self._manager, self._client = path, manager, client
+        self.complaints = ""  # all that went to stderr
         cells = nbformat.read(path, as_version=4).cells
         self.prose = [cell.source for cell in cells if cell.cell_type == "markdown"]
         self.cells = [cell.source for cell in cells if cell.cell_type == "code"]
@@ -49,6 +51,7 @@ class Notebook:
         reply = self._client.execute_interactive(source, output_hook=collect, timeout=900)
         if reply["content"]["status"] != "ok":
             raise CellError("{ename}: {evalue}".format(**reply["content"]) + f"\n\n{source}")
+        self.complaints += "".join(complaints)
         assert not [text for text in complaints if "Warning" in text], (complaints, source)
         return "".join(shown)
 
@@ -131,6 +134,20 @@ def opened(path):
 def end_kernels():
     while _idle:
         _idle.pop()[0].close()
+
+
+def defined_in(notebook, *names, **given):
+    """Those functions and classes of a notebook, with its imports and with `given` as its other
+    variables. No other statement of it is run."""
+    cells = nbformat.read(Path(__file__).parents[1] / f"notebooks/{notebook}.ipynb", 4).cells
+    tree = ast.parse("\n".join(cell.source for cell in cells if cell.cell_type == "code"))
+    tree.body = [
+        node
+        for node in tree.body
+        if isinstance(node, ast.Import | ast.ImportFrom) or getattr(node, "name", "") in names
+    ]
+    exec(compile(tree, notebook, "exec"), given)
+    return [given[name] for name in names]
 
 
 def text_of(outputs):

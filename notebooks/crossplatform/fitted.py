@@ -11,7 +11,7 @@ from breakeven.report import Origin
 from breakeven.studies.jobs import MODELS
 from helpers.errors import InputError
 
-SPEC = Origin("modelled", "jiegec's machines, one core of each")
+SPEC = Origin("modelled", "the SPEC CPU machines of jiegec, one core of each")
 _TITLES = {"spechpc": "the SPEChpc codes", "suite": "our own suite"}
 
 

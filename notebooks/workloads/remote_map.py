@@ -9,7 +9,7 @@ import pandas as pd
 from breakeven.advice.remote.gain import MAP_LINKS, Judged, RemoteGain, pays_from
 from breakeven.advice.remote.job import RemoteJob
 from breakeven.stats import Estimate, mean
-from breakeven.words import about, plain
+from breakeven.words import about, plain, times
 
 WORKER_COLUMNS = ["compute_s", "tiles", "hardware", "is_named", "probed_mbit_per_s", "probed_ms"]
 
@@ -116,13 +116,15 @@ class RemoteMap:
         verb = "does not pay" if is_lost else "may or may not pay"
         return f"{verb} at size {plain(largest)}, the largest that was tried"
 
-    def told(self) -> tuple[str, str]:
-        """The verdict, and what lies behind it."""
+    def speedup_told(self) -> str:
+        """At the size that `outcome` names."""
         at = self.judged(self.from_size() or max(self.jobs), self.mbit_per_s)
         mark = " (an extrapolation)" if at.unchecked else ""
-        reasons = f"""Its speedup there would be {about(at.gain.low)}× to
-            {about(at.gain.high)}×{mark}, and the required speedup is {about(self.needed)}×.
-            {self._link_told()}"""
+        return f"{times(at.gain)}{mark}, where {self.needed:.2f}× is required"
+
+    def told(self) -> tuple[str, str]:
+        """The verdict, and what lies behind it."""
+        reasons = f"There it gives {self.speedup_told()}. {self._link_told()}"
         return f"{self.question()} {self.outcome()}.", reasons
 
     def _link_told(self) -> str:
@@ -134,7 +136,9 @@ class RemoteMap:
             unsure = f"At size {size}, no link is sure to pay."
             if math.isinf(central):
                 return unsure
-            return f"{unsure} The central estimate breaks even at {about(central)} Mbit/s."
+            return (
+                f"{unsure} The central estimate meets the requirement at {about(central)} Mbit/s."
+            )
         if surely < (slowest := self.model.slowest_mbit_per_s):
             return f"""At size {size} it pays on every link down to {plain(slowest)} Mbit/s, the
                 slowest that was checked."""

@@ -1,5 +1,6 @@
 """What the whole build makes of the archived runs, which have a GPU and the peers."""
 
+import json
 import re
 import shutil
 from urllib.parse import unquote
@@ -9,6 +10,8 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from lab import text_of
+
+from breakeven.data.root import project_root
 
 STUDIES = ["scaleout", "permutation", "remote", "crossplatform"]
 
@@ -32,7 +35,8 @@ def test_what_an_earlier_release_measured_says_so(built):
 
 
 def test_a_few_times_forecast_better_than_the_constant_and_their_ranges_hold(built):
-    findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index("name")
+    findings = pd.read_csv(built.root / "data/derived/findings.csv")
+    findings = findings[findings.run == "smoke"].set_index("name")
     assert findings.value["timed_forecast_error_factor"] <= 1.07
     assert findings.value["timed_forecast_p90"] <= 1.26
     assert findings.value["timed_forecast_chosen_error_factor"] <= 1.06
@@ -42,24 +46,35 @@ def test_a_few_times_forecast_better_than_the_constant_and_their_ranges_hold(bui
     assert set(zip(sizes.run, sizes.sample_s, strict=True)) == {("reference", 1)}
 
 
-def test_each_experiment_page_has_its_own_title_a_plot_and_a_summary(built):
-    titles = set()
-    pages = list(built.root.glob("reports/notebooks/*.html"))
+def test_each_experiment_page_opens_with_the_results_of_every_run_that_holds_it(built):
+    titles, pages = set(), list(built.root.glob("reports/notebooks/*.html"))
     for page in pages:
         soup = BeautifulSoup(page.read_text(), "html.parser")
         titles.add(soup.h1.text)
+        runs = [x.parent.name for x in built.root.glob(f"data/*/runs/*/{page.stem}.csv")]
         if page.stem == "permutation-talk":  # only a card's run has it, and none is archived yet
-            assert "Not measured" in soup.text
-            continue
-        result = soup.find(id="The-result")
-        caption = result.find_next("img").find_next("figcaption").text
-        is_archived = page.stem.endswith(("peers", "covariates", "real_links", "real_model"))
-        origin = "run reference" if is_archived else "run smoke"
-        assert ("modelled: jiegec" if "many_machines" in page.name else origin) in caption
-        assert result.find_next("img").find_next("table"), page.name
+            assert "Run its notebook, or snakemake talk" in soup.text
+        assert runs or page.stem.endswith(("-talk", "-matrix"))
+        assert {x["id"] for x in soup.find_all("h2")[: len(runs)]} == {f"Run-{x}" for x in runs}
+        for run in runs:
+            section = soup.find(id=f"Run-{run}").find_parent("section")
+            assert f"run {run}" in section.img.find_next("figcaption").text
+            assert section.find(href=f"../tables/runs/{run}/{page.stem}.csv"), (page.name, run)
+            assert section.img.find_next("table").find_parent("section") is section
     archived = {path.stem for path in built.root.glob("data/raw/runs/reference/*.csv")}
     assert {page.stem for page in pages} > archived
     assert len(titles) == len(pages)
+    assert "This host was 9% idle" in built.read("reports/notebooks/scaleout-policies.html")
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_this_builds_run_is_shown_and_changes_no_word_of_the_answer(built, study):
+    ours, archived = (
+        json.loads((folder / f"tables/{study}/summary.json").read_text())["answer"]
+        for folder in (built.root / "reports", project_root() / "reports/reference")
+    )
+    assert ours == archived
+    assert "It is shown beside the archived runs" in built.read(f"reports/{study}.html")
 
 
 def test_every_link_of_every_page_stays_within_the_reports(built):
@@ -82,15 +97,13 @@ def test_the_index_links_to_every_notebook_and_table_from_jupyterlab(built):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_reports_figures_depend_on_no_other_run_and_on_no_order_of_cells(copy_of_built, study):
-    """The build had three runs. Here another comes before one of them, and the rest are gone.
+    """The build had three runs. Here a copy of one comes first.
 
     The cells then run backwards, so that each runs after all that follow it.
     """
     built = copy_of_built
     run = "smoke" if study == "scaleout" else "h100-80gb-hbm3"
     shutil.copytree(built.root / "data/raw/runs/reference", built.root / "other")
-    for file in built.root.glob("other/scaleout-simulator.*"):  # only the first one is shown
-        file.unlink()
     by_build, by_hand = (f"data/derived/{x}/{study}" for x in ("tables", "scratch/tables"))
 
     with built.open(f"{study}/report") as report:
@@ -103,12 +116,7 @@ def test_a_reports_figures_depend_on_no_other_run_and_on_no_order_of_cells(copy_
         assert [path for path in report.links(first) if not path.is_file()] == []
 
     assert built.read(f"{by_hand}/claims.csv") == claims
-    of_the_first_run = ["replication", "replication_note", "anchor"]
-    built_audit, own_audit = (
-        pd.read_csv(built.root / tables / "claims.csv").drop(columns=of_the_first_run)
-        for tables in (by_build, by_hand)
-    )
-    pd.testing.assert_frame_equal(built_audit, own_audit)
+    assert built.read(f"{by_build}/claims.csv") == claims
     if study != "crossplatform":  # whose findings are those of its models
         before, after = (
             pd.read_csv(built.root / tables / "findings.csv").set_index(["run", "name"]).loc[run]
@@ -125,14 +133,14 @@ def test_a_calculator_says_what_its_notebooks_model_says(built, browser, study):
 
 def test_the_calculator_starts_from_the_count_that_the_notebook_found(built):
     findings = pd.read_csv(built.root / "data/derived/tables/scaleout/findings.csv")
-    findings = findings.set_index("name")
+    count = findings.set_index(["name", "run"]).value["nodes_needed", "reference"]
     soup = BeautifulSoup(built.read("reports/scaleout.html"), "html.parser")
-    needed = f"you need {findings.value['nodes_needed']:.0f} boards"
-    assert needed in soup.select_one(".recommendation").text
-    assert needed in soup.select_one(".answer").text
+    assert f"you need {count:.0f} boards" in soup.select_one(".recommendation").text
+    assert f"{count:.0f} [" in soup.select_one(".key").text
+    assert count in set(pd.read_csv(built.root / "reports/tables/scaleout/sizing.csv").boards)
 
 
-def test_each_contradicted_claim_links_to_the_section_that_shows_why(built):
+def test_each_contradicted_claim_links_to_the_table_that_shows_why(built):
     claims = pd.read_csv(built.root / "data/derived/claims.csv").query("verdict == 'contradicted'")
     index = BeautifulSoup(built.read("reports/index.html"), "html.parser")
     assert len(claims) >= 5
@@ -143,7 +151,9 @@ def test_each_contradicted_claim_links_to_the_section_that_shows_why(built):
             assert page.find(href=f"#{claim.anchor}"), claim.id
             (shown,) = page.find_all(id=claim.anchor)
             assert claim.claim in shown.text
-            assert shown.find_previous("h2").text.startswith("What held"), claim.id
+            evidence = shown.find_next("table")
+            assert evidence.find_parent("section") is shown.find_parent("section"), claim.id
+            assert not evidence.find_parent("details"), claim.id
 
 
 def test_no_interval_is_impossible(built):

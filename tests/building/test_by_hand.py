@@ -1,5 +1,6 @@
 """Experiments and their reports as a person runs them, in a folder that was never built."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -7,11 +8,13 @@ import pytest
 from lab import CellError, text_of
 
 from breakeven.data.statuses import STATUSES
+from breakeven.report import markup
 from helpers.errors import InputError
 
 import kernel_link
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+REFERENCE = Path(__file__).parents[2] / "reports/reference"
 TOYS = Path(__file__).parents[1] / "toys.py"
 SCRATCH = "data/derived/scratch"
 # No build of the tests runs these, or their report's part on a run that was made by hand.
@@ -59,6 +62,11 @@ def test_an_experiments_defaults_run_its_small_case(new_project, name):
     assert went_well(small)
 
 
+def archived_answer(study):
+    summary = json.loads((REFERENCE / f"tables/{study}/summary.json").read_text())
+    return text_of(map(markup.paragraph, summary["answer"]))
+
+
 def went_well(shown):
     return 'class="dataframe"' in shown and not any(f"<td>{x}</td>" in shown for x in STATUSES[1:])
 
@@ -69,7 +77,7 @@ def is_small(cell):
 
 @pytest.mark.parametrize("study", UNBUILT)
 def test_the_other_experiments_with_their_defaults_and_then_the_report(new_project, study):
-    project, (names, finding) = new_project(), UNBUILT[study]
+    project, (names, finding) = new_project(archive=True), UNBUILT[study]
     try:
         kernel_link.require()
     except InputError:
@@ -84,7 +92,11 @@ def test_the_other_experiments_with_their_defaults_and_then_the_report(new_proje
     with project.open(f"{study}/report") as report:
         outputs = report.run_all()
         assert [path for path in report.links(outputs) if not path.is_file()] == []
-    assert "Run by-hand, made by hand" in text_of(outputs[-1:])
+    answer = text_of(outputs[-1:])
+    assert "Run by-hand, made by hand" in answer
+    if study != "workloads":  # whose answer is about the user's own run
+        assert answer.startswith(archived_answer(study))
+        assert all(name in answer.partition("is shown beside")[2] for name in names[:1])
     findings = pd.read_csv(next(project.root.glob(f"{SCRATCH}/tables/**/findings.csv")))
     assert finding in set(findings.name[findings.run == "by-hand"])
     assert not (project.root / "data/derived/runs").exists()
@@ -106,8 +118,38 @@ def test_a_cell_can_be_run_twice_and_leaves_no_process(new_project, name, edits)
     assert not second.equals(first)
 
 
+def test_a_changed_size_shows_in_the_plot_and_then_in_the_report_as_the_users_own(new_project):
+    project = new_project(archive=True)
+    with project.open("permutation/map") as notebook:
+        notebook.run_all(p=[111], resamples=[64], repeats=2)
+        notebook.run_all(until="Results(", p=[777], resamples=[64], repeats=2)
+        assert " 777 " in text_of([notebook.run(notebook.cells[-1])])
+    with project.open("permutation/report") as report:
+        outputs = report.run_all()
+        report.run(report.cell_with("Report("))
+        again = [report.run(report.cell_with(text)) for text in (".ledger()", "report.answer(")]
+    assert again == [outputs[report.cells.index(report.cell_with(".ledger()"))], outputs[-1]]
+    plotted = pd.read_csv(project.root / SCRATCH / "tables/permutation/figure_times.csv")
+    assert set(plotted.p[plotted.run == "by-hand"]) == {777}
+    answer = text_of(outputs[-1:])
+    assert answer.startswith(archived_answer("permutation"))
+    assert "is shown beside the archived runs, for map" in answer
+
+
+def test_a_missing_peer_gets_one_line_and_no_traceback(new_project):
+    project = new_project()
+    project.edit("notebooks/permutation/settings.py", '("mne", "nilearn")', '("absent-peer",)')
+    project.edit("notebooks/permutation/peers.ipynb", "from scipy.stats", "from absent_peer")
+    with project.open("permutation/peers") as notebook:
+        shown = "".join(notebook.run_all(until=".sweep("))
+        assert "left out: absent-peer. To add: pip install absent-peer" in shown
+        assert "not_installed" in shown
+        assert "Traceback" not in notebook.complaints
+
+
 def test_a_sweep_that_fails_leaves_the_good_one_and_both_notebooks_say_so(new_project, servers):
-    project, gone = new_project(), servers.worker("--tcp=127.0.0.1:0", "--board=fan=true")
+    project = new_project(archive=True)
+    gone = servers.worker("--tcp=127.0.0.1:0", "--board=fan=true")
     url = gone.url
     gone.process.kill()
     with project.open("remote/wires") as notebook:

@@ -3,7 +3,8 @@ import subprocess
 import time
 
 import psutil
-from lab import text_of
+import pytest
+from lab import CellError, text_of
 
 from helpers.cluster import sleeper
 
@@ -20,8 +21,16 @@ def test_a_failure_names_the_notebook_the_cell_and_the_log(new_project):
     project = new_project()
     project.edit("notebooks/remote/report.ipynb", "import numpy as np", "1 / 0")
     said = project.build("reports/remote.html", "--config", "measure=false", fails=True)
-    assert "notebooks/remote/report.ipynb, cell 5: ZeroDivisionError" in said
+    assert "notebooks/remote/report.ipynb, cell 4: ZeroDivisionError" in said
     assert "Log: data/derived/logs/remote.log" in said
+
+
+def test_a_report_without_its_archived_run_says_how_to_get_it_back(new_project):
+    with (
+        new_project().open("remote/report") as report,
+        pytest.raises(CellError, match=r"data/raw/runs: holds no run.*breakeven upgrade"),
+    ):
+        report.run_all()
 
 
 def test_a_killed_build_leaves_no_process_and_resumes(new_project):
@@ -51,7 +60,7 @@ def test_only_what_a_target_needs_is_measured(new_project):
 
 def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):
     kind = '{"mean_ms": 1, "slots": 8}'
-    project, url = new_project(), servers.module(sleeper.__name__, kind, 1, 0).url
+    project, url = new_project(archive=True), servers.module(sleeper.__name__, kind, 1, 0).url
     cluster = {"nodes": [servers.scheduler(f"--node={url}").url], "model": "sleeper"}
     with project.open("scaleout/sizing") as notebook:
         notebook.run_all(cluster=cluster, sizing={"rate_per_s": 1, "p99_ms": 5000}, real_seconds=20)
@@ -59,7 +68,7 @@ def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, 
     with project.open("scaleout/report") as report:
         answer = text_of(report.run_all(rate_per_s=1, p99_ms=5000, price_per_node_hour=2)[-1:])
     assert "Use 1 node for 1 request a second with a p99 of at most 5,000 ms, at 1,460" in answer
-    assert "you need" not in answer
+    assert answer.startswith("Use 1 node")
 
 
 def test_the_estimate_for_a_cluster_is_for_a_compute_node(new_project):

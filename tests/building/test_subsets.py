@@ -1,4 +1,4 @@
-"""A report works with whichever of its experiments ran, and whichever of their cells."""
+"""A report shows whichever cells of another run succeeded, and keeps its answer."""
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ def scattered(source, target, study):
     """A copy of a run with each time and rate off by a factor of about twenty, either way."""
     rng = np.random.default_rng(0)
     for name, held in run_folders.read_all(source).items():
-        if name in (f"{study}-{x}" for x in ("policies", "benchmark", "modes")):
+        if name in (f"{study}-{x}" for x in ("policies", "benchmark", "modes", "suite")):
             column = "throughput_per_s" if study == "scaleout" else "seconds"
             rows = held.samples.copy()
             rows[column] *= rng.lognormal(0, 3, len(rows))
@@ -36,20 +36,19 @@ def scattered(source, target, study):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_no_run_a_run_that_failed_one_that_half_failed_and_a_noisy_one(new_project, study):
+def test_a_run_that_failed_half_failed_or_was_noisy_leaves_the_answer_alone(new_project, study):
     project = new_project(archive=True)
     reference = project.root / "data/raw/runs/reference"
     spoilt(reference, project.root / "none", study, lambda place: True)
-    spoilt(reference, project.root / "half", study, lambda place: place % 2 == 0)
+    spoilt(reference, project.root / "even", study, lambda place: place % 2 == 0)
+    spoilt(reference, project.root / "odd", study, lambda place: place % 2 == 1)
+    scattered(reference, project.root / "noisy", study)
     with project.open(f"{study}/report") as report:
-        assert "Not measured: no run shown here holds" in text_of(report.run_all(run_folders=[]))
-        outputs = report.run_all(run_folders=["none"])
-        assert "Not measured: every cell failed" in text_of(outputs)
-        assert "failed in run none, so this answer does not use it" in text_of(outputs[-1:])
-        shown = text_of(report.run_all(run_folders=["half"]))
-        if study != "crossplatform":  # whose answer rests on no timing of ours
-            scattered(reference, project.root / "noisy", study)
-            answer = text_of(report.run_all(run_folders=["noisy"])[-1:])
-            assert "noisy was too noisy to tell" in answer
-    assert "over the limit of 1 s" in shown
-    assert "Run half:" in shown
+        alone = text_of(report.run_all(run_folders=[])[-1:])
+        outputs = report.run_all(run_folders=["none", "even", "odd", "noisy"])
+    answer = text_of(outputs[-1:])
+    assert alone.partition(" Where the numbers")[0] in answer
+    assert "failed in run none, so this answer does not use it" in answer
+    assert "over the limit of 1 s" in text_of(outputs)
+    assert all(f"Run {run} is not archived" in answer for run in ("even", "odd", "noisy"))
+    assert ("Run noisy was noisy" in text_of(outputs)) == (study in ("remote", "crossplatform"))

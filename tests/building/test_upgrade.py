@@ -78,7 +78,7 @@ def test_a_folder_of_a_later_release_follows_its_own_list(new_project):
     assert "breakeven upgrade" not in project.build("--dry-run")
     assert "My note" in project.read("notebooks/remote/report.ipynb")
     assert (project.root / "docs/method.md").is_file()
-    assert not (project.root / "data/raw/runs").exists()
+    assert (project.root / "data/raw/runs/reference/remote-wires.csv").is_file()  # reports need it
 
 
 def test_what_is_not_such_a_folder_is_left_alone(old, empty_project):

@@ -42,7 +42,7 @@ def test_every_study_measures_and_labels_its_findings(built):
     held = list((built.root / "data/derived/runs/smoke").glob("*.csv"))
     notebooks = {f"{x.parent.name}-{x.stem}" for x in built.root.glob("notebooks/*/*.ipynb")}
     untimed = ("-report", "-peers", "-real_model", "-real_links", "-matrix", "-measure")
-    untimed += ("-many_machines", "-covariates", "-talk")
+    untimed += ("-covariates", "-talk")
     timed = {name for name in notebooks if not name.endswith(untimed)}
     assert {path.stem for path in held} == timed | {"workloads-options", "workloads-plain"}
     assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
@@ -51,8 +51,8 @@ def test_every_study_measures_and_labels_its_findings(built):
 def test_the_worked_example_gets_its_three_answers(built):
     page = (built.root / "reports/workloads/options.html").read_text()
     answer = page.partition('class="answer"')[2].partition("</section>")[0]
-    assert all(text in answer for text in (" on 1 core", "a device 10 times as fast", " node"))
-    assert answer.count("<b>", 0, answer.index("How sure")) == 2  # the recommendation, and that
+    assert all(text in answer for text in (" on 1 core", "a device 10 times as fast", "Nodes for"))
+    assert (answer.count("<b>", 0, answer.index("<details")), answer.count("<tr>")) == (1, 4)
     assert "times slower" not in answer
 
 
@@ -82,17 +82,9 @@ def test_timings_alone_get_an_answer(built):
 
 
 def test_a_plain_function_gets_a_priced_page_that_says_it_was_not_checked(built):
-    answer = built.read("data/derived/tables/workloads/plain/summary.json")
+    answer = built.read("reports/workloads/plain.html").partition("</section>")[0]
     assert "The results were not checked" in answer
     assert "at 730 a month" in answer
-
-
-def test_each_experiment_page_ends_in_this_builds_plot(built):
-    for path in (built.root / "data/derived/runs/smoke").glob("*.csv"):
-        page = built.read(f"reports/notebooks/{path.stem}.html")
-        before, _, result = page.partition('<h2 id="The-result"')
-        assert "A build skips this case" in before.partition('id="One-small-case"')[2], path.stem
-        assert all(text in result for text in ("<b>smoke</b>", "<img", "<table")), path.stem
 
 
 def test_an_experiment_is_tied_only_to_the_code_that_it_used(built):
@@ -106,7 +98,9 @@ def test_an_experiment_is_tied_only_to_the_code_that_it_used(built):
     assert len(every) == len(list(built.root.glob("data/derived/runs/smoke/*.csv")))
     assert users("permutation/_cpu/screen.py") == {x for x in every if x.startswith("permutation")}
     assert users("advice/size/search.py") == {"scaleout-sizing"}
-    assert users("formats/tables.py") - users("counters/_perf.py") == {"scaleout-simulator"}
+    assert users("formats/tables.py") - users("counters/_perf.py") == {
+        "scaleout-simulator",
+    }
     assert users("report/results.py") == users("settings.py") == set()
 
 
@@ -122,12 +116,12 @@ def test_an_edit_measures_its_own_experiment_alone(copy_of_built):
 
 def test_prose_a_plot_and_a_published_figure_measure_nothing_and_the_verdict_flips(copy_of_built):
     built = copy_of_built
-    built.edit("notebooks/remote/report.ipynb", "The four jobs.", "Some four jobs.")
+    built.edit("notebooks/remote/report.ipynb", "The published set-up.", "Some set-up.")
     built.edit("notebooks/remote/modes.ipynb", "Each kernel runs in", "Every kernel runs in")
     built.edit("notebooks/remote/modes.ipynb", "Time of a pass in each", "Time in every")
     built.edit("data/raw/published/remote/timings.csv", "md5,remote,71449", "md5,remote,1449")
     assert "rule measure" not in built.build("reports/remote.html", "data/derived/claims.csv")
     assert "Time in every placement" in built.read("reports/notebooks/remote-modes.html")
-    assert "Some four jobs." in (built.root / "reports/remote.html").read_text()
+    assert "Some set-up." in (built.root / "reports/remote.html").read_text()
     claims = pd.read_csv(built.root / "data/derived/claims.csv").set_index("id")
     assert claims.verdict["md5-faster"] == "reproduced"

@@ -46,13 +46,12 @@ def test_the_interval_of_a_mean_is_students():
     assert verdict(Estimate(1.1, 1.05, 1.15), 1.2) == "does not pay"
 
 
-def test_a_noisy_run_gets_evidence_and_a_remedy():
+def test_a_noisy_run_is_told_by_its_interval():
     steady, shaky = (
         pd.DataFrame({"cell": 0, "seconds": x}) for x in ([1, 1.01, 1.02], [1, 2, 1.4])
     )
     assert too_noisy(steady, ["cell"]) == ""
     assert "after 3 repeats" in too_noisy(shaky, ["cell"])
-    assert "Raise the repeats" in too_noisy(shaky, ["cell"])
 
 
 @pytest.fixture

@@ -79,6 +79,17 @@ def test_every_link_in_the_reference_resolves_and_nothing_is_loaded():
     assert sum(path.stat().st_size for path in both) < 12e6
 
 
+def test_every_figure_in_the_reference_links_to_its_csv():
+    pages = (ROOT / "reports/reference").rglob("*.html")
+    figures = [
+        x
+        for page in pages
+        for x in BeautifulSoup(page.read_text(), "html.parser").select("figure:has(img)")
+    ]
+    assert len(figures) > 50
+    assert [x.figcaption.text for x in figures if not x.select("a[href$='.csv']")] == []
+
+
 def test_both_readmes_list_the_whole_manual_alike():
     main, written = (
         (x / "README.md").read_text().partition("## Manual")[2] for x in (ROOT, TEMPLATES)

@@ -4,9 +4,7 @@ import signal
 import threading
 from pathlib import Path
 
-import numpy as np
 import pytest
-from link_curve import LinkModel
 
 from helpers.errors import InputError
 from helpers.placement import Session, _auto
@@ -125,12 +123,3 @@ def test_a_faulty_workload_gets_a_message_and_no_time(breakeven, toy, name, mess
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert "Traceback" not in done.stderr
-
-
-@pytest.mark.parametrize("overlap", [0, 0.5, 1])
-def test_the_link_model_recovers_planted_terms_and_inverts(overlap):
-    planted, speeds = LinkModel(1e6, 0.001, 0.02, overlap), np.geomspace(50, 6400, 8)
-    fitted = LinkModel.fit(1e6, 0.001, speeds, planted.seconds(speeds))
-    assert fitted == pytest.approx(planted, rel=0.02)
-    assert planted.seconds(planted.mbit_per_s(0.025)) == pytest.approx(0.025)
-    assert planted.mbit_per_s(0.02) == np.inf

@@ -5,14 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from lab import defined_in
 
 from breakeven import words
 from breakeven.report.decision import said
-from notebooks.crossplatform.scoring import same_cores_rule
 
-from cost_model import Cost, break_even, fit
+from cost_model import Cost
 from gpu_rental import Device, GpuRental, Machine, least_cpu_s
 from node_count import NodeCount
+
+fit, _, break_even = defined_in("permutation/report", "fit", "line_of", "break_even")
+(same_cores_rule,) = defined_in("crossplatform/report", "same_cores_rule")
 
 # Under 200 ms, one node sustains 75 a second. Four would take 100 each, but complete only 90.
 BOARDS = NodeCount(
@@ -68,9 +71,18 @@ def test_the_break_even_is_where_two_costs_cross():
     # With n = R = 10, the card takes 6 + 0.01 p and the host 0.04 p.
     card, host = Cost(fixed_s=6, product_s=1e-4), Cost(product_s=4e-4)
     assert break_even(card, host, 10, 10) == pytest.approx(200)
-    assert break_even(card, host, 10, 10, gain=2) == pytest.approx(600)
-    assert break_even(card, host, 10, 10, gain=5) == np.inf
+    assert break_even(replace(card, product_s=5e-4), host, 10, 10) == np.inf
     assert break_even(replace(card, fixed_s=0), replace(host, fixed_s=1), 10, 10) == 0
+
+
+@pytest.mark.parametrize("overlap", [0, 0.5, 1])
+def test_the_relays_curve_recovers_planted_terms_and_inverts(overlap):
+    curve, fit_curve = defined_in("remote/report", "Curve", "fit_curve")
+    planted, speeds = curve(8, 0.001, 0.02, overlap), np.geomspace(50, 6400, 8)
+    fitted = fit_curve(8, 0.001, pd.Series(planted.seconds(speeds), speeds))
+    assert fitted == pytest.approx(planted, rel=0.02)
+    assert planted.seconds(planted.mbit_per_s(0.025)) == pytest.approx(0.025)
+    assert planted.mbit_per_s(0.02) == np.inf
 
 
 # At 100 x 1,000 x 1,000, the CPU takes 100 s and the GPU 25 s.
@@ -137,7 +149,7 @@ def test_the_same_cores_rule_never_sees_its_own_application():
         {"application": list("aabbc"), "cores": [1, 2, 1, 4, 1], "ratio": [1, 9, 2, 6, 5]}
     )
     # Alone on its cores, a run gets the median of all the others: of 2, 6, 5 and of 1, 9, 5.
-    assert list(same_cores_rule(rows)) == [3.5, 5, 3, 5, 1.5]
+    assert list(pd.concat(same_cores_rule(rows)).sort_index()) == [3.5, 5, 3, 5, 1.5]
 
 
 @pytest.mark.parametrize(

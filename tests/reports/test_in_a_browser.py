@@ -9,6 +9,7 @@ from breakeven.report import calculator
 from gpu_rental import GpuRental
 
 REFERENCE = project_root() / "reports/reference"
+STUDIES = ["scaleout", "permutation", "remote", "crossplatform"]
 PHONE = {"width": 390, "height": 844}
 
 
@@ -47,7 +48,7 @@ def test_a_machines_name_stays_text(browser):
     assert page.is_enabled("select")
 
 
-@pytest.mark.parametrize("name", ["scaleout", "permutation", "remote", "crossplatform"])
+@pytest.mark.parametrize("name", STUDIES)
 def test_code_contents_and_other_reports_are_in_reach_without_javascript(browser, name):
     page = opened(browser, name, viewport=PHONE, java_script_enabled=False)
     shown = page.locator(".code .highlight:visible")
@@ -60,5 +61,26 @@ def test_code_contents_and_other_reports_are_in_reach_without_javascript(browser
 
     page.get_by_role("link", name="Contents").click()
     assert page.locator("nav a.report:visible").count() >= 3
-    page.locator("nav").get_by_text("What this does not show").click()
+    page.locator("nav").get_by_text("Limits").click()
     assert not page.is_visible("nav")
+
+
+@pytest.mark.parametrize("name", [*STUDIES, "workloads/options"])
+def test_the_answer_and_key_results_fit_the_first_screen_and_each_leads_to_a_section(browser, name):
+    page = opened(browser, name, viewport={"width": 1280, "height": 720})
+    table = page.locator(".answer .key").bounding_box()
+    assert table["y"] + table["height"] <= 720
+    links = page.locator(".key a").all()
+    assert 3 <= len(links) == page.locator(".key tbody tr").count() <= 5
+    for link in links:
+        link.click()
+        assert page.locator("h2:target, h3:target").count() == 1, link.inner_text()
+
+
+def test_an_experiments_page_hides_its_code_and_a_reports_link_opens_the_run_that_it_names(browser):
+    page = opened(browser, "permutation")
+    page.locator("#figure_gpu").get_by_role("link", name="map").click()
+    assert "NVIDIA H100" in page.locator("section:has(h2:target)").inner_text()
+    assert page.locator(".highlight:visible").count() == 0
+    page.get_by_label("Show all code").check()
+    assert page.locator(".highlight:visible").count() > 3

@@ -15,7 +15,6 @@ from helpers.formats.files import shown, write_bytes
 
 # Settings and data. A later release still reads them, so the user's version stays in place.
 _USERS = ("config/", "profiles/", "data/", "examples/", ".gitignore")
-_REMOVABLE = ("notebooks/*", "data/raw/runs/*")  # a folder that was deleted whole stays deleted
 
 
 @dataclass
@@ -104,9 +103,10 @@ def _is_users(name: str) -> bool:
 
 
 def _deleted_on_purpose(folder: Path, name: str, before: Mapping[str, str]) -> bool:
+    """A study that was deleted whole stays deleted."""
     parent = PurePosixPath(name).parent
     was_there = any(each.startswith(f"{parent}/") for each in before)
-    return any(map(parent.match, _REMOVABLE)) and was_there and not (folder / parent).exists()
+    return parent.match("notebooks/*") and was_there and not (folder / parent).exists()
 
 
 def _carry_out(upgrade: Upgrade, folder: Path, files: Mapping[str, bytes]) -> None:

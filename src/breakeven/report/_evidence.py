@@ -66,16 +66,23 @@ def captioned(
     notebooks: Mapping[str, Path] = {},
     csv: Path | None = None,
 ) -> str:
-    """A run's name links to that run on its experiment's page. `notebooks` goes by experiment."""
-    labels: dict[str, str] = {}
+    """Each experiment's name links to that run on its page. `notebooks` goes by experiment."""
+    experiments: dict[Origin, list[str]] = {}
     for origin in origins:
-        label = markup.inline(str(origin))
-        if notebook := notebooks.get(origin.experiment):
-            run = markup.link(notebook, f"run {origin.run}", anchor_of(heading_of(origin.run)))
-            label = f"{markup.inline(str(origin._replace(run='')))}, {run}"
-        labels.setdefault(str(origin), label)
-    parts = [markup.inline(text), f"<i>({'; '.join(labels.values())})</i>" if labels else ""]
+        experiments.setdefault(origin._replace(experiment=""), []).append(origin.experiment)
+    labels = "; ".join(
+        _label(origin, {name: notebooks[name] for name in names if name in notebooks})
+        for origin, names in experiments.items()
+    )
+    parts = [markup.inline(text), f"<i>({labels})</i>" if labels else ""]
     return " ".join(filter(None, [*parts, markup.link(csv, "CSV") if csv else ""]))
+
+
+def _label(origin: Origin, notebooks: Mapping[str, Path]) -> str:
+    anchor = anchor_of(heading_of(origin.run))
+    links = [markup.link(path, name, anchor) for name, path in notebooks.items()]
+    label = markup.inline(str(origin))
+    return f"{label} of {markup.listed(links)}" if links else label
 
 
 def edition(folder: Path, pattern: str) -> tuple[Any, ...]:

@@ -21,6 +21,8 @@ class Runs:
     def __init__(self, study: Study, given: Sequence[str] | str | None, with_archive: bool) -> None:
         self._study, self._given, self._with_archive = study, given, with_archive
         self._folders()  # refuses one that is not there
+        if with_archive and not run_folders.archived():
+            raise InputError(f"{run_folders.ARCHIVE}: holds no run for this report. {RESTORE}")
         self._asked: dict[str, None] = {}  # the experiments read so far, in order
 
     def attempts(self, experiment: str) -> dict[str, Measurement]:
@@ -76,8 +78,8 @@ class Runs:
         return next(iter(self.runs(experiment)), "")
 
     def archived(self, experiment: str, gpu: bool = False) -> str:
-        """The archived run to argue from: `reference`, or else the newest. With `gpu`, only one
-        that had a GPU will do."""
+        """The archived run to argue from: `reference`, or else the one that timed the most. With
+        `gpu`, only one that had a GPU will do."""
         held = self.runs(experiment)
         fitting = [
             run
@@ -114,9 +116,10 @@ class Runs:
     def _is_archived(self, run: str) -> bool:
         return self._folders()[run].parent.match(run_folders.ARCHIVE)
 
-    def _precedence(self, experiment: str, run: str) -> tuple[bool, str]:
-        """Among archived runs, the greater rules."""
-        return run == "reference", self.attempts(experiment)[run].record.date
+    def _precedence(self, experiment: str, run: str) -> tuple[bool, float]:
+        """Among archived runs, the greater rules. So a brief one does not displace a full one."""
+        samples = _evidence.usable(self.attempts(experiment)[run].samples)
+        return run == "reference", sum(samples.get("seconds", pd.Series()).dropna())
 
     def _name_of(self, experiment: str) -> str:
         return f"{self._study.name}-{experiment}"

@@ -263,9 +263,9 @@ class Report(Runs):
         }
         return _evidence.captioned(text, origins, notebooks, csv)
 
-    def _standing_of(self, origin: Origin) -> tuple[bool, str] | None:
+    def _standing_of(self, origin: Origin) -> tuple[bool, float] | None:
         if not (self._with_archive and origin.experiment):
-            return False, ""
+            return False, 0
         is_archived = self._is_archived(origin.run)
         return self._precedence(origin.experiment, origin.run) if is_archived else None
 
