@@ -224,5 +224,7 @@ def race(
             continue
         check = (checks.get(name) or oracle(name.startswith("study")).check)(result)
         row |= {f"{stage}_s": spent for stage, spent in stages.items()}
-        yield row | {"check": check, "status": "ok" if check.startswith("pass") else "wrong_answer"}
+        if not check.startswith("pass"):
+            row |= {"status": "wrong_answer", "detail": f"{name}: the recount gave {check}"}
+        yield {"check": check, "status": "ok"} | row
         wait_until_idle()

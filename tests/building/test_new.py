@@ -57,6 +57,14 @@ def test_a_run_by_hand_leads_its_report_and_follows_in_the_next_build(mine):
     assert answer.index("In run smoke") < answer.index("In run by-hand")
 
 
+def test_a_key_result_must_link_to_a_heading(mine):
+    report, good = "notebooks/my-study/report.ipynb", '"The speedup at each size'
+    mine.edit(report, good, '"The speedup at each sise')
+    said = mine.build("reports/my-study.html", fails=True)
+    mine.edit(report, "each sise", "each size")
+    assert "which is no heading. Did you mean 'The-speedup-at-each-size'" in said
+
+
 def test_a_parameter_that_the_build_does_not_set_counts_as_code(mine, monkeypatch):
     def code():
         return Plan({}, 2, [], on_cluster=False).code("my-study-sweep")

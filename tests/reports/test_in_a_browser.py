@@ -70,9 +70,9 @@ def test_the_answer_and_key_results_fit_the_first_screen_and_each_leads_to_a_sec
     page = opened(browser, name, viewport={"width": 1280, "height": 720})
     table = page.locator(".answer .key").bounding_box()
     assert table["y"] + table["height"] <= 720
-    links = page.locator(".key a").all()
-    assert 3 <= len(links) == page.locator(".key tbody tr").count() <= 5
-    for link in links:
+    rows = page.locator(".key tbody tr").count()
+    assert 3 <= rows == page.locator(".key td:first-child a").count() <= 5
+    for link in page.locator(".key a").all():
         link.click()
         assert page.locator("h2:target, h3:target").count() == 1, link.inner_text()
 

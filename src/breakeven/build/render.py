@@ -4,8 +4,10 @@ import argparse
 import json
 import re
 from collections.abc import Mapping
+from html import unescape
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 from nbconvert import HTMLExporter
@@ -15,6 +17,7 @@ from pygments.formatters import HtmlFormatter
 from breakeven.build import links
 from breakeven.build.exits import without_traceback
 from breakeven.data.notebooks import WITH_CODE, has_tag, is_heading
+from helpers.errors import InputError, suggest
 from helpers.formats.files import write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -111,7 +114,20 @@ def write_page(
         source=source,
         reports={links.from_page(x, page): title for x, title in reports.items() if x != page},
     )
+    _check_key_results(html, source)
     write_text(Path("reports", page), links.relinked(html, source, page, places))
+
+
+def _check_key_results(html: str, source: str) -> None:
+    """Each must link to a section that is there."""
+    table = html.partition('<table class="key">')[2].partition("</table>")[0]
+    headings = [unquote(unescape(x)) for x in re.findall(r'<h\d id="([^"]+)"', html)]
+    for anchor in map(unquote, re.findall(r'href="#([^"]*)"', table)):
+        if anchor not in headings:
+            fix = suggest(anchor, headings)
+            raise InputError(
+                f"{source}: a key result links to {anchor!r}, which is no heading. {fix}"
+            )
 
 
 def read(path: str | Path) -> Any:

@@ -87,7 +87,7 @@ def _label(origin: Origin, notebooks: Mapping[str, Path]) -> str:
 
 def edition(folder: Path, pattern: str) -> tuple[Any, ...]:
     """Changes when one of those files is written."""
-    return folder, *((path.name, path.stat().st_mtime_ns) for path in sorted(folder.glob(pattern)))
+    return tuple((path, path.stat().st_mtime_ns) for path in sorted(folder.glob(pattern)))
 
 
 def read(folder: Path, experiment: str) -> Measurement:

@@ -23,6 +23,7 @@ class KeyResult(NamedTuple):
     published: str
     ours: str
     finding: str  # whose evidence label the row carries
+    our_section: str = ""  # if ours is derived in another
 
 
 def runs_told(read: Mapping[str, Mapping[str, Measurement]]) -> list[str]:
@@ -59,9 +60,7 @@ def _key_results(key: Sequence[tuple[KeyResult, Origin]]) -> str:
     columns = {
         "key result": [markup.within_page(anchor_of(x.section), x.result) for x, _ in key],
         "published": [markup.inline(x.published) for x, _ in key],
-        "ours" if any(x.published for x, _ in key) else "found": [
-            markup.inline(x.ours) for x, _ in key
-        ],
+        "ours" if any(x.published for x, _ in key) else "found": [_ours(x) for x, _ in key],
         "evidence": [_evidence_of(origin) for _, origin in key],
     }
     columns = {name: cells for name, cells in columns.items() if any(cells)}
@@ -72,6 +71,12 @@ def _key_results(key: Sequence[tuple[KeyResult, Origin]]) -> str:
     )
     table = f'<table class="key"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
     return f'<div class="scroll">{table}</div>'
+
+
+def _ours(row: KeyResult) -> str:
+    if row.our_section:
+        return markup.within_page(anchor_of(row.our_section), row.ours)
+    return markup.inline(row.ours)
 
 
 def _evidence_of(origin: Origin) -> str:

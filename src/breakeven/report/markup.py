@@ -49,7 +49,8 @@ def target(anchor: str, content: str) -> str:
 
 
 def within_page(anchor: str, text: str) -> str:
-    return f'<a href="#{quote(anchor)}">{inline(text)}</a>'
+    fragment = quote(anchor, safe="'")  # JupyterLab finds no heading from an escaped apostrophe
+    return f'<a href="#{fragment}">{inline(text)}</a>'
 
 
 def link(target: Path, text: str, anchor: str = "") -> str:

@@ -80,8 +80,9 @@ class Report(Runs):
         self.figures = named.set_index("name")["value"]
 
         listed = self.published.get("claims", pd.DataFrame({"id": []}))
-        inputs = [published.folder(self._study.name), *self._folders().values()]
-        state = self._tables, *(_evidence.edition(folder, "*.*") for folder in inputs)
+        runs = (_evidence.edition(x, self._name_of("*")) for x in self._folders().values())
+        quoted = _evidence.edition(published.folder(self._study.name), "*")
+        state = self._tables, quoted, *filter(None, runs)
         fresh = _Progress(claims.Ledger(self._study.name, listed))
         self._so_far = _progress.setdefault(state, fresh)
         self.claims = self._so_far.claims
