@@ -13,7 +13,9 @@ Array = NDArray[Any]
 MISSING_SHARE = 0.05
 _CHECKED_COLUMNS, _CHECKED_WITH_GAPS = 16, 2
 _NEAR_TIE = 3e-4  # in t
-_RAISED_UP_TO = 0.1  # with covariates, such p-values may allow for unequal spreads
+# With covariates, a p-value may be raised for unequal spreads if it is this low, or max-T's is
+# under 1. That needs a relabelling whose every |t| is lower, as is usual among few features.
+_RAISED_UP_TO = 0.1
 
 
 def one_to_four(job: Any) -> Any:
@@ -44,35 +46,39 @@ class Recount:
         self._job, self._covariates = job, covariates
 
     def check(self, result: Any) -> str:
-        columns, observed, least, most = self._expected
+        columns, (observed, least, most, lowest_peak) = self._expected
         pvalue, error = result.pvalue[columns], np.abs(result.statistic[columns] - observed).max()
         spreads_matter = result.spreads_differ or self._job.groups.mean() != 0.5
-        may_be_raised = (self._covariates is not None and spreads_matter) & (least <= _RAISED_UP_TO)
+        near_a_call = (least <= _RAISED_UP_TO) | (lowest_peak < np.abs(observed) + _NEAR_TIE)
+        may_be_raised = (self._covariates is not None and spreads_matter) & near_a_call
         close = np.all((least <= pvalue) & (may_be_raised | (pvalue <= most)))
         return "pass_gpu_tolerance" if close and error <= _NEAR_TIE else "manual_check"
 
     @cached_property
-    def _expected(self) -> tuple[Array, Array, Array, Array]:
+    def _expected(self) -> tuple[Array, Array]:
         X = self._job.X
         columns = np.linspace(0, X.shape[1] - 1, _CHECKED_COLUMNS).astype(int)
         if not np.isnan(X[:, columns]).any():
-            return columns, *self._counted(X[:, columns], None)
+            return columns, self._counted(X[:, columns], None)
         columns = columns[:_CHECKED_WITH_GAPS]  # each has relabellings of its own
         each = [self._counted(X[:, [j]], ~np.isnan(X[:, j])) for j in columns]
-        observed, least, most = np.concatenate(each, axis=1)
-        return columns, observed, least, most
+        return columns, np.concatenate(each, axis=1)
 
-    def _counted(self, x: Array, present: Array | None) -> tuple[Array, Array, Array]:
+    def _counted(self, x: Array, present: Array | None) -> Array:
+        """Rows of: t, the least and the most p-value, and the lowest max |t| of a relabelling."""
         _, groups, resamples, seed = self._job
         kept = slice(None) if present is None else present
         x = x[kept].astype(float)
         (observed,) = self._t(groups[None, kept], x)
         bars, counts = np.abs(observed) + np.array([[_NEAR_TIE], [-_NEAR_TIE]]), np.zeros((2, 1))
         options = {"covariates": self._covariates, "present": present}
+        lowest_peak = np.inf
         for rows in relabellings(groups, resamples, seed, 256, **options):
-            counts = counts + (np.abs(self._t(rows[:, kept], x)) >= bars[:, None]).sum(axis=1)
+            sizes = np.abs(self._t(rows[:, kept], x))
+            counts = counts + (sizes >= bars[:, None]).sum(axis=1)
+            lowest_peak = min(lowest_peak, sizes.max(axis=1).min())
         least, most = (1 + counts) / (resamples + 1)
-        return observed, least, most
+        return np.stack([observed, least, most, np.full_like(observed, lowest_peak)])
 
     def _t(self, labels: Array, x: Array) -> Array:
         labels = labels.astype(float)

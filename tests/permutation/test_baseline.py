@@ -48,7 +48,7 @@ def test_a_kernel_narrower_than_the_cpu_gets_a_warning(kernel, vectors, is_narro
     seen = {f"blas {kernel}": 2, "affinity": 2}
     record = SimpleNamespace(threads_seen=seen, machine=SimpleNamespace(vectors=vectors))
     assert kernel in blas.told(record)
-    assert ("our gain is overstated" in blas.warning(record)) == is_narrower
+    assert ("our speedup is overstated" in blas.warning(record)) == is_narrower
 
 
 def test_the_bare_product_counts_its_work_and_is_checked():

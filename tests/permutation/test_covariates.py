@@ -252,3 +252,12 @@ def test_the_check_of_a_timed_result_can_fail(variant):
     )
     assert check(rig.ours(job, "cpu", **options)(None)).startswith("pass")
     assert check(rig.ours(job, "cpu", **options, seed=2)(None)) == "manual_check"
+
+
+@pytest.mark.parametrize("features", [1, 50])
+@pytest.mark.parametrize("seed", [0, 2, 3])
+def test_the_check_allows_a_raised_p_value_among_few_features(features, seed):
+    job = variants.one_to_four(rig.problem(40, features, 1000, seed))
+    covariates = variants.two_covariates(job)
+    result = rig.ours(job, "cpu", statistic=None, covariates=covariates)(None)
+    assert variants.Recount(job, covariates).check(result).startswith("pass")
