@@ -59,7 +59,7 @@ def test_only_what_a_target_needs_is_measured(new_project):
 
 
 def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):
-    kind = '{"mean_ms": 1, "slots": 8}'
+    kind = '{"mean_ms": 50, "slots": 32}'  # beside which a busy host's delays are small
     project, url = new_project(archive=True), servers.module(sleeper.__name__, kind, 1, 0).url
     cluster = {"nodes": [servers.scheduler(f"--node={url}").url], "model": "sleeper"}
     with project.open("scaleout/sizing") as notebook:
@@ -69,6 +69,20 @@ def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, 
         answer = text_of(report.run_all(rate_per_s=1, p99_ms=5000, price_per_node_hour=2)[-1:])
     assert "Use 1 node for 1 request a second with a p99 of at most 5,000 ms, at 1,460" in answer
     assert answer.startswith("Use 1 node")
+
+
+def test_a_real_node_that_gets_no_count_is_still_shown(new_project, servers):
+    kind = '{"mean_ms": 50, "slots": 32}'
+    project, url = new_project(archive=True), servers.module(sleeper.__name__, kind, 1, 0).url
+    cluster = {"nodes": [servers.scheduler(f"--node={url}").url], "model": "sleeper"}
+    with project.open("scaleout/sizing") as notebook:
+        shown = notebook.run_all(
+            cluster=cluster, sizing={"rate_per_s": 1, "p99_ms": 5}, real_seconds=3
+        )
+    assert "advised a count for 0 of 1 questions" in text_of(shown)
+    with project.open("scaleout/report") as report:
+        answer = text_of(report.run_all(rate_per_s=1, p99_ms=5)[-1:])
+    assert answer.startswith("More nodes cannot help")
 
 
 def test_the_estimate_for_a_cluster_is_for_a_compute_node(new_project):

@@ -95,12 +95,13 @@ def test_only_the_sweeps_that_are_given_are_saved(project):
     assert list(run_folders.read(project / "run", "study-x").samples.seconds) == [2]
 
 
-def test_a_sweep_that_gives_only_none_leaves_a_column_of_numbers(project):
+@pytest.mark.parametrize("counts", [(3, 0), (0,)])
+def test_a_sweep_that_gives_only_none_leaves_a_column_of_numbers(project, counts):
     experiment = Experiment("study-x", "run", 1)
-    sweeps = [experiment.sweep(lambda n: {"nodes": n or None}, [{"n": n}]) for n in (3, 0)]
+    sweeps = [experiment.sweep(lambda n: {"nodes": n or None}, [{"n": n}]) for n in counts]
     experiment.save(*sweeps)
     nodes = run_folders.read(project / "run", "study-x").samples.nodes
-    np.testing.assert_array_equal(nodes, [3, np.nan])
+    np.testing.assert_array_equal(nodes, [n or np.nan for n in counts])
 
 
 def test_a_worse_sweep_replaces_a_better_one_only_when_told_to(project):

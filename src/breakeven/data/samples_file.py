@@ -19,7 +19,7 @@ _SWITCHES = {"True": True, "False": False, "": None}  # which a record counts as
 def kind_of(column: pd.Series) -> Kind:
     if column.dtype.kind in "iu" and column.min() >= 0:
         return "count"
-    return "number?" if column.dtype.kind in "iuf" else "text?"
+    return "number?" if column.dtype.kind in "iuf" or column.isna().all() else "text?"
 
 
 def read(path: Path, kinds: Mapping[str, Kind], if_damaged: str) -> pd.DataFrame:
