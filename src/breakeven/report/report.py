@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import pandas as pd
 
@@ -218,7 +217,7 @@ class Report(Runs):
         """Show every published claim, the contradicted ones first."""
 
         def why(claim: Any) -> str:
-            return f'<a href="#{quote(claim.anchor)}">See why</a>' if claim.anchor else ""
+            return markup.within_page(claim.anchor, "See why") if claim.anchor else ""
 
         every = self.claims.frame()
         tally = self._captioned(self._tally(), self._origins("published", None))
