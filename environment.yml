@@ -16,7 +16,7 @@ dependencies:
   - nbconvert
   - nbformat
   - numba
-  - numpy
+  - numpy>=2
   - openpyxl
   - pandas
   - papermill

@@ -172,7 +172,7 @@ class Options(Strict):
 class Workloads(Study):
     """Name a workload of your own under `workloads` in config/config.yaml, and it gets a report."""
 
-    order = 5
+    order = 6
     options = Options
 
     def settings_of(self, experiment: str) -> type[Settings]:
