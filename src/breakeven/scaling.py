@@ -42,8 +42,12 @@ class Count(NamedTuple):
         low, median, high = np.quantile(repeats_s, [(1 - COVERAGE) / 2, 0.5, (1 + COVERAGE) / 2])
         return cls(nodes, float(median), float(low), float(high), float(median), is_timed=True)
 
+    @property
+    def node_hours(self) -> float:
+        return self.nodes * self.seconds / 3600
+
     def efficiency(self, base: "Count") -> float:
-        return base.nodes * base.seconds / (self.nodes * self.seconds)
+        return base.node_hours / self.node_hours
 
 
 class Doubt(NamedTuple):

@@ -35,6 +35,11 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.0f}%" if abs(fraction) >= 0.0995 else f"{100 * fraction:.1f}%"
 
 
+def percent_down(fraction: float) -> str:
+    """For a share that is held to a floor: 69.8% must not read as the 70% that it misses."""
+    return f"{math.floor(100 * fraction * _NUDGE)}%" if fraction >= 0.01 else "under 1%"
+
+
 def duration(seconds: float) -> str:
     for least_s, unit_s, unit in _TIME_UNITS:
         if seconds >= least_s:

@@ -1,4 +1,4 @@
-"""What `compare`, `size` and `forecast` give back."""
+"""What `compare`, `size`, `scale` and `forecast` give back."""
 
 import math
 import re
@@ -126,6 +126,7 @@ def _templates() -> Environment:
         "money": words.money,
         "ms": words.milliseconds,
         "percent": words.percent,
+        "percent_down": words.percent_down,
         "plain": words.plain,
         "quoted": repr,
         "rounded_up": words.rounded_up,

@@ -1,4 +1,4 @@
-"""What `compare`, `size` and `forecast` share: pairs on the command line, and delivery."""
+"""What the four questions' commands share: pairs on the command line, and delivery."""
 
 import json
 import re
@@ -27,6 +27,14 @@ def pairs(texts: Sequence[str] | None, option: str, example: str) -> list[tuple[
             )
         found.append((name.strip(), value.strip()))
     return found
+
+
+def spaced_pairs(texts: Sequence[str] | None, option: str, example: str) -> list[tuple[str, str]]:
+    """The same, for an option that takes several at once."""
+    for text in texts or ():
+        if re.search(r"=[^=]*[,;].*=", text):
+            raise InputError(f"{option} {text:.120}: put a space between each two, and no comma.")
+    return pairs(texts, option, example)
 
 
 def node_and_price(text: str) -> tuple[str, str | None]:

@@ -15,6 +15,7 @@ from breakeven.commands import (
     permute,
     profiles,
     run,
+    scale,
     scheduler,
     size,
     worker,
@@ -41,6 +42,7 @@ def _about(
 for _command in (
     compare.compare,
     size.size,
+    scale.scale,
     forecast.forecast,
     permute.permute,
     worker.worker,
@@ -55,6 +57,6 @@ for _command in (
     folders.upgrade,
 ):
     app.command(
-        cls=forecast.ManyValues if _command is forecast.forecast else None,
+        cls=common.ManyValues if _command in (forecast.forecast, scale.scale) else None,
         context_settings={"allow_extra_args": _command in (size.size, load.load)},
     )(_command)

@@ -5,10 +5,11 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
+from typer.core import TyperCommand
 
 from helpers.errors import InputError, WireError, called_from, told
 from helpers.formats.files import csv_text
@@ -17,6 +18,23 @@ from helpers.system.processes import die_with_starter
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class ManyValues(TyperCommand):
+    """Reads `--timed A=1 B=2` as `--timed A=1 --timed B=2`, and so each option whose metavar ends
+    in dots. A file's name is no such value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        many = {x.opts[0] for x in self.params if (x.metavar or "").endswith("...")}
+        spelt_out: list[str] = []
+        option = ""
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in many and spelt_out[-1] != option and not Path(word[:255]).is_file():
+                spelt_out.append(option)
+            spelt_out.append(word)
+        return super().parse_args(ctx, spelt_out)
 
 
 def _writable(page: Path | None) -> Path | None:

@@ -1,30 +1,13 @@
 """`breakeven forecast`: its options, and which of its two kinds they ask for."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
-from typer.core import TyperCommand
 
 from breakeven.commands.common import Currency, Json, Page, emit, note, plainly, rounded_csv
 from helpers.errors import InputError
 from helpers.formats.files import csv_text
-
-
-class ManyValues(TyperCommand):
-    """Reads `--timed A=1 B=2` as `--timed A=1 --timed B=2`, and so `--price` and `--among`."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spelt_out: list[str] = []
-        option = ""
-        for word in args:
-            if word.startswith("-"):
-                option = word.partition("=")[0]
-            elif option in ("--timed", "--price", "--among") and spelt_out[-1] != option:
-                spelt_out.append(option)
-            spelt_out.append(word)
-        return super().parse_args(ctx, spelt_out)
 
 
 def forecast(
@@ -71,7 +54,7 @@ def forecast(
     """
     import breakeven
     from breakeven.advice.forecast.inputs import refuse
-    from breakeven.commands.answers import deliver, page_afterwards
+    from breakeven.commands.answers import deliver, page_afterwards, spaced_pairs
 
     with plainly():
         if profile and (timed or machines):
@@ -88,9 +71,9 @@ def forecast(
                 "names. Or give both PROFILE and --train RUNS, to forecast from counters."
             )
         result = breakeven.forecast(
-            profile or _by_machine(timed, "--timed", "AMD_EPYC_7742=120"),
+            profile or spaced_pairs(timed, "--timed", "AMD_EPYC_7742=120"),
             train=train,
-            prices=_by_machine(price, "--price", "AMD_EPYC_7742=0.05") or None,
+            prices=spaced_pairs(price, "--price", "AMD_EPYC_7742=0.05") or None,
             among=among or (),
             currency=currency,
             source=source,
@@ -102,15 +85,6 @@ def forecast(
             return
         with page_afterwards(result, page):
             (_print_runs if profile else _print_machines)(result)
-
-
-def _by_machine(texts: list[str] | None, option: str, example: str) -> list[tuple[str, str]]:
-    from breakeven.commands.answers import pairs
-
-    for text in texts or ():
-        if re.search(r"=[^=]*[,;].*=", text):
-            raise InputError(f"{option} {text:.120}: put a space between machines, and no comma.")
-    return pairs(texts, option, example)
 
 
 def _list_machines(train: Path | None, among: list[str]) -> None:

@@ -4,7 +4,7 @@ Start at `report`, which a study's report calls, or `results`, for an experiment
 label each number through `_evidence`. A report reads `_runs`, and words its `answers` from its
 `findings`. Figures get their `style` and `theme`, and become `images`;
 tables become `markup`. `claims` holds the verdicts, and a `decision` becomes a `calculator`.
-`handout` lays out the advice of `compare`, `size` and `forecast`.
+`handout` lays out the advice of `compare`, `size`, `scale` and `forecast`.
 """
 
 from typing import TYPE_CHECKING

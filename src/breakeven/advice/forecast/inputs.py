@@ -1,7 +1,6 @@
 """`breakeven.forecast`: its options, checked."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,15 +14,14 @@ from breakeven.advice.forecast.result import ForecastResult
 from breakeven.advice.forecast.runtimes import Runtimes, machine_named
 from breakeven.advice.prices import Prices, currency_of, pairs_in, price_in
 from breakeven.data.root import shipped_root
-from breakeven.readers import durations, profiled_runs
+from breakeven.readers import profiled_runs
+from breakeven.readers.durations import Time, typed_seconds
 from helpers.errors import InputError, option
 
 _CATALOGUE = "data/raw/published/crossplatform/spec_cpu.csv"
-_SHORTEST_S = 1e-9
 _WORTH_TIMING = 4
 
 File = str | PathLike[str]
-Time = float | timedelta | str  # seconds, or text such as 3m32s
 
 
 def forecast(
@@ -100,8 +98,7 @@ def _times(timed: list[tuple[str, Any]], machines: Sequence[str]) -> dict[str, l
     for name, given in timed:
         machine = machine_named(name, machines, option("timed"))
         for repeat in given if pd.api.types.is_list_like(given) else [given]:
-            text = str(repeat.total_seconds() if isinstance(repeat, timedelta) else repeat)
-            times.setdefault(machine, []).append(_seconds(text, f"The time on {machine}"))
+            times.setdefault(machine, []).append(typed_seconds(repeat, f"The time on {machine}"))
     if not times:
         raise InputError(f"Give your program's time on a machine, as in {{{machines[0]!r}: 120}}.")
     return times
@@ -114,13 +111,3 @@ def _prices(priced: list[tuple[str, Any]], machines: Sequence[str]) -> dict[str,
             raise InputError(f"{option('price')}: {machine!r} has two prices. Keep one.")
         prices[machine] = price_in(price, f"The price of {machine}")
     return prices
-
-
-def _seconds(text: str, place: str) -> float:
-    seconds = durations.seconds_in(text) or durations.seconds_in(f"{text.removeprefix('+')} s")
-    if not (seconds and _SHORTEST_S <= seconds <= durations.LONGEST_S):
-        raise InputError(
-            f"{place}: {text!r:.60} is no time from a nanosecond to 30 years. Write seconds, such "
-            "as 12.5, or else as in 250ms, 1.5h, 3m32s, 3:32 or 1-02:03:04"
-        )
-    return seconds

@@ -2,8 +2,8 @@
 
 A file becomes a `Source`, by its tool's layout (`tools`) or by its headings (`measures` and
 `table_source`). `sheet` joins the sources, `roles` finds the contenders and the jobs among their
-labels, and `gathering` collects the repeats. Where a step finds more than one reading it raises an
-`UnsettledError`, and `hints` tries each.
+labels (or `counts` does, for `scale`), and `gathering` collects the repeats. Where a step finds
+more than one reading it raises an `UnsettledError`, and `hints` tries each.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,17 +14,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from breakeven.readers.timings import gathering, hints, roles, table_source, tools
+from breakeven.readers.timings import counts, gathering, hints, roles, table_source, tools
 from breakeven.readers.timings.columns import Columns
-from breakeven.readers.timings.hints import AmbiguousError
+from breakeven.readers.timings.hints import AmbiguousError, Asker
 from breakeven.readers.timings.records import Choices, Job, Repeats, Source, Timings
 from breakeven.readers.timings.sheet import Sheet
 from helpers.errors import InputError
 from helpers.formats import tables
 from helpers.formats.files import read_unzipped, shown
 from helpers.formats.records import HEAD_ROWS, Limits
+from helpers.formats.text import is_number
 
-__all__ = ["AmbiguousError", "Choices", "Job", "Repeats", "Timings", "read"]
+__all__ = ["AmbiguousError", "Choices", "Job", "Repeats", "Timings", "read", "read_counts"]
 
 _LIMITS = Limits(
     rows=1_000_000,
@@ -33,11 +34,16 @@ _LIMITS = Limits(
     fix="Keep only the timings that are to be compared, or give their mean, stddev and runs.",
 )
 _BYTES_A_CELL = 30  # of JSON, for the cost of reading it again
+_COMPARE = Asker(
+    "compare", ("time", "rate", "device", "size", "case", "pool", "ignore"), "compares"
+)
+_SCALE = Asker("scale", ("time", "rate", "count", "only", "pool", "ignore"), "reads the counts")
 
 
 class _Opened(NamedTuple):
     """A file, parsed once however many readings are tried."""
 
+    name: str
     source: Callable[[Choices], Source]
     header: list[str]
     cells: int
@@ -51,6 +57,19 @@ def read(
     """What each contender took for each job, in all of these files and tables. `use` is what the
     caller does next; a reading on which that raises is not offered as a hint."""
     choices = choices or Choices()
+    return _settled(_opened(given, choices), choices, _COMPARE, roles.assigned, use)
+
+
+def read_counts(given: Sequence[Path | pd.DataFrame], choices: Choices) -> Timings:
+    """The same for one job, whose contenders are counts of nodes."""
+    opened = _opened(given, choices)
+    for each in opened:
+        if len(each.header) == 2 and all(map(is_number, each.header)):
+            raise InputError(f"{each.name}: has no header. Add one such as nodes,seconds.")
+    return _settled(opened, choices, _SCALE, counts.assigned, id)
+
+
+def _opened(given: Sequence[Path | pd.DataFrame], choices: Choices) -> list[_Opened]:
     seen: set[Path] = set()
     opened = []
     for number, each in enumerate(given, start=1):
@@ -62,21 +81,35 @@ def read(
         else:
             seen.add(each.resolve())
             opened.append(_of_file(each, choices))
+    return opened
 
+
+def _settled(
+    opened: list[_Opened],
+    choices: Choices,
+    asker: Asker,
+    assigned: Callable[[Sheet, Choices], roles.Roles],
+    use: Callable[[Timings], object],
+) -> Timings:
     def attempt(chosen: Choices) -> Timings:
         sheet = Sheet([each.source(chosen) for each in opened], chosen)
-        return gathering.gathered(sheet, roles.assigned(sheet, chosen), chosen)
+        return gathering.gathered(sheet, assigned(sheet, chosen), chosen)
 
     cells = sum(each.cells for each in opened)
-    return hints.settled(attempt, use, choices, opened[0].header, cells)
+    return hints.settled(asker, attempt, use, choices, opened[0].header, cells)
 
 
 def _of_file(path: Path, choices: Choices) -> _Opened:
     name, content = shown(path), read_unzipped(path, tables.MAX_BYTES, _LIMITS.fix)
     if tools.is_json(content):
         source = partial(tools.of_json, name, tools.document_in(name, content))
-        return _Opened(source, [], len(content) // _BYTES_A_CELL)
-    expect = (*choices.time, *choices.rate, *choices.device, choices.size or "seconds")[0]
+        return _Opened(name, source, [], len(content) // _BYTES_A_CELL)
+    expect = (
+        *choices.time,
+        *choices.rate,
+        *choices.device,
+        choices.count or choices.size or "seconds",
+    )[0]
     found = tables.records_of(name, content, _LIMITS, expect, choices.sheet)
     head = list(islice(found.rows, HEAD_ROWS))
     known = next((at for at, row in enumerate(head) if tools.reader_of(row.cells)), None)
@@ -86,4 +119,4 @@ def _of_file(path: Path, choices: Choices) -> _Opened:
 
 def _of_table(table: tables.Table) -> _Opened:
     reader = tools.reader_of(table.header) or table_source.of_plain_table
-    return _Opened(partial(reader, Columns(table)), table.header, table.cells.size)
+    return _Opened(table.name, partial(reader, Columns(table)), table.header, table.cells.size)

@@ -29,7 +29,6 @@ from helpers.errors import InputError, option
 from helpers.formats.text import harmless
 
 MAX_CONTENDERS, MAX_JOBS, MAX_STEPS = 50, 2000, 200_000
-_TOTAL = re.compile(r"(?i)(grand )?totals?|sum|average|mean|aggregated")
 Codes = NDArray[np.intp]
 
 
@@ -138,7 +137,7 @@ def _row_of_totals(sheet: Sheet, roles: Roles, contenders: Label) -> str:
     rows = np.unique(sheet.entries.row.to_numpy()[contenders.codes == last])
     is_a_row = len(rows) == 1 and HEADING not in roles.devices and not sheet.has_parameters
     name = contenders.values[last]
-    return name if is_a_row and len(contenders.values) > 2 and _TOTAL.fullmatch(name) else ""
+    return name if is_a_row and len(contenders.values) > 2 and headings.is_total(name) else ""
 
 
 def _jobs(sheet: Sheet, roles: Roles) -> tuple[Codes, list[Job]]:
@@ -252,4 +251,4 @@ def _left_out(sheet: Sheet, roles: Roles, faults: Label) -> list[str]:
     place = sheet.place(sheet.entries.row.iloc[faulty[0]])
     first = harmless(f"{place} {faults.values[faults.codes[faulty[0]]]}")
     more = f", and {len(faulty) - 1:,} more failed or have no value" if len(faulty) > 1 else ""
-    return [f"Left out of the means: {first}{more}."]
+    return [f"Left out: {first}{more}."]

@@ -34,6 +34,13 @@ _MULTIPLE = re.compile("[kKM]|(?i:thousands?|millions?)")
 _PER = re.compile(r"/|(?<![^\W_])(?i:per)(?![^\W_])|(?<=[a-z])Per(?=[A-Z])")
 # After a name, these can only be its unit. `s` or `sec` may as well stand for "per second".
 _PLAIN_UNITS = re.compile("[nuμm]s(ecs?)?|.*(seconds|secs|minutes|mins|hours|nanos|micros|millis)")
+_NODES = re.compile("(n|n |num |number of |no of |no |alloc |total )?nodes|node count")
+_NOUNS = {  # of what a job is spread over, by a part of a heading
+    **{word: word for word in ("node", "core", "rank", "thread", "worker", "task")},
+    **{"gpu": "GPU", "cpu": "CPU", "proc": "rank"},
+}
+_CHARGE = re.compile("(node|core) ?(h|hrs?|hours?)")  # which is no run's time
+_TOTAL = re.compile(r"(?i)(grand )?totals?|sum|average|mean|aggregated")
 _LONGEST = 200
 
 
@@ -63,6 +70,20 @@ def role_of(heading: str) -> Role:
     return next((role for role, form in _ROLES.items() if re.fullmatch(form, plain)), "")
 
 
+def counts_nodes(heading: str) -> bool:
+    return bool(_NODES.fullmatch(" ".join(words_of(heading)).casefold()))
+
+
+def resource_in(heading: str) -> str:
+    """`AllocCPUS` gives CPU, and a heading that speaks of none nothing."""
+    return next((noun for word, noun in _NOUNS.items() if word in heading.casefold()), "")
+
+
+def is_total(name: str) -> bool:
+    """As a spreadsheet's last row may be named."""
+    return bool(_TOTAL.fullmatch(name))
+
+
 def is_processor(name: str) -> bool:
     return bool(_PROCESSOR.fullmatch(name.casefold()))
 
@@ -88,7 +109,7 @@ def meaning_of(heading: str) -> Meaning:
         if any(_MONEY.fullmatch(word.casefold()) for word in divisor):
             return Meaning("money")  # as in tokens/$
         return Meaning("money", per, " ".join(divisor), is_for_each=bool(per and divisor[1:]))
-    if counts_failures(heading):
+    if counts_failures(heading) or _CHARGE.fullmatch(" ".join(words).casefold()):
         return Meaning()
     found = _of_a_quotient(heading, words, divisor, per) if per else _of_words(heading, words)
     aside = [*(words[:-1] if per and found.kind != "time" else words), *(divisor if per else ())]

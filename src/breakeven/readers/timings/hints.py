@@ -5,7 +5,7 @@ import math
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,32 +23,42 @@ _MOST_TRIALS, _FEWEST_TRIALS, _CELLS_TO_TRY = 60, 4, 5_000_000
 _SAME_ANSWER = 1.05  # between the speedups by two measures
 
 Attempt = Callable[[Choices], Timings]
-_ROLES = ("time", "rate", "device", "size", "case", "pool", "ignore")
+
+
+class Asker(NamedTuple):
+    """The command that reads, as its hints speak of it."""
+
+    name: str
+    roles: tuple[str, ...]  # its options that name columns
+    verb: str  # for what it does with the contenders
 
 
 class AmbiguousError(InputError):
     """Each hint is the options to add, with all that must be so for them to be right."""
 
-    def __init__(self, problem: str, columns: Sequence[str], hints: Sequence[Way]) -> None:
-        self.problem, self.columns, self.hints = problem, columns, hints
-        super().__init__(self.told())
+    def __init__(
+        self, asker: Asker, problem: str, columns: Sequence[str], hints: Sequence[Way]
+    ) -> None:
+        self.asker, self.problem, self.columns, self.hints = asker, problem, columns, hints
+        super().__init__(self.told(["breakeven", asker.name, "…"]))
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return type(self), (self.problem, self.columns, self.hints)
+        return type(self), (self.asker, self.problem, self.columns, self.hints)
 
-    def told(self, command: Sequence[str] = ("breakeven", "compare", "…")) -> str:
+    def told(self, command: Sequence[str]) -> str:
         """`command` is the one that was typed."""
         lines = [self.problem]
         if self.columns:
             lines.append(f"The columns are {listed(self.columns, 20)}.")
         for condition, options in self.hints:
             lines += ["", f"If {condition}:", f"  {_spelt(command, options)}"]
-        roles = listed(map(option, _ROLES))
+        roles = listed(map(option, self.asker.roles))
         lines += ["", f"For {'another' if self.hints else 'a'} reading, name columns with {roles}."]
         return "\n".join(lines)
 
 
 def settled(
+    asker: Asker,
     attempt: Attempt,
     use: Callable[[Timings], object],
     choices: Choices,
@@ -65,8 +75,8 @@ def settled(
         return _attempted(attempt, choices)
     except UnsettledError as error:
         trials = max(_FEWEST_TRIALS, min(_MOST_TRIALS, _CELLS_TO_TRY // max(1, cells)))
-        hints = _hints(to_the_end, choices, error, trials)
-        raise AmbiguousError(str(error), columns, hints) from None
+        hints = _hints(to_the_end, choices, error, trials, asker.verb)
+        raise AmbiguousError(asker, str(error), columns, hints) from None
 
 
 def _attempted(attempt: Attempt, choices: Choices) -> Timings:
@@ -84,7 +94,9 @@ def _attempted(attempt: Attempt, choices: Choices) -> Timings:
         return first
 
 
-def _hints(attempt: Attempt, choices: Choices, error: UnsettledError, trials: int) -> list[Way]:
+def _hints(
+    attempt: Attempt, choices: Choices, error: UnsettledError, trials: int, verb: str
+) -> list[Way]:
     """A way that raises a further question is followed to its end. Each of the first question's
     ways has its likeliest end tried before any has its second."""
     waiting: list[tuple[float, int, list[Way]]] = []
@@ -122,7 +134,7 @@ def _hints(attempt: Attempt, choices: Choices, error: UnsettledError, trials: in
                 fewest = min(fewest, len(taken))
                 conditions = ", and ".join(way.condition for way in taken)
                 sizes = f" at each {found.size_name}" if found.size_name else ""
-                hint = Way(f"{conditions}, this compares {listed(found.steps, 3)}{sizes}", options)
+                hint = Way(f"{conditions}, this {verb} {listed(found.steps, 3)}{sizes}", options)
                 hints.setdefault(frozenset(_words(options)), hint)
     if faults and not hints:
         raise InputError(f"{error} As far as it can be read: {faults[0]}")
@@ -181,4 +193,4 @@ def _spelt(command: Sequence[str], options: Mapping[str, Any]) -> str:
     }
     if caller() == "config":
         return f"timings: {{…, {', '.join(f'{x}: {v!r}' for x, v in plain.items())}}}"
-    return f"breakeven.compare(…, {', '.join(f'{x}={v!r}' for x, v in plain.items())})"
+    return f"breakeven.{command[1]}(…, {', '.join(f'{x}={v!r}' for x, v in plain.items())})"

@@ -26,12 +26,13 @@ def column_and_value(text: str) -> tuple[str, str | None]:
 
 @dataclass(frozen=True)
 class Choices:
-    """What a file may leave open. Each is an option of `breakeven compare`."""
+    """What a file may leave open. Each is an option of `breakeven compare` or `scale`."""
 
     time: tuple[str, ...] = ()
     rate: tuple[str, ...] = ()
     unit: str | None = None
     device: tuple[str, ...] = ()
+    count: str | None = None  # the column of nodes, which names the contenders of `scale`
     size: str | None = None
     case: tuple[str, ...] = ()
     only: tuple[str, ...] = ()  # each as COLUMN=VALUE
@@ -48,7 +49,7 @@ class Choices:
     @property
     def labels(self) -> list[str]:
         """The columns that are given a role other than the measure."""
-        single = [name for name in (self.size, self.work, self.price_column) if name]
+        single = [name for name in (self.count, self.size, self.work, self.price_column) if name]
         kept = [column_and_value(text)[0] for text in (*self.only, *self.failed)]
         return [*self.device, *self.case, *self.pool, *self.sum, *self.ignore, *single, *kept]
 
@@ -221,6 +222,12 @@ class Timings:
     def item(self) -> str:
         """What a rate counts. Empty where the measure is a time."""
         return headings.item_of(self.units[0])
+
+    @property
+    def has_node_counts(self) -> bool:
+        """Whether each contender is a number under a heading for nodes, or is like `4 nodes`."""
+        form = r"\d+K?" if headings.counts_nodes(self.device_name) else r"(?i)\d+[ _-]?nodes?"
+        return all(re.fullmatch(form, name) for name in self.steps)
 
     def spoken(self, contender: str) -> str:
         """In a sentence, a contender that is a bare number needs its column's name."""

@@ -51,9 +51,13 @@ class Roles:
 
 def assigned(sheet: Sheet, choices: Choices) -> Roles:
     """It may respell the sheet's labels, so that one size or one name has one value."""
+    return Assigner(sheet, by_options(sheet, choices)).finished()
+
+
+def by_options(sheet: Sheet, choices: Choices) -> Roles:
     single = choices.work, choices.price_column
     roles = Roles(
-        devices=_found(sheet, choices.device),
+        devices=_found(sheet, (choices.count,) if choices.count else choices.device),
         size=choices.size and sheet.find(choices.size),
         cases=_found(sheet, choices.case),
         summed=_found(sheet, choices.sum),
@@ -63,14 +67,16 @@ def assigned(sheet: Sheet, choices: Choices) -> Roles:
     if len(set(roles.taken)) < len(roles.taken):
         twice = max(roles.taken, key=roles.taken.count)
         raise InputError(f"{sheet.where}: the options give {twice!r} two roles. Keep one.")
-    return _Assigner(sheet, roles).finished()
+    return roles
 
 
 def _found(sheet: Sheet, names: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(map(sheet.find, names)))
 
 
-class _Assigner:
+class Assigner:
+    """Finds the roles that no option gave."""
+
     def __init__(self, sheet: Sheet, roles: Roles) -> None:
         self.sheet, self.roles = sheet, roles
         self._size_is_given = self._device_is_a_guess = False
