@@ -13,7 +13,7 @@ import pandas as pd
 
 from breakeven.advice.forecast import from_counters
 from breakeven.advice.forecast.from_times import WHOLE, Forecaster
-from breakeven.advice.forecast.machine_model import Model, fit, from_most_similar, guesses
+from breakeven.advice.forecast.machine_model import Model, fit, guesses
 from breakeven.advice.forecast.runtimes import Runtimes
 
 OURS, ONE = "our forecast", "constant, from one machine"
@@ -81,11 +81,11 @@ def scores(runtimes: Runtimes, blind: Blind, choice: Choice) -> pd.DataFrame:
     for job, timed, others in _cases(runtimes, blind, choice):
         program, log_s = runtimes.programs[job], runtimes.log_s[job]
         forecast = blind[program].forecast(timed, np.exp(log_s[timed]))
-        models, places = blind[program].models, np.array([timed])
+        models = blind[program].models
         said = {
             OURS: np.log(forecast.best.seconds),
             MEAN: np.log(forecast.constant.seconds),
-            SIMILAR: from_most_similar(models, np.array([WHOLE]), places, log_s[places])[0],
+            SIMILAR: np.log(forecast.similar.seconds),
             ONE: log_s[timed[0]] + models.medians[WHOLE, timed[0]],
         }
         columns = {name: np.exp(np.abs(its - log_s))[others] for name, its in said.items()}

@@ -1,5 +1,5 @@
-// TimedForecast of calculator.py, with `guesses` of model.py, the Forecaster of forecaster.py and
-// `shows_gain` of fallback.py. Change them together. The models come fitted.
+// TimedForecast of timed_calculator.py, with `guesses` of machine_model.py, the Forecaster of
+// from_times.py and `shows_gain` of fallback.py. Change them together. The models come fitted.
 
 const SLOTS = [1, 2, 3, 4, 5];
 const FREEDOM = 4;
@@ -36,7 +36,7 @@ function entry(triangle, row, column, mirroredSign) {
   return row === column ? 0 : triangle[(row * (row - 1)) / 2 + column];
 }
 
-// For each machine, what the model and the constant say. `which` is the place of a fit.
+// For each machine, what the model and both rules say. `which` is the place of a fit.
 function guesses(known, which, timed, log_s) {
   const offsets = known.offsets.at(which);
   const variance = (a, b) => entry(known.variances.at(which), a, b, 1);
@@ -57,28 +57,25 @@ function guesses(known, which, timed, log_s) {
       return Math.sqrt(Math.max(left, 0)) * oddness;
     };
     const byRatio = timed.map((each, at) => log_s[at] + median(each, machine));
+    const nearest = toIt.indexOf(Math.min(...toIt));
+    const onlyNearest = timed.map((_, at) => Number(at === nearest));
     return {
       model: { log_s: offset + dot(weights, apart), spread: spread(weights) },
       constant: { log_s: mean(byRatio), spread: spread(equal) },
+      similar: { log_s: byRatio[nearest], spread: spread(onlyNearest) },
     };
   });
   return { byMachine, oddness };
 }
 
-function fromMostSimilar(known, which, timed, log_s, machine) {
-  const variances = timed.map((each) => entry(known.variances[which], each, machine, 1));
-  const at = variances.indexOf(Math.min(...variances));
-  return log_s[at] + entry(known.medians[which], timed[at], machine, -1);
-}
-
-function showsGain(constant, model) {
+function showsGain(rule, model) {
   const programs = [...new Set(model.map((miss) => miss.program))];
   const errors = (misses) => misses.map((miss) => miss.error);
   const meanOf = (misses, program) => mean(errors(misses.filter((x) => x.program === program)));
-  const gains = programs.map((program) => meanOf(constant, program) - meanOf(model, program));
+  const gains = programs.map((program) => meanOf(rule, program) - meanOf(model, program));
   const variance = sum(gains.map((gain) => (gain - mean(gains)) ** 2)) / (gains.length - 1);
   const isSure = mean(gains) > Math.sqrt(variance / gains.length);
-  return isSure && quantile(errors(model), 0.5) < quantile(errors(constant), 0.5);
+  return isSure && quantile(errors(model), 0.5) < quantile(errors(rule), 0.5);
 }
 
 // Each job that ran on all of the timed machines, forecast without its program.
@@ -91,16 +88,16 @@ function trial(known, timed) {
     oddnesses.push(oddness);
     byMachine.forEach((said, machine) => {
       if (truth[machine] === null || timed.includes(machine)) return;
-      const similar = fromMostSimilar(known, known.folds[job], timed, given, machine);
-      misses.similar.push({ error: Math.abs(similar - truth[machine]) });
       for (const [method, { log_s, spread }] of Object.entries(said)) {
         const error = Math.abs(log_s - truth[machine]);
         misses[method].push({ error, spread, program: known.programs[job] });
       }
     });
   });
-  const usesModel = timed.length > 1 && showsGain(misses.constant, misses.model);
-  return { misses, method: usesModel ? "model" : "constant", oddest: Math.max(...oddnesses) };
+  const median = (method) => quantile(misses[method].map((miss) => miss.error), 0.5);
+  const rule = median("similar") < median("constant") ? "similar" : "constant";
+  const best = showsGain(misses[rule], misses.model) ? "model" : rule;
+  return { misses, method: timed.length > 1 ? best : "constant", oddest: Math.max(...oddnesses) };
 }
 
 function reach(misses) {
@@ -114,7 +111,7 @@ function nextMachine(known, timed) {
     const others = byMachine.filter((_, at) => !timed.includes(at) && at !== without);
     return sum(others.map(({ model }) => model.spread / oddness));
   };
-  const untimed = [...known.machines.keys()].filter((at) => !timed.includes(at));
+  const untimed = known.rentable.filter((at) => !timed.includes(at));
   const after = untimed.map((at) => spreadLeft([...timed, at], at));
   const machine = untimed[after.indexOf(Math.min(...after))];
   return { machine, narrowing: 1 - Math.min(...after) / spreadLeft(timed, machine) };
@@ -164,6 +161,6 @@ function advise(known, inputs) {
   chart.unshift([["machine"], ["seconds"], ["likely"]]);
   if (timed.length > 1 && oddness > oddest) return advice("check", [], ["unlike"], values, chart);
   const details = rivals ? ["rivals", "next"] : ["next"];
-  details.push(...(method === "model" ? ["scored", "beside"] : ["constant", "scored"]));
+  details.push(...(method === "model" ? ["scored", "beside"] : [method, "scored"]));
   return advice(rows[0].kind, details, [], values, chart);
 }

@@ -21,6 +21,7 @@ class TimedForecast:
     """A `Forecaster` in plain lists. It suits the catalogue, where every machine ran many jobs."""
 
     machines: list[str]
+    rentable: list[int]  # places of machines; the one to time next is among them
     programs: list[int]
     folds: list[int]
     log_s: list[list[float | None]]
@@ -42,6 +43,8 @@ class TimedForecast:
             {narrowing:about}%.""",
         "constant": """These times give the model no gain, so the forecast is the known programs'
             median ratio.""",
+        "similar": """These times give the model no gain, so each forecast is scaled from the most
+            similar of your machines.""",
         "scored": """Your machines have {programs} known programs in common. Forecast in the same
             way, each without its own runs, they were typically {off:about}% off, and one forecast
             in ten was over {tail:about}% off.""",
@@ -51,13 +54,14 @@ class TimedForecast:
     }
 
     @classmethod
-    def of(cls, forecaster: Forecaster) -> "TimedForecast":
+    def of(cls, forecaster: Forecaster, rentable: list[int]) -> "TimedForecast":
         runtimes, models = forecaster.runtimes, forecaster.models
         rows, columns = np.tril_indices(len(runtimes.machines), -1)
         log_s: Any = runtimes.log_s.round(5).astype(object)
         log_s[~runtimes.ran] = None
         return cls(
             [name.replace("_", " ") for name in runtimes.machines],
+            rentable,
             runtimes.programs.tolist(),
             forecaster.folds.tolist(),
             log_s.tolist(),
@@ -99,7 +103,7 @@ class TimedForecast:
         if twice := [at for at in timed if timed.count(at) > 1]:
             return Advice("twice", [], [], {"twice": self.machines[twice[0]]})
         forecast = self._forecaster.forecast(timed, [inputs[f"seconds_{slot}"] for slot in slots])
-        trial, following = forecast.trial, self._forecaster.next_machine(timed)
+        trial, following = forecast.trial, self._forecaster.next_machine(timed, self.rentable)
         order = np.argsort(forecast.best.seconds, kind="stable").tolist()
         values = dict(zip(("seconds", "low", "high"), _texts(forecast.best, order[0]), strict=True))
         times, factors = forecast.best
@@ -109,7 +113,7 @@ class TimedForecast:
             "programs": trial.programs,
             "off": 100 * (trial.used.factor() - 1),
             "tail": 100 * (trial.used.factor(0.9) - 1),
-            "similar": 100 * (self._forecaster.most_similar_factor(timed) - 1),
+            "similar": 100 * (trial.similar.factor() - 1),
             "rivals": rivals,
             "next": self.machines[following.machine],
             "narrowing": 100 * following.narrowing,
@@ -120,7 +124,7 @@ class TimedForecast:
             return Advice("check", [], ["unlike"], {}, chart)
         verdict = "timed" if order[0] in timed else "forecast"
         details = ["rivals", "next"] if rivals else ["next"]
-        details += ["scored", "beside"] if trial.uses_model else ["constant", "scored"]
+        details += ["scored", "beside"] if trial.method == "model" else [trial.method, "scored"]
         return Advice(verdict, details, [], values | scores, chart)
 
     def _row(self, forecast: Ranged, at: int, is_timed: bool) -> list[Cell]:

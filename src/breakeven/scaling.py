@@ -11,7 +11,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-__all__ = ["Count", "Curve", "Doubt", "amdahl", "cheapest", "learn", "most_nodes"]
+__all__ = [
+    "BEST_DOUBLING",
+    "EFFICIENCY",
+    "FARTHEST",
+    "STEP",
+    "Count",
+    "Curve",
+    "Doubt",
+    "amdahl",
+    "cheapest",
+    "learn",
+    "most_nodes",
+    "serial_share",
+]
 
 EFFICIENCY = 0.7  # that a job should keep, unless its user says otherwise
 COVERAGE = 0.9  # of the known misses, that a range holds
@@ -45,6 +58,10 @@ class Count(NamedTuple):
     @property
     def node_hours(self) -> float:
         return self.nodes * self.seconds / 3600
+
+    def exactly(self, seconds: float) -> "Count":
+        """As if this forecast had been timed so. A count that was timed stays as it is."""
+        return self if self.is_timed else Count.timed(self.nodes, seconds)
 
     def efficiency(self, base: "Count") -> float:
         return base.node_hours / self.node_hours

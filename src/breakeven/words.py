@@ -10,6 +10,8 @@ from typing import Any
 
 from breakeven.stats import Estimate
 
+__all__ = ["about", "counted", "percent", "percent_down", "plain"]
+
 # Python and JavaScript round an exact tie in different ways, so none is left exact.
 _NUDGE = 1 + 1e-9
 _TIME_UNITS = [(7200, 3600, "hours"), (120, 60, "minutes"), (0.995, 1, "seconds")]

@@ -64,10 +64,21 @@ def test_the_chosen_machines_are_one_of_each_family_and_the_next_is_of_the_missi
 def test_with_nothing_to_learn_it_is_the_constant():
     runtimes = families(effect=0)
     forecast = Forecaster.of(runtimes).forecast([0, 4, 8], [10, 20, 30])
-    assert not forecast.trial.uses_model
-    assert forecast.best is forecast.constant
+    assert forecast.trial.method == "constant"
+    np.testing.assert_array_equal(forecast.best, forecast.constant)
     rows = scored(runtimes, at_random(5, (4, range(12))))
     assert rows[OURS].median() - 1 < 1.03 * (rows[MEAN].median() - 1)
+
+
+def test_where_the_model_adds_nothing_to_the_most_similar_machine_that_rule_is_used():
+    runtimes = families(programs=8)
+    forecaster = Forecaster.of(runtimes)
+    forecast = forecaster.forecast([0, 4, 8], [10, 20, 30])
+    assert forecast.trial.method == "similar"
+    assert forecast.trial.used.factor() < 1.04 < 1.12 < forecast.trial.constant.factor()
+    ratio = np.exp(np.median(runtimes.log_s[:, 5] - runtimes.log_s[:, 4]))
+    assert forecast.best.seconds[5] == pytest.approx(20 * ratio)
+    assert 1 < forecast.best.factor[5] < 1.1 < forecast.constant.factor[5]
 
 
 def test_a_left_out_program_cannot_move_its_own_forecast_range_or_machines():

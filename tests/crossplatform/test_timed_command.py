@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 
+from breakeven.advice.forecast import catalogue
 from breakeven.commands.cli import app
 from breakeven.data import published
 
@@ -144,7 +145,8 @@ def test_only_a_machine_at_hand_or_with_a_price_is_suggested(forecast):
         return json.loads(forecast("--json", "--timed", "AMD_EPYC_9R45=212", *words).stdout)
 
     cloud = ["AWS_Graviton_5", "Google_Axion_C4A"]
-    assert said()["time_next"] not in cloud
+    assert said()["time_next"] in catalogue.clouds()
+    assert said("--among", "IBM_POWER8")["time_next"] == "IBM_POWER8"
     assert said("--among", *cloud)["time_next"] in cloud
     assert said("--among", "AMD_EPYC_9R45")["time_next"] is None
     advice = said("--price", "AMD_EPYC_9R45=0.06", "AWS_Graviton_5=0.05")["advice"]
@@ -160,16 +162,20 @@ def test_times_unlike_any_program_name_no_winner(forecast):
 def test_the_machines_are_listed_with_the_best_to_time(forecast):
     done = forecast("--machines")
     assert (len(rows_of(done)), rows_of(done).programs.max()) == (34, 43)
-    assert len(told(done).rpartition(": ")[2].split(", ")) == 4
+    best = told(done).rpartition(": ")[2].removesuffix(".").split(", ")
+    assert rows_of(done).rented_from[best].count() == 4
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         (["--timed", "graviton5=3"], "The nearest are 'AWS_Graviton_5'"),
+        (["--timed", "ARCHER2=3"], "nearest is AMD_EPYC_7742, so give that name if you timed one"),
+        (["--timed", "cirrus=3"], "use `breakeven scale"),
+        (["--timed", "1=412", "2=215"], "use `breakeven scale`"),
         (["--timed", "Apple M1=3"], "'Apple_M1_P-Core'"),
         (["--timed", "IBM_POWER8"], "has no '='"),
-        (["--timed", "IBM_POWER8=1,Kunpeng_920=2"], "put a space between machines"),
+        (["--timed", "IBM_POWER8=1,Kunpeng_920=2"], "put a space between each two"),
         *(
             (["--timed", f"IBM_POWER8={x}"], "is no time")
             for x in ("0", "-1", "nan", "1,5", "1e99")

@@ -91,9 +91,12 @@ def _list_machines(train: Path | None, among: list[str]) -> None:
     from breakeven.advice.forecast.inputs import worth_timing
     from breakeven.report.handout import wrapped
 
-    every, best, is_among = worth_timing(train, among)
+    every, best = worth_timing(train, among)
     emit(csv_text(every))
-    which = "Of those" if is_among else "--among names those that you could time. Of them all"
+    which = "Of those"
+    if not among:
+        which = "--among names those that you could time. Of "
+        which += "them all" if train else "those that can be rented"
     note("\n" + wrapped(f"{which}, these tell the most about the others: {', '.join(best)}."))
 
 

@@ -14,10 +14,18 @@ from breakeven._lazy import exports
 if TYPE_CHECKING:
     from breakeven.report._evidence import Origin
     from breakeven.report.answers import KeyResult
+    from breakeven.report.decision import Advice, Cell, Field
     from breakeven.report.report import Report
     from breakeven.report.results import Results
 
-__all__ = ["KeyResult", "Origin", "Report", "Results"]
+__all__ = ["Advice", "Cell", "Field", "KeyResult", "Origin", "Report", "Results"]
 __getattr__ = exports(
-    __name__, KeyResult="answers", Origin="_evidence", Report="report", Results="results"
+    __name__,
+    Advice="decision",
+    Cell="decision",
+    Field="decision",
+    KeyResult="answers",
+    Origin="_evidence",
+    Report="report",
+    Results="results",
 )

@@ -16,8 +16,13 @@ from breakeven.stats import Estimate, typical
 from breakeven.words import about
 
 __all__ = [
+    "BLUE",
+    "GREY",
+    "INK",
     "MEDIANS",
     "MEDIAN_LINE",
+    "ORANGE",
+    "RED",
     "colours",
     "log_axis",
     "mark",

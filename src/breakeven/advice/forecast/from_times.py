@@ -2,26 +2,28 @@
 
 The rule for a range: divide each left-out error by the spread that the model gave it, and pool
 them over programs and machines. Of n such scores, take the one of rank 0.9 (n + 1), rounded up.
-The range reaches that many spreads either way. The constant's range is made from its own errors in
-the same way. The cross-platform study's timed_calculator.js does the same sums in a page, for a
-table where no machine ran few jobs.
+The range reaches that many spreads either way. Each simple rule's range is made from its own
+errors in the same way. The cross-platform study's timed_calculator.js does the same sums in a page,
+for a table where no machine ran few jobs.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from breakeven.advice.forecast.fallback import shows_gain
 from breakeven.advice.forecast.from_counters import COVERAGE
-from breakeven.advice.forecast.machine_model import Guess, Model, fit, from_most_similar, guesses
+from breakeven.advice.forecast.machine_model import Model, fit, guesses
 from breakeven.advice.forecast.runtimes import Runtimes
 
 ENOUGH_PROGRAMS = 10  # to say how the method does
 _MOST_FOLDS, _FOLDS_BEYOND = 60, 10  # more programs than the first are left out in groups
 WHOLE = -1  # the place of the model that saw every program
+
+Method = Literal["model", "constant", "similar"]
 
 
 class Misses(NamedTuple):
@@ -51,17 +53,18 @@ class Misses(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """How both methods did from one set of machines, with each program left out."""
+    """How each method did from one set of machines, with each program left out."""
 
     model: Misses
     constant: Misses
-    uses_model: bool
+    similar: Misses
+    method: Method  # that is used
     fewest_times: int  # that a job had of those machines; fewer than all if few ran on all
     oddest: float  # the greatest oddness of a left-out job
 
     @property
     def used(self) -> Misses:
-        return self.model if self.uses_model else self.constant
+        return getattr(self, self.method)
 
     @property
     def programs(self) -> int:
@@ -76,8 +79,9 @@ class Ranged(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    best: Ranged  # the model's, or the constant's where the model showed no gain
+    best: Ranged  # by the trial's method
     constant: Ranged
+    similar: Ranged
     trial: Trial
     is_unlike: bool  # whether the times are odder than those of every left-out job
 
@@ -85,6 +89,14 @@ class Forecast(NamedTuple):
 class Next(NamedTuple):
     machine: int
     narrowing: float  # the share by which it should narrow the other ranges; NaN if there is none
+
+
+def _best_method(model: Misses, constant: Misses, similar: Misses) -> Method:
+    """The better simple rule, unless the model shows a gain over it."""
+    rule = min(constant, similar, key=Misses.factor)
+    if shows_gain(rule.errors, model.errors, model.programs):
+        return "model"
+    return "constant" if rule is constant else "similar"
 
 
 class TooFewProgramsError(ValueError):
@@ -113,15 +125,16 @@ class Forecaster:
         said = guesses(self.models, np.array([WHOLE]), np.array([timed]), np.log([seconds]))
         doubt = self._doubt_of_few(trial.programs)
 
-        def ranged(guess: Guess, misses: Misses) -> Ranged:
+        def ranged(method: Method) -> Ranged:
+            guess, misses = getattr(said, method), getattr(trial, method)
             times, factor = np.exp(guess.log_s[0]), np.exp(misses.reach() * guess.spread[0] * doubt)
             times[list(timed)], factor[list(timed)] = seconds, 1
             return Ranged(times, factor)
 
-        constant = ranged(said.constant, trial.constant)
-        best = ranged(said.model, trial.model) if trial.uses_model else constant
         is_unlike = trial.fewest_times > 1 and said.oddness[0] > trial.oddest
-        return Forecast(best, constant, trial, bool(is_unlike))
+        return Forecast(
+            ranged(trial.method), ranged("constant"), ranged("similar"), trial, bool(is_unlike)
+        )
 
     def _doubt_of_few(self, scored_programs: int) -> Any:
         """By machine, how much wider its range is because few programs ran on it. Pooled errors
@@ -150,26 +163,19 @@ class Forecaster:
         jobs = counts >= (fewest := self._fewest_times(counts))
         return jobs, given[jobs], truth[jobs], fewest
 
-    def most_similar_factor(self, timed: Sequence[int]) -> float:
-        """The median error factor of the best simple rule, on the jobs of the trial."""
-        jobs, given, truth, _ = self._left_out(timed)
-        places = np.tile(timed, (len(given), 1))
-        said = from_most_similar(self.models, self.folds[jobs], places, given)
-        return float(np.exp(np.nanmedian(np.abs(said - truth))))
-
     def trial(self, timed: Sequence[int]) -> Trial:
         """Forecast each known job from its times on those machines, without its program."""
         jobs, given, truth, fewest = self._left_out(timed)
         said = guesses(self.models, self.folds[jobs], np.tile(timed, (len(given), 1)), given)
         scored = ~np.isnan(truth)
         programs = np.broadcast_to(self.runtimes.programs[jobs, None], scored.shape)[scored]
-        model, constant = (
+        model, constant, similar = (
             Misses(np.abs(guess.log_s - truth)[scored], guess.spread[scored], programs)
-            for guess in (said.model, said.constant)
+            for guess in (said.model, said.constant, said.similar)
         )
         # One time shows nothing of a program's character, so there is only the constant.
-        uses_model = len(timed) > 1 and shows_gain(constant.errors, model.errors, programs)
-        return Trial(model, constant, uses_model, fewest, float(said.oddness.max()))
+        method = _best_method(model, constant, similar) if len(timed) > 1 else "constant"
+        return Trial(model, constant, similar, method, fewest, float(said.oddness.max()))
 
     def _fewest_times(self, counts: Any) -> int:
         """Jobs that lack some of the timed machines count only if too few programs have more."""

@@ -7,18 +7,17 @@ from typing import Any
 
 import pandas as pd
 
+from breakeven.advice.forecast import catalogue
 from breakeven.advice.forecast.from_times import Forecaster
 from breakeven.advice.forecast.outlook import Outlook
 from breakeven.advice.forecast.profile_result import ProfileResult, from_profile
 from breakeven.advice.forecast.result import ForecastResult
 from breakeven.advice.forecast.runtimes import Runtimes, machine_named
 from breakeven.advice.prices import Prices, currency_of, pairs_in, price_in
-from breakeven.data.root import shipped_root
 from breakeven.readers import profiled_runs
 from breakeven.readers.durations import Time, typed_seconds
 from helpers.errors import InputError, option
 
-_CATALOGUE = "data/raw/published/crossplatform/spec_cpu.csv"
 _WORTH_TIMING = 4
 
 File = str | PathLike[str]
@@ -49,27 +48,31 @@ def forecast(
     refuse({"source": source, "target": target, "cores": cores}, "times")
     priced = pairs_in(prices, "price")
     sign, runtimes = currency_of(currency, [price for _, price in priced]), _known(train)
-    machines = runtimes.machines
+    machines, times = runtimes.machines, pairs_in(timed, "timed")
+    for name, _ in times if train is None else ():
+        catalogue.refuse_a_supercomputer(name, option("timed"))
     outlook = Outlook.of(
         runtimes,
-        _times(pairs_in(timed, "timed"), machines),
+        _times(times, machines),
         _prices(priced, machines),
         _at_hand(among, machines),
+        rentable=list(catalogue.clouds()) if train is None else [],
         table=None if train is None else profiled_runs.name_of(_table(train)),
     )
     return ForecastResult(outlook, sign)
 
 
-def worth_timing(train: File | None, among: Sequence[str]) -> tuple[pd.DataFrame, list[str], bool]:
-    """Every known machine; those that tell the most about the rest; and whether those are all of
-    `among`."""
-    runtimes = _known(train)
-    at_hand, counts = _at_hand(among, runtimes.machines), runtimes.programs_by_machine
+def worth_timing(train: File | None, among: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Every known machine, and those that tell the most about the rest. They are of `among`, or
+    else of those in the catalogue that can be rented."""
+    runtimes, clouds = _known(train), catalogue.clouds() if train is None else {}
+    at_hand, counts = _at_hand(among, runtimes.machines) or clouds, runtimes.programs_by_machine
     linked = runtimes.on(runtimes.linked_to(counts.argmax()))
     choices = [at for at, name in enumerate(linked.machines) if name in at_hand]
     count = min(_WORTH_TIMING, len(choices) or _WORTH_TIMING, len(linked.machines) - 1)
     best = [linked.machines[at] for at in Forecaster.of(linked).best_machines(count, choices)]
-    return pd.DataFrame({"machine": runtimes.machines, "programs": counts}), best, bool(choices)
+    every = pd.DataFrame({"machine": runtimes.machines, "programs": counts})
+    return every.assign(rented_from=every.machine.map(clouds)) if clouds else every, best
 
 
 def refuse(options: Mapping[str, Any], kind: str) -> None:
@@ -82,7 +85,7 @@ def _table(train: pd.DataFrame | File) -> pd.DataFrame | Path:
 
 
 def _known(train: pd.DataFrame | File | None) -> Runtimes:
-    table = shipped_root() / _CATALOGUE if train is None else _table(train)
+    table = catalogue.times_file() if train is None else _table(train)
     runs = profiled_runs.read_runs(table, times_only=True)
     return Runtimes.of(runs, profiled_runs.name_of(table))
 

@@ -123,7 +123,8 @@ class Guess(NamedTuple):
 
 class Guesses(NamedTuple):
     model: Guess
-    constant: Guess
+    constant: Guess  # from every timed machine by its constant ratio, and their geometric mean
+    similar: Guess  # by that ratio from the one timed machine whose ratio varies least
     oddness: Any  # by case: how far its times lie from the usual pattern; about 1 for most
 
 
@@ -147,21 +148,15 @@ def guesses(models: Model, which: Any, timed: Any, log_s: Any) -> Guesses:
         return np.sqrt(variance.clip(0)) * oddness[:, None]
 
     equal = (given / count[:, None])[..., None]
-    by_ratio = np.where(equal > 0, log_s[..., None] + models.medians[which[:, None], timed], 0)
-    return Guesses(
-        Guess(offsets + (weights * apart[..., None]).sum(axis=1), spread(weights)),
-        Guess((equal * by_ratio).sum(axis=1), spread(equal)),
-        oddness,
-    )
-
-
-def from_most_similar(models: Model, which: Any, timed: Any, log_s: Any) -> Any:
-    """The best simple rule, for cases as in `guesses`: each machine's log time by the constant
-    ratio from that one timed machine whose ratio to it varies least."""
-    lacking = np.isnan(log_s)[..., None]
-    nearest = np.where(lacking, np.inf, models.variances[which[:, None], timed]).argmin(axis=1)
+    nearest = np.where(given[..., None], to_all, np.inf).argmin(axis=1)
+    only_nearest = nearest[:, None] == np.arange(timed.shape[1])[:, None]
     by_ratio = log_s[..., None] + models.medians[which[:, None], timed]
-    return np.take_along_axis(by_ratio, nearest[:, None], axis=1)[:, 0]
+
+    def rule(of: Any) -> Guess:
+        return Guess(np.where(of > 0, of * by_ratio, 0).sum(axis=1), spread(of))
+
+    model = Guess(offsets + (weights * apart[..., None]).sum(axis=1), spread(weights))
+    return Guesses(model, rule(equal), rule(only_nearest), oddness)
 
 
 def _bordered(among: Any, given: Any) -> Any:

@@ -29,7 +29,6 @@ class Row(NamedTuple):
 class Outlook:
     rows: list[Row]  # those with a price first, from the cheapest; then from the fastest
     forecast: Forecast
-    most_similar_factor: float
     runtimes: Runtimes
     table: str | None  # the name of the user's own, or None for the catalogue
     repeats: Mapping[str, Sequence[float]]
@@ -45,9 +44,11 @@ class Outlook:
         repeats: Mapping[str, Sequence[float]],
         prices: Mapping[str, float],
         among: Sequence[str],
+        rentable: Sequence[str],
         table: str | None,
     ) -> "Outlook":
-        """`among` are the machines that the user could time. Without any, those with a price."""
+        """`among` are the machines that the user could time. Without any, those with a price,
+        or else those that are `rentable`."""
         name = table or "The catalogue"
         runtimes = _linked(known, list(repeats), name)
         machines, forecaster = runtimes.machines, Forecaster.of(runtimes)
@@ -64,15 +65,14 @@ class Outlook:
             for machine, seconds, factor in zip(machines, *forecast.best, strict=True)
         ]
         rows.sort(key=lambda row: (row.costs.value if row.costs else math.inf, row.times.value))
-        at_hand, priced = (
+        at_hand, priced, rented = (
             [machines.index(x) for x in names if x in machines and x not in repeats]
-            for names in (among, prices)
+            for names in (among, prices, rentable)
         )
-        following = forecaster.next_machine(timed, at_hand or priced, priced)
+        following = forecaster.next_machine(timed, at_hand or priced or rented, priced)
         return cls(
             rows=rows,
             forecast=forecast,
-            most_similar_factor=forecaster.most_similar_factor(timed),
             runtimes=runtimes,
             table=table,
             repeats=repeats,

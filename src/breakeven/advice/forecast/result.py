@@ -82,10 +82,10 @@ class ForecastResult(Result):
         ]
         return {
             "rows": rows,
-            "method": "model" if trial.uses_model else "constant",
+            "method": trial.method,
             "left_out": {"programs": trial.programs, **_scores(trial.used)},
             "constant_left_out": _scores(trial.constant),
-            "most_similar_error_factor": outlook.most_similar_factor,
+            "most_similar_error_factor": trial.similar.factor(),
             "time_next": outlook.time_next,
             "narrowing": outlook.narrowing,
             "unlike": outlook.forecast.is_unlike,

@@ -101,6 +101,11 @@ def machine_named(word: str, machines: Sequence[str], place: str) -> str:
     if len(found) == 1:
         return found[0]
 
+    if word.strip().isdecimal():
+        raise InputError(
+            f"{place}: {word} is no machine. For counts of nodes, use `breakeven scale`."
+        )
+
     def likeness(name: str) -> tuple[bool, float]:
         has_every_word = all(each in _bare(name) for each in bare.split())
         return has_every_word, SequenceMatcher(None, bare[:200], _bare(name)).ratio()

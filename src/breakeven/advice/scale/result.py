@@ -50,7 +50,7 @@ class ScaleResult(Result):
     @cached_property
     def likely(self) -> Count | None:
         """The choice, if every forecast were exact."""
-        found = self._chosen([_exactly(row, row.seconds) for row in self.rows])
+        found = self._chosen([row.exactly(row.seconds) for row in self.rows])
         return next((row for row in self.rows if found and row.nodes == found.nodes), None)
 
     @cached_property
@@ -65,7 +65,7 @@ class ScaleResult(Result):
             return self.base.nodes // 2
         midpoints = [(a.nodes + b.nodes) // 2 for a, b in pairwise(self.curve.timed)]
         for row in (*self.rows, *self._at(midpoints)):
-            at_best = _exactly(row, row.low_s)
+            at_best = row.exactly(row.low_s)
             if not row.is_timed and self._chosen(sorted([*self.curve.timed, at_best])) == at_best:
                 return row.nodes
         return None
@@ -98,7 +98,7 @@ class ScaleResult(Result):
 
     def is_faster(self, row: Count) -> bool:
         """Than the choice, by enough to matter."""
-        return bool(self.choice and scaling.is_worth_it(_exactly(row, row.seconds), self.choice))
+        return bool(self.choice and scaling.is_worth_it(row.exactly(row.seconds), self.choice))
 
     @property
     def fastest(self) -> Count:
@@ -164,8 +164,3 @@ class ScaleResult(Result):
 
     def __repr__(self) -> str:
         return handout.in_brief(self.words, self.grids()[0])
-
-
-def _exactly(count: Count, seconds: float) -> Count:
-    """As if it had been timed so. One that was timed stays as it is."""
-    return count if count.is_timed else Count.timed(count.nodes, seconds)
