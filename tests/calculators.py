@@ -10,10 +10,11 @@ from breakeven.advice.remote.gain import RemoteGain
 from breakeven.report.decision import Said, said, worded
 
 from gpu_rental import GpuRental
+from job_size import JobSize
 from node_count import NodeCount
 from timed_calculator import TimedForecast
 
-DECISIONS = {each.__name__: each for each in (NodeCount, GpuRental, RemoteGain, TimedForecast)}
+DECISIONS = {x.__name__: x for x in (NodeCount, GpuRental, RemoteGain, TimedForecast, JobSize)}
 TYPE_EACH = """(cases) => cases.map((inputs) => {
     const form = document.querySelector("form");
     for (const [name, value] of Object.entries(inputs)) {
@@ -60,13 +61,32 @@ def scattered(decision, defaults, count):
     return [{field.name: drawn(field, reach) for field in decision.fields()} for reach in reaches]
 
 
+def jobs(count):
+    """Times that scale well, badly or not at all, with repeats, gaps and half-filled pairs."""
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        inputs = {
+            "efficiency": int(rng.choice([30, 70, 70, 90, 120])),
+            "deadline_s": int(rng.choice([0, 0, 0, 20, 100, 400])),
+            "price": float(rng.choice([0, 0.2])),
+        }
+        serial, noise = rng.choice([0, 0.01, 0.1, 1]), rng.choice([0, 0.03, 0.5])
+        for slot, nodes in enumerate(rng.choice([0, 0, 1, 2, 3, 4, 7, 8, 9, 64], 4).tolist(), 1):
+            seconds = 1000 * (serial + 1 / max(nodes, 1)) * rng.lognormal(0, noise)
+            is_filled = bool(nodes) != (rng.random() < 0.01)
+            inputs[f"nodes_{slot}"] = nodes
+            inputs[f"seconds_{slot}"] = float(f"{seconds:.4g}") if is_filled else 0
+        yield inputs
+
+
 def hold_together(browser, path):
     """Both give the same sentences, on enough cases to use every phrase."""
     decision, page = model_in(path.read_text()), browser.new_page()
     page.goto(path.as_uri())
     defaults = filled_in(page)
     count = 500 if isinstance(decision, TimedForecast) else 1500  # each of its cases is slow
-    cases, used = scattered(decision, defaults, count), set()
+    is_a_job, used = isinstance(decision, JobSize), set()
+    cases = list(jobs(count)) if is_a_job else scattered(decision, defaults, count)
     for inputs, (sentences, chart) in zip(cases, page.evaluate(TYPE_EACH, cases), strict=True):
         advice = decision.advise(**inputs)
         assert Said(*sentences) == worded(decision, advice, inputs), inputs

@@ -68,14 +68,14 @@ function guesses(known, which, timed, log_s) {
   return { byMachine, oddness };
 }
 
-function showsGain(rule, model) {
+function showsGain(constant, model) {
   const programs = [...new Set(model.map((miss) => miss.program))];
   const errors = (misses) => misses.map((miss) => miss.error);
   const meanOf = (misses, program) => mean(errors(misses.filter((x) => x.program === program)));
-  const gains = programs.map((program) => meanOf(rule, program) - meanOf(model, program));
+  const gains = programs.map((program) => meanOf(constant, program) - meanOf(model, program));
   const variance = sum(gains.map((gain) => (gain - mean(gains)) ** 2)) / (gains.length - 1);
   const isSure = mean(gains) > Math.sqrt(variance / gains.length);
-  return isSure && quantile(errors(model), 0.5) < quantile(errors(rule), 0.5);
+  return isSure && quantile(errors(model), 0.5) < quantile(errors(constant), 0.5);
 }
 
 // Each job that ran on all of the timed machines, forecast without its program.
@@ -96,7 +96,8 @@ function trial(known, timed) {
   });
   const median = (method) => quantile(misses[method].map((miss) => miss.error), 0.5);
   const rule = median("similar") < median("constant") ? "similar" : "constant";
-  const best = showsGain(misses[rule], misses.model) ? "model" : rule;
+  const isBetter = median("model") < median(rule) && showsGain(misses.constant, misses.model);
+  const best = isBetter ? "model" : rule;
   return { misses, method: timed.length > 1 ? best : "constant", oddest: Math.max(...oddnesses) };
 }
 

@@ -3,7 +3,7 @@
 A table of curves has the columns code, case, machine, build, nodes and seconds.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ def whole_node_vasp(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return best.assign(code="VASP", case="TiO2", build="6.5.1")
 
 
-def trials(curves: pd.DataFrame, timed: int) -> Iterator[tuple[dict[str, str], Times, Times]]:
+def _split(curves: pd.DataFrame, timed: int) -> Iterator[tuple[dict[str, str], Times, Times]]:
     """Each curve's names, its first `timed` counts, and the later ones that can be forecast."""
     for names, rows in curves.sort_values("nodes").groupby(CURVE):
         times = list(zip(rows.nodes, rows.seconds, strict=True))
@@ -74,7 +74,9 @@ def trials(curves: pd.DataFrame, timed: int) -> Iterator[tuple[dict[str, str], T
             yield dict(zip(CURVE, names, strict=True)), seen, later
 
 
-def without_each_code(known: pd.DataFrame, codes: Any) -> dict[str, dict[int, scaling.Doubt]]:
+def without_each_code(
+    known: pd.DataFrame, codes: Iterable[str]
+) -> dict[str, dict[int, scaling.Doubt]]:
     """For each of `codes`, what the other codes' curves teach."""
     return {code: scaling.learn(known[known.code != code]) for code in codes}
 
@@ -90,7 +92,7 @@ def score(
     Only ours has a range, and leans to the safe side. The other rules trust their forecasts.
     """
     forecasts, decisions = [], []
-    for names, seen, later in trials(curves, timed):
+    for names, seen, later in _split(curves, timed):
         said = {OURS: Curve(_exact(seen), doubts[names["code"]]).at(later)}
         for name, rule in rules.items():
             said[name] = _exact({**seen, **{nodes: rule(seen, nodes) for nodes in later}})
@@ -112,6 +114,7 @@ def _missed(count: Count, true_s: float, last: int) -> dict[str, Any]:
     return {
         "beyond": count.nodes / last,
         "ratio": true_s / count.seconds,
+        "too_fast": true_s > count.seconds,
         "error": max(true_s / count.seconds, count.seconds / true_s),
         "held": float(count.low_s <= true_s <= count.high_s) if has_range else np.nan,
         "width": count.high_s / count.low_s if has_range else np.nan,
@@ -127,7 +130,7 @@ def _judged(nodes: int, truth: Times) -> dict[str, Any]:
         "too_many": nodes > right,
         "too_few": nodes < right,
         "extra_node_hours": max(0, cost - 1) if nodes > right else 0,
-        "time": truth[nodes] / truth[right],
+        "time_ratio": truth[nodes] / truth[right],
     }
 
 
@@ -154,9 +157,30 @@ def summary(forecasts: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame:
             "forecasts": len(its),
             "error": quantile(its, "error"),
             "p90": quantile(its, "error", 0.9),
+            "too_fast": mean(its, "too_fast"),
             "held": mean(its, "held"),
             "width": quantile(its, "width"),
             **{x: mean(advice, x) for x in ("right", "too_many", "too_few", "extra_node_hours")},
-            "time": mean(advice, "time"),
+            "time_ratio": mean(advice, "time_ratio"),
         }
     return pd.DataFrame(scores).T.rename_axis("rule")
+
+
+def forecast_table(scores: pd.DataFrame) -> pd.DataFrame:
+    """Of a `summary`, for a reader."""
+    return pd.DataFrame(
+        {
+            "median error, %": 100 * (scores.error - 1),
+            "90th percentile, %": 100 * (scores.p90 - 1),
+            "optimistic, %": 100 * scores.too_fast,
+            "range held, %": 100 * scores.held,
+        }
+    ).round()
+
+
+def decision_table(scores: pd.DataFrame) -> pd.DataFrame:
+    """Of a `summary`, for a reader."""
+    shares = scores[["right", "too_many", "too_few", "extra_node_hours"]]
+    table = (100 * shares).round()
+    table.columns = ["right, %", "too many, %", "too few, %", "extra node-hours, %"]
+    return table.assign(**{"time over the right count's": scores.time_ratio})

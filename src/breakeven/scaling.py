@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 __all__ = [
-    "BEST_DOUBLING",
     "EFFICIENCY",
     "FARTHEST",
     "STEP",

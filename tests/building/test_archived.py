@@ -46,6 +46,15 @@ def test_a_few_times_forecast_better_than_the_constant_and_their_ranges_hold(bui
     assert set(zip(sizes.run, sizes.sample_s, strict=True)) == {("reference", 1)}
 
 
+def test_three_counts_forecast_a_job_as_well_as_amdahl_and_their_ranges_hold(built):
+    findings = pd.read_csv(built.root / "data/derived/findings.csv").set_index("name").value
+    errors = pd.read_csv(built.root / "reports/tables/strongscaling/errors.csv", index_col="rule")
+    assert errors["median error, %"]["ours"] == errors["median error, %"].min()
+    assert 1 < findings["scaling_error_factor"] < 1.12
+    assert 85 <= findings["scaling_range_coverage"] <= 95
+    assert findings["scaling_range_width"] < 2.2
+
+
 def test_each_experiment_page_opens_with_the_results_of_every_run_that_holds_it(built):
     titles, pages = set(), list(built.root.glob("reports/notebooks/*.html"))
     for page in pages:
@@ -126,7 +135,7 @@ def test_a_reports_figures_depend_on_no_other_run_and_on_no_order_of_cells(copy_
         pd.testing.assert_frame_equal(before, after, check_like=True)
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", [*STUDIES, "strongscaling"])
 def test_a_calculator_says_what_its_notebooks_model_says(built, browser, study):
     calculators.hold_together(browser, built.root / f"reports/{study}.html")
 

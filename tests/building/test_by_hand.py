@@ -25,6 +25,7 @@ UNBUILT = {
     "permutation": (["peers", "covariates"], "speedup_vs_scipy"),
     "remote": (["peers", "real_links"], "real_link_error"),
     "crossplatform": (["suite", "matrix"], "forecast_error_factor"),
+    "strongscaling": (["backtest"], None),  # its findings are of SPEChpc, which a clone lacks
     "workloads": (["measure"], "pays_from_link_this"),
 }
 SMALLER = {
@@ -98,7 +99,7 @@ def test_the_other_experiments_with_their_defaults_and_then_the_report(new_proje
         assert answer.startswith(archived_answer(study))
         assert all(name in answer.partition("is shown beside")[2] for name in names[:1])
     findings = pd.read_csv(next(project.root.glob(f"{SCRATCH}/tables/**/findings.csv")))
-    assert finding in set(findings.name[findings.run == "by-hand"])
+    assert not finding or finding in set(findings.name[findings.run == "by-hand"])
     assert not (project.root / "data/derived/runs").exists()
 
 

@@ -55,7 +55,7 @@ def test_only_what_a_target_needs_is_measured(new_project):
     planned = project.build("--dry-run", "reports/workloads/a.html")
     assert re.findall(r"experiment=(\S+)", planned) == ["workloads-a"]
     planned = project.build("--dry-run", "--config", "measure=false")
-    assert ("rule measure" in planned, planned.count("rule report:")) == (False, 6)
+    assert ("rule measure" in planned, planned.count("rule report:")) == (False, 7)
 
 
 def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):

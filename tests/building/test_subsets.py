@@ -7,7 +7,7 @@ from lab import text_of
 
 from breakeven.data import run_folders
 
-STUDIES = ["scaleout", "permutation", "remote", "crossplatform"]
+STUDIES = ["scaleout", "permutation", "remote", "crossplatform", "strongscaling"]
 
 
 def spoilt(source, target, study, fails):

@@ -42,7 +42,7 @@ def test_every_study_measures_and_labels_its_findings(built):
     held = list((built.root / "data/derived/runs/smoke").glob("*.csv"))
     notebooks = {f"{x.parent.name}-{x.stem}" for x in built.root.glob("notebooks/*/*.ipynb")}
     untimed = ("-report", "-peers", "-real_model", "-real_links", "-matrix", "-measure")
-    untimed += ("-covariates", "-talk")
+    untimed += ("-covariates", "-talk", "-backtest")
     timed = {name for name in notebooks if not name.endswith(untimed)}
     assert {path.stem for path in held} == timed | {"workloads-options", "workloads-plain"}
     assert set(pd.concat(pd.read_csv(path).status for path in held)) == {"ok"}
@@ -60,7 +60,8 @@ def test_the_worked_example_gets_its_three_answers(built):
 def test_the_pages_open_in_a_browser(built, browser, width):
     page, asked = browser.new_page(viewport={"width": width, "height": 900}), []
     page.on("request", lambda request: asked.append(request.url))
-    for name in ("scaleout", "permutation", "remote", "crossplatform", "workloads/options"):
+    studies = "scaleout", "permutation", "remote", "crossplatform", "strongscaling"
+    for name in (*studies, "workloads/options"):
         page.goto((built.root / "reports/index.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         page.locator(f"a[href='{name}.html']").first.click()

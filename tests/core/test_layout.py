@@ -39,6 +39,17 @@ def test_no_package_or_notebook_imports_what_another_keeps_private():
     assert reaches == []
 
 
+def test_the_strong_scaling_study_imports_only_names_that_the_manual_gives():
+    pages = ("studies", "scale", "layout")
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
+    files = [*ROOT.glob("notebooks/strongscaling/*.py"), *ROOT.glob("notebooks/strongs*/*.ipynb")]
+    ours = {x for path in files for x in imported_by(path) if x.startswith(("breakeven.", "help"))}
+    assert len(ours) > 20
+    for module, _, name in (each.rpartition(".") for each in ours - {"breakeven.scaling"}):
+        assert module in manual
+        assert re.search(rf"[`.]{name}\b", manual), name
+
+
 def test_the_build_names_no_study():
     studies = [path.parent.name for path in ROOT.glob("notebooks/*/settings.py")]
     code = [*ROOT.glob("rules/*"), *ROOT.glob("src/breakeven/[bs]*/*.py"), ROOT / "Snakefile"]

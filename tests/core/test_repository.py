@@ -57,7 +57,7 @@ def test_every_published_claim_is_a_sentence():
 def test_the_readme_gives_the_answers_of_the_reference():
     readme = " ".join((ROOT / "README.md").read_text().split())
     summaries = list(ROOT.glob("reports/reference/tables/*/summary.json"))
-    assert len(summaries) == 4
+    assert len(summaries) == 5
     for path in summaries:
         assert answers.headline(json.loads(path.read_text())) in readme
 

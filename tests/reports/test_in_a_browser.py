@@ -9,7 +9,7 @@ from breakeven.report import calculator
 from gpu_rental import GpuRental
 
 REFERENCE = project_root() / "reports/reference"
-STUDIES = ["scaleout", "permutation", "remote", "crossplatform"]
+STUDIES = ["scaleout", "permutation", "remote", "crossplatform", "strongscaling"]
 PHONE = {"width": 390, "height": 844}
 
 

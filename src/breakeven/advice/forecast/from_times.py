@@ -92,9 +92,9 @@ class Next(NamedTuple):
 
 
 def _best_method(model: Misses, constant: Misses, similar: Misses) -> Method:
-    """The better simple rule, unless the model shows a gain over it."""
+    """The better simple rule, unless the model beats both, and the constant clearly."""
     rule = min(constant, similar, key=Misses.factor)
-    if shows_gain(rule.errors, model.errors, model.programs):
+    if model.factor() < rule.factor() and shows_gain(constant.errors, model.errors, model.programs):
         return "model"
     return "constant" if rule is constant else "similar"
 

@@ -64,7 +64,9 @@ class ScaleResult(Result):
         if self.may_need_fewer:
             return self.base.nodes // 2
         midpoints = [(a.nodes + b.nodes) // 2 for a, b in pairwise(self.curve.timed)]
-        for row in (*self.rows, *self._at(midpoints)):
+        # Once a deadline is met, it is fewer nodes that may cost less.
+        limit = self.choice.nodes if self.choice and self.deadline_s else math.inf
+        for row in (x for x in (*self.rows, *self._at(midpoints)) if x.nodes < limit):
             at_best = row.exactly(row.low_s)
             if not row.is_timed and self._chosen(sorted([*self.curve.timed, at_best])) == at_best:
                 return row.nodes

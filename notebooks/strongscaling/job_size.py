@@ -1,0 +1,106 @@
+"""How many nodes a job should ask for, as the report's calculator. job_size.js is its twin."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from breakeven import scaling
+from breakeven.report import Advice, Cell, Field
+from breakeven.scaling import Count, Curve, Doubt
+from breakeven.words import about, percent_down, plain
+
+SLOTS = (1, 2, 3, 4)
+
+
+@dataclass(frozen=True)
+class JobSize:
+    doubts: dict[int, Doubt]  # as `scaling.learn` gives them
+
+    script: ClassVar[Path] = Path(__file__).with_suffix(".js")
+    phrases: ClassVar[dict[str, str]] = {
+        "too few": "Enter the same job's seconds on at least two counts of nodes.",
+        "half a row": "Timing {slot} needs both its nodes and its seconds.",
+        "too efficient": "Ask for an efficiency of at most 100%.",
+        "efficient": "Ask for {nodes:counted node}, to keep {efficiency:plain}% efficiency.",
+        "in time": """Ask for {nodes:counted node}, the cheapest count here that meets
+            {deadline_s:plain} seconds.""",
+        "late": "No count here is sure to meet {deadline_s:plain} seconds.",
+        "run": """A run takes {seconds} seconds ({evidence}) at {kept} efficiency, and uses
+            {node_hours:money} node-hours.""",
+        "cost": "That costs {cost:money}.",
+        "confirm": "Time {next:counted node} next, since the forecast favours that count.",
+        "fewer": "That is the smallest count timed, and fewer may cost less.",
+        "no trend": "The counts are too close together to show a trend, so nothing is forecast.",
+    }
+
+    def fields(self) -> list[Field]:
+        timings = [
+            field
+            for slot in SLOTS
+            for field in (
+                Field(f"nodes_{slot}", f"Nodes {slot}", least=1, is_whole=True, is_optional=True),
+                Field(f"seconds_{slot}", f"Seconds {slot}", is_optional=True),
+            )
+        ]
+        return [
+            *timings,
+            Field("efficiency", "Efficiency to keep, %", "against the smallest count", least=1),
+            Field("deadline_s", "Or a deadline, seconds", "if given, it rules", is_optional=True),
+            Field("price", "Price of a node-hour", "yours, in any currency", is_optional=True),
+        ]
+
+    def advise(self, efficiency: float, deadline_s: float, price: float, **inputs: float) -> Advice:
+        repeats: dict[int, list[float]] = {}
+        for slot in SLOTS:
+            nodes, seconds = int(inputs[f"nodes_{slot}"]), inputs[f"seconds_{slot}"]
+            if bool(nodes) != bool(seconds):
+                return Advice("half a row", [], [], {"slot": slot})
+            if nodes:
+                repeats.setdefault(nodes, []).append(seconds)
+        if len(repeats) < 2:
+            return Advice("too few", [], [], {})
+        if efficiency > 100 and not deadline_s:
+            return Advice("too efficient", [], [], {})
+
+        def chosen(counts: list[Count]) -> Count | None:
+            if deadline_s:
+                return scaling.cheapest(counts, deadline_s)
+            return scaling.most_nodes(counts, efficiency / 100)
+
+        curve = Curve((Count.timed(nodes, *its) for nodes, its in repeats.items()), self.doubts)
+        rows = curve.at(curve.doublings())
+        choice, likely = chosen(rows), chosen([row.exactly(row.seconds) for row in rows])
+        details: list[str] = []
+        values: dict[str, Any] = {}
+        if choice:
+            details += ["run", "cost"] if price else ["run"]
+            values = {
+                "nodes": choice.nodes,
+                "seconds": about(choice.seconds, 3),
+                "evidence": "measured" if choice.is_timed else "modelled",
+                "kept": percent_down(choice.efficiency(rows[0])),
+                "node_hours": choice.node_hours,
+                "cost": price * choice.node_hours,
+            }
+        if likely and likely.nodes not in repeats:
+            details.append("confirm")
+            values["next"] = likely.nodes
+        elif choice == rows[0] and rows[0].nodes > 1:
+            details.append("fewer")
+        cautions = ["no trend"] if curve.farthest == max(repeats) else []
+        verdict = "late" if not choice else "in time" if deadline_s else "efficient"
+        return Advice(verdict, details, cautions, values, _chart(rows))
+
+
+def _chart(rows: list[Count]) -> list[list[Cell]]:
+    chart = [list(map(Cell, ["nodes", "seconds", "90% range", "efficiency", "node-hours"]))]
+    for row in rows:
+        texts = [
+            about(row.seconds, 3),
+            "timed" if row.is_timed else f"{about(row.low_s, 3)} to {about(row.high_s, 3)}",
+            percent_down(row.efficiency(rows[0])),
+            about(row.node_hours, 3),
+        ]
+        kind = "timed" if row.is_timed else "forecast"
+        chart.append([Cell(plain(row.nodes)), *(Cell(text, kind) for text in texts)])
+    return chart
