@@ -94,12 +94,14 @@ tables:
       branches: [positive?, count]
       branch_misses: [positive?, from the published misses per thousand instructions]
   spec_machines:
-    about: The machines of spec_cpu. Their instruction sets are model-labelled, from their names.
+    about: The machines of spec_cpu. The other columns are model-labelled, from their names.
     rows: 34
     key: [machine]
     columns:
       machine: [text, as in spec_cpu]
       instruction_set: [[x86, Arm, POWER, LoongArch], family]
+      rented_from: [text?, the cloud whose own model of CPU it is]
+      nearest_to: [text?, the service in `machines` whose cores are most like it]
   rajaperf:
     about: >-
       The RAJAPerf kernels that ran both on one core of Quartz and on a V100 of Lassen, at 8,388,608 elements.
