@@ -3,6 +3,7 @@
 
 const SLOTS = [1, 2, 3, 4];
 const [FARTHEST, STEP, LEAST_SPAN, BEST_DOUBLING, WORTH_IT] = [8, 1.75, 1.5, 2.2, 1.05];
+const BETWEEN = 0;
 
 const nodeHours = (count) => (count.nodes * count.seconds) / 3600;
 const percentDown = (share) => (share >= 0.01 ? `${Math.floor(100 * share * NUDGE)}%` : "under 1%");
@@ -38,29 +39,31 @@ function amdahl(timed, nodes) {
   return last.seconds * (share + ((1 - share) * last.nodes) / nodes);
 }
 
-function forecast(timed, [reach, lean], nodes) {
+function forecast(timed, doubts, nodes) {
+  const isBeyond = nodes > timed.at(-1).nodes;
+  const [reach, lean] = doubts[isBeyond ? Math.max(2, spaced(timed).length) : BETWEEN];
   const seconds = amdahl(timed, nodes);
   const distance = (count) => Math.abs(Math.log2(nodes / count.nodes));
   const near = timed.reduce((best, each) => (distance(each) < distance(best) ? each : best));
   const doublings = distance(near);
-  const least_s = nodes > timed.at(-1).nodes ? near.seconds / BEST_DOUBLING ** doublings : 0;
+  const least_s = isBeyond ? near.seconds / BEST_DOUBLING ** doublings : 0;
   const low_s = Math.max(seconds / reach ** doublings, least_s);
   return {
     nodes,
     seconds,
     low_s: Math.min(low_s, (seconds * near.low_s) / near.seconds),
-    high_s: Math.max(seconds * reach ** doublings, (seconds * near.high_s) / near.seconds),
-    cautious_s: seconds * lean ** doublings,
+    high_s: seconds * Math.max(reach ** doublings, near.high_s / near.seconds),
+    cautious_s: seconds * Math.max(lean ** doublings, near.high_s / near.seconds),
     isTimed: false,
   };
 }
 
-function withDoublings(timed, doubt, farthest) {
+function withDoublings(timed, doubts, farthest) {
   return timed.flatMap((count, at) => {
     const end = at + 1 < timed.length ? timed[at + 1].nodes / LEAST_SPAN : farthest;
     const rows = [count];
     for (let nodes = 2 * count.nodes; nodes <= end; nodes *= 2) {
-      rows.push(forecast(timed, doubt, nodes));
+      rows.push(forecast(timed, doubts, nodes));
     }
     return rows;
   });
@@ -108,8 +111,7 @@ function advise({ doubts }, { efficiency, deadline_s, price, ...inputs }) {
   const timed = [...repeats].map((each) => timedCount(...each)).sort((a, b) => a.nodes - b.nodes);
   const last = timed.at(-1).nodes;
   const hasTrend = last >= LEAST_SPAN * timed[0].nodes;
-  const doubt = doubts[Math.max(2, spaced(timed).length)];
-  const rows = withDoublings(timed, doubt, hasTrend ? FARTHEST * last : last);
+  const rows = withDoublings(timed, doubts, hasTrend ? FARTHEST * last : last);
   const chosen = (counts) =>
     deadline_s ? cheapest(counts, deadline_s) : mostNodes(counts, efficiency / 100);
   const choice = chosen(rows);
@@ -123,8 +125,11 @@ function advise({ doubts }, { efficiency, deadline_s, price, ...inputs }) {
     node_hours: nodeHours(choice),
     cost: price * nodeHours(choice),
   };
-  if (likely && !repeats.has(likely.nodes)) details.push("confirm");
-  else if (choice === rows[0] && choice.nodes > 1) details.push("fewer");
+  if (likely && !repeats.has(likely.nodes)) {
+    details.push(likely.nodes === choice?.nodes ? "confirm" : "favoured");
+  } else if (choice === rows[0] && choice.nodes > 1) {
+    details.push("fewer");
+  }
   const verdict = !choice ? "late" : deadline_s ? "in time" : "efficient";
   const cautions = hasTrend ? [] : ["no trend"];
   return advice(verdict, details, cautions, { ...values, next: likely?.nodes }, chartOf(rows));

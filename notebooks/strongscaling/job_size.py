@@ -28,7 +28,9 @@ class JobSize:
         "run": """A run takes {seconds} seconds ({evidence}) at {kept} efficiency, and uses
             {node_hours:money} node-hours.""",
         "cost": "That costs {cost:money}.",
-        "confirm": "Time {next:counted node} next, since the forecast favours that count.",
+        "confirm": "Time that count before you commit an allocation to it.",
+        "favoured": """The forecast favours {next:counted node}, but real codes too often fall short
+            of one, so time that count next.""",
         "fewer": "That is the smallest count timed, and fewer may cost less.",
         "no trend": "The counts are too close together to show a trend, so nothing is forecast.",
     }
@@ -83,7 +85,7 @@ class JobSize:
                 "cost": price * choice.node_hours,
             }
         if likely and likely.nodes not in repeats:
-            details.append("confirm")
+            details.append("confirm" if choice and choice.nodes == likely.nodes else "favoured")
             values["next"] = likely.nodes
         elif choice == rows[0] and rows[0].nodes > 1:
             details.append("fewer")

@@ -183,4 +183,4 @@ def decision_table(scores: pd.DataFrame) -> pd.DataFrame:
     shares = scores[["right", "too_many", "too_few", "extra_node_hours"]]
     table = (100 * shares).round()
     table.columns = ["right, %", "too many, %", "too few, %", "extra node-hours, %"]
-    return table.assign(**{"time over the right count's": scores.time_ratio})
+    return table.assign(**{"time, × the right count's": scores.time_ratio})

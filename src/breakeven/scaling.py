@@ -6,12 +6,14 @@ on known curves. docs/scale.md gives the method, and the strong-scaling report s
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 __all__ = [
+    "BETWEEN",
     "EFFICIENCY",
     "FARTHEST",
     "STEP",
@@ -34,6 +36,7 @@ LEAST_SPAN = 1.5  # counts that lie closer than this show more noise than trend
 BEST_DOUBLING = 2.2  # the speedup from twice the nodes, at the fast end of any range
 WORTH_IT = 1.05  # the least speedup for which to ask for more nodes
 MANY = 4  # curves timed on this many counts or more share one range
+BETWEEN = 0  # stands for a number of counts, where the forecast lies between two of them
 _ROUNDING = 1 + 1e-9
 
 Times = Mapping[int, float]  # seconds, by nodes
@@ -103,7 +106,7 @@ def _spaced(counts: Iterable[int]) -> list[int]:
 
 
 def learn(curves: pd.DataFrame) -> dict[int, Doubt]:
-    """By the number of counts timed, how far `amdahl` missed on these curves.
+    """How far `amdahl` missed on these curves: by the number of counts timed, and `BETWEEN` two.
 
     The columns are code, case, machine, build, nodes and seconds. Each case on each machine weighs
     alike, however many builds and counts it has.
@@ -121,7 +124,8 @@ def learn(curves: pd.DataFrame) -> dict[int, Doubt]:
 
 
 def _misses(curves: pd.DataFrame) -> Iterator[tuple[int, str, float]]:
-    """From the first two counts of each curve, then its first three, and so on."""
+    """From the first two counts of each curve, then its first three, and so on; and of each count
+    from any two on either side."""
     by_curve: dict[tuple[str, str], dict[int, float]] = {}
     for row in curves.sort_values("nodes").itertuples():
         case = f"{row.code}, {row.case}, {row.machine}"
@@ -133,6 +137,9 @@ def _misses(curves: pd.DataFrame) -> Iterator[tuple[int, str, float]]:
             for nodes in (each for each in counts[timed:] if each <= FARTHEST * last):
                 miss = math.log(times[nodes] / amdahl(seen, nodes))
                 yield min(timed, MANY), case, miss / math.log2(nodes / last)
+        for below, nodes, above in combinations(counts, 3):
+            miss = math.log(times[nodes] / amdahl({x: times[x] for x in (below, above)}, nodes))
+            yield BETWEEN, case, miss / math.log2(min(nodes / below, above / nodes))
 
 
 class Curve:
@@ -141,7 +148,8 @@ class Curve:
     def __init__(self, timed: Iterable[Count], doubts: Mapping[int, Doubt]) -> None:
         self.timed = sorted(timed)
         self.times = {count.nodes: count.seconds for count in self.timed}
-        self.doubt = doubts[min(max(2, len(_spaced(self.times))), MANY)]
+        self._beyond = doubts[min(max(2, len(_spaced(self.times))), MANY)]
+        self._between = doubts[BETWEEN]
 
     @property
     def farthest(self) -> int:
@@ -168,14 +176,19 @@ class Curve:
         seconds = amdahl(self.times, nodes)
         near = min(self.timed, key=lambda count: abs(math.log2(nodes / count.nodes)))
         doublings = abs(math.log2(nodes / near.nodes))
-        low, high = seconds / self.doubt.reach**doublings, seconds * self.doubt.reach**doublings
-        if nodes > self.timed[-1].nodes:
-            low = max(low, near.seconds / BEST_DOUBLING**doublings)
+        is_beyond = nodes > self.timed[-1].nodes
+        reach, lean = (each**doublings for each in (self._beyond if is_beyond else self._between))
+        low = max(seconds / reach, near.seconds / BEST_DOUBLING**doublings if is_beyond else 0)
         # A forecast is no surer than the repeats that it starts from.
-        low = min(low, seconds * near.low_s / near.seconds)
-        high = max(high, seconds * near.high_s / near.seconds)
-        cautious_s = seconds * self.doubt.lean**doublings
-        return Count(nodes, seconds, low, high, cautious_s, is_timed=False)
+        fast, slow = near.low_s / near.seconds, near.high_s / near.seconds
+        return Count(
+            nodes,
+            seconds,
+            low_s=min(low, seconds * fast),
+            high_s=seconds * max(reach, slow),
+            cautious_s=seconds * max(lean, slow),
+            is_timed=False,
+        )
 
 
 def most_nodes(counts: Sequence[Count], efficiency: float = EFFICIENCY) -> Count:

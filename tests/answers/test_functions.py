@@ -148,4 +148,4 @@ def test_the_manuals_examples_run():
         exec(ast.unparse(steps), variables)
         shown = eval(ast.unparse(last), variables)
         assert shown.collections if isinstance(shown, plt.Axes) else "<table" in shown._repr_html_()
-    assert len(cells) == 5
+    assert len(cells) == 6

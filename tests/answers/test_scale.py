@@ -60,7 +60,9 @@ def test_each_count_gets_its_time_efficiency_and_cost():
         (f"{TYPED} --efficiency 40", 16, 16, "should keep 40%"),
         ("--timed 1=70 2=50", 2, None, "at 70% efficiency"),
         ("--timed 1=69.9 2=50", 1, None, "at 69% efficiency"),
-        ("--timed 1=400 2=200 4=100", 32, 32, "to confirm it"),
+        ("--timed 1=400 2=200 4=100", 32, 32, "time that count before you commit"),
+        ("--timed 1=400 1=520 2=210 2=330 4=110 4=200 4=125", 4, 32, "too often fall short"),
+        ("--timed 1=3600 64=100", 16, 32, "On 32 nodes it should give"),
         ("--timed 1=1000 2=200 4=100 8=99", 4, 16, "superlinear"),
         ("--timed 1=100 2=100 4=100", 1, None, "more would not make it faster"),
         ("--timed 16=100 32=98", 16, 8, "Ask for 16 nodes at most"),
@@ -87,7 +89,7 @@ def test_repeats_count_by_their_median_and_a_deadline_must_hold_for_the_slow_one
     words = "--timed 1=200 2=98 2=99 2=1:50 4=60"
     assert measured(answer(words)) == {1: 200, 2: 99, 4: 60}
     assert answer(f"{words} --deadline 100")["nodes"] == 4
-    assert "lie far apart" in answer("--timed 1=200 2=98 2=980")["cautions"][0]
+    assert "lie far apart" in answer("--timed 1=200 2=98 2=180")["cautions"][0]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,7 @@ def test_a_file_gives_what_its_times_give(write, text):
 
 
 def test_a_rate_is_the_time_of_one_item(write):
-    said = answer(write("nodes,ns/day / 1,12 / 2,24 / 4,30")[0])
+    said = answer(write("nodes,ns/day,hour/ns / 1,12,2 / 2,24,1 / 4,30,0.8")[0])
     assert (measured(said), said["nodes"]) == ({1: 7200, 2: 3600, 4: 2880}, 2)
     assert "One ns on 2 nodes uses 2.00 node-hours" in said["advice"]
 
@@ -126,7 +128,17 @@ def test_slurms_thousands_are_of_1024_and_nothing_is_advised_from_a_failed_count
         1024,
         [256, 512, 1024],
     )
-    assert "Most runs failed on 2,048 nodes" in " ".join(said["cautions"])
+    assert "Every run failed on 2,048 nodes" in " ".join(said["cautions"])
+    assert said["time_next"] == 2048
+
+
+def test_a_run_that_completed_counts_however_many_attempts_failed(write):
+    text = "NNodes|Elapsed|State / 1|09:00|COMPLETED / 2|00:03|FAILED / 2|00:04|CANCELLED by 7"
+    assert measured(answer(write(f"{text} / 2|05:00|COMPLETED")[0])) == {1: 540, 2: 300}
+
+
+def test_rising_numbers_may_be_rates():
+    assert "If they are rates" in answer("--timed 1=10.2 2=19.1 4=34")["cautions"][0]
 
 
 def test_a_mean_with_its_deviation_keeps_its_spread(write):
@@ -155,6 +167,11 @@ def test_a_table_that_may_be_of_several_jobs_stops_with_a_command_that_works(
     first = next(line for line in done.stderr.splitlines() if line.startswith("  breakeven"))
     assert (done.exit_code, first.strip()) == (2, f"breakeven scale old.txt {options}")
     assert measured(answer(f"old.txt {options}")) == pytest.approx(times)
+
+
+def test_a_layout_is_not_first_offered_as_a_repeat(write):
+    done = command(f"scale {write('nodes,threads,time_s / 1,1,9 / 1,2,8 / 2,1,5 / 2,2,4')[0]}")
+    assert done.stderr.index("--only threads=1") < done.stderr.index("--pool threads")
 
 
 def test_ranks_are_not_called_nodes(write):
@@ -191,7 +208,9 @@ def test_bad_input_is_named(words, message):
         ("1,100 / 2,55 / 4,30", "has no header"),
         ("nodes,seconds / 1,100 / 1,55", "every time has 1 under 'nodes'"),
         ("nodes,seconds / 1,100 / 2.5,55", "line 3, column 'nodes': '2.5' is no count"),
-        ("nodes,seconds / 1,OOM / 2,55", "most runs failed on 1"),
+        ("nodes,seconds / 1,OOM / 2,55", "every run failed on 1"),
+        ("nodes,seconds / 1,4000 / 2,2100 / 4,6", "350 times as fast on 4 nodes as on 2"),
+        ("JobID|AllocCPUS|State|ExitCode / 1|128|COMPLETED|0:0", "Run sacct -X -P -o"),
     ],
 )
 def test_a_bad_table_is_named(write, text, message):

@@ -14,7 +14,12 @@ import trials
 from job_size import JobSize
 
 KNOWN = breakeven.published("strongscaling")["curves"]
-DOUBTS = {2: Doubt(2, 1.5), 3: Doubt(1.2, 1.1), 4: Doubt(1.5, 1.25)}
+DOUBTS = {
+    scaling.BETWEEN: Doubt(1.05, 1.01),
+    2: Doubt(2, 1.5),
+    3: Doubt(1.2, 1.1),
+    4: Doubt(1.5, 1.25),
+}
 
 
 def curve(times, doubts=DOUBTS):
@@ -47,12 +52,15 @@ def test_a_range_is_no_narrower_than_the_repeats_that_it_starts_from():
     *_, last, forecast = curve({1: 100, 2: 60, 4: [20, 40, 80]}).at([8])
     assert (last.seconds, last.low_s, last.high_s) == pytest.approx((40, 22, 76))
     assert (forecast.low_s, forecast.high_s) == pytest.approx((30 * 22 / 40, 30 * 76 / 40))
+    assert forecast.cautious_s == forecast.high_s
 
 
 def test_only_counts_from_the_smallest_to_eight_times_the_largest_are_forecast():
     job = curve({2: 100, 16: 20})
     assert job.doublings() == [4, 8, 32, 64, 128]
     assert [count.nodes for count in job.at([1, 3, 128, 129])] == [2, 3, 16, 128]
+    between = job.at([4])[1]
+    assert between.high_s == pytest.approx(1.05 * between.seconds)
     assert curve({10: 100, 11: 80}).doublings() == []
 
 
@@ -65,7 +73,9 @@ def test_what_is_learnt_is_each_cases_miss_for_a_doubling_with_builds_sharing_on
     rows += [row for at in range(50) for row in ideal_but("wild", f"b{at}", 1 / 3)]
     learnt = scaling.learn(pd.DataFrame(rows, columns=[*trials.CURVE, "nodes", "seconds"]))
     # Of 21 cases, the 19th smallest miss is 1.18, and the 17th from the fastest is 1.15.
-    assert learnt == {2: pytest.approx((1.18, 1.15))}
+    assert (set(learnt), learnt[2]) == ({scaling.BETWEEN, 2}, pytest.approx((1.18, 1.15)))
+    # From 1 and 8 nodes, 2 should have used a seventh of the way from 80 node-seconds to theirs.
+    assert learnt[scaling.BETWEEN].reach == pytest.approx(1 + (1.18**2 - 1) / 7)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -95,7 +95,10 @@ def _list_machines(train: Path | None, among: list[str]) -> None:
     emit(csv_text(every))
     which = "Of those"
     if not among:
-        which = "--among names those that you could time. Of "
+        which = (
+            "" if train else "These are single cores; for counts of nodes, use `breakeven scale`. "
+        )
+        which += "--among names those that you could time. Of "
         which += "them all" if train else "those that can be rented"
     note("\n" + wrapped(f"{which}, these tell the most about the others: {', '.join(best)}."))
 

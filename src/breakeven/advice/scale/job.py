@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import NormalDist
 from typing import Any
 
@@ -13,9 +14,11 @@ from breakeven.readers.timings import Repeats, Timings, cells, headings
 from breakeven.readers.timings.counts import MOST_NODES, count_in
 from breakeven.readers.timings.gathering import MAX_CONTENDERS
 from breakeven.scaling import COVERAGE, Count
+from breakeven.words import about, counted
 from helpers.errors import InputError, listed, option
 from helpers.formats.text import number_in
 
+_BEYOND_BELIEF = 10  # the efficiency of one step; the published curves reach 1.9
 _DEVIATIONS = NormalDist().inv_cdf((1 + COVERAGE) / 2)
 
 
@@ -23,8 +26,19 @@ _DEVIATIONS = NormalDist().inv_cdf((1 + COVERAGE) / 2)
 class Job:
     timed: list[Count]
     rate_unit: str = ""  # such as ns/day, if rates were given; the times are then of one item
-    failed: Sequence[int] = ()  # the counts on which most runs did
+    failed: Sequence[int] = ()  # the counts on which every run did
     timings: Timings | None = field(default=None, repr=False)  # if it was read from a table
+
+    def __post_init__(self) -> None:
+        """A run that died early, or a time in another unit, would pass for splendid scaling."""
+        for fewer, more in pairwise(sorted(self.timed)):
+            if more.efficiency(fewer) > _BEYOND_BELIEF:
+                raise InputError(
+                    f"The job is {about(fewer.seconds / more.seconds)} times as fast on "
+                    f"{counted(more.nodes, self.noun)} as on {fewer.nodes:,}, which scaling cannot "
+                    "explain. Leave out any run that ended early or ran out of memory, and check "
+                    "the units."
+                )
 
     @classmethod
     def typed(cls, pairs: Sequence[tuple[str, Any]]) -> "Job":
@@ -52,11 +66,11 @@ class Job:
         by_count: Mapping[int, list[Repeats]] = {
             int(name): steps for name, jobs in timings.steps.items() for steps in jobs.values()
         }
-        failed = [n for n, steps in by_count.items() if any(x.failed > x.good for x in steps)]
+        failed = [n for n, steps in by_count.items() if not all(x.good for x in steps)]
         timed = [_of_steps(n, steps) for n, steps in by_count.items() if n not in failed]
         if len(timed) < 2:
             raise InputError(
-                f"{listed(timings.files, 3)}: most runs failed on {listed(sorted(failed))}, which "
+                f"{listed(timings.files, 3)}: every run failed on {listed(sorted(failed))}, which "
                 "leaves under two counts. Time the job on another."
             )
         return cls(timed, timings.units[0] if timings.item else "", sorted(failed), timings)

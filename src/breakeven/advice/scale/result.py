@@ -12,11 +12,13 @@ from breakeven.advice.result import Drawn, Result
 from breakeven.advice.scale import table
 from breakeven.advice.scale.job import Job
 from breakeven.readers.profiled_runs import REPEATS_AGREE
+from breakeven.readers.timings.counts import MOST_NODES
 from breakeven.report import handout
 from breakeven.report.handout import Grid
 from breakeven.scaling import Count, Curve
 
 _SUPERLINEAR = 1.1  # an efficiency that noise seldom gives
+_RISING = 1.25
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +59,7 @@ class ScaleResult(Result):
     def time_next(self) -> int | None:
         """The count that the forecast favours, or else one that its range leaves a chance."""
         if not self.has_trend:
-            return None if self.job.failed else 2 * self.curve.timed[-1].nodes
+            return min(2 * self.curve.timed[-1].nodes, self.first_failure or MOST_NODES)
         for row in (self.likely, self.choice):
             if row and not row.is_timed:
                 return row.nodes
@@ -70,7 +72,13 @@ class ScaleResult(Result):
             at_best = row.exactly(row.low_s)
             if not row.is_timed and self._chosen(sorted([*self.curve.timed, at_best])) == at_best:
                 return row.nodes
-        return None
+        wants_more = self.choice is None if self.deadline_s else self.choice == self.rows[-1]
+        return self.first_failure if wants_more else None
+
+    @property
+    def first_failure(self) -> int | None:
+        """Above every count that ran."""
+        return min((x for x in self.job.failed if x > self.curve.timed[-1].nodes), default=None)
 
     @property
     def has_trend(self) -> bool:
@@ -87,8 +95,9 @@ class ScaleResult(Result):
 
     @property
     def above(self) -> Count | None:
-        """The count after the choice."""
-        return next((x for x in self.rows if self.choice and x.nodes > self.choice.nodes), None)
+        """The larger count that the forecast favours, or else the one after the choice."""
+        chosen = self.choice.nodes if self.choice else math.inf
+        return next((x for x in (self.likely, *self.rows) if x and x.nodes > chosen), None)
 
     @property
     def why_no_more(self) -> Literal["no faster", "inefficient", "unsure"]:
@@ -112,6 +121,13 @@ class ScaleResult(Result):
         return self.curve.timed[-1].seconds > scaling.WORTH_IT * self.fastest.seconds
 
     @property
+    def may_be_rates(self) -> bool:
+        """Bare numbers that rise at every step, as rates do and times seldom."""
+        steps = pairwise(count.seconds for count in self.curve.timed)
+        is_bare = not (self.job.timings or self.job.rate_unit)
+        return is_bare and all(after > _RISING * before for before, after in steps)
+
+    @property
     def superlinear(self) -> Count | None:
         """The timed count that costs the least, if that is clearly not the smallest."""
         best = max(self.curve.timed, key=lambda count: count.efficiency(self.base))
@@ -123,8 +139,8 @@ class ScaleResult(Result):
 
     def _at(self, counts: Sequence[int]) -> list[Count]:
         """No forecast for a count that failed, nor past one that is above all that ran."""
-        too_many = min((x for x in self.job.failed if x > self.curve.timed[-1].nodes), default=None)
-        able = (x for x in counts if x < (too_many or math.inf) and x not in self.job.failed)
+        limit = self.first_failure or math.inf
+        able = (x for x in counts if x < limit and x not in self.job.failed)
         return self.curve.at(able)
 
     def _chosen(self, counts: Sequence[Count]) -> Count | None:

@@ -19,6 +19,7 @@ from breakeven.readers.timings.columns import Columns
 from breakeven.readers.timings.hints import AmbiguousError, Asker
 from breakeven.readers.timings.records import Choices, Job, Repeats, Source, Timings
 from breakeven.readers.timings.sheet import Sheet
+from breakeven.readers.timings.tools import sacct
 from helpers.errors import InputError
 from helpers.formats import tables
 from helpers.formats.files import read_unzipped, shown
@@ -66,6 +67,8 @@ def read_counts(given: Sequence[Path | pd.DataFrame], choices: Choices) -> Timin
     for each in opened:
         if len(each.header) == 2 and all(map(is_number, each.header)):
             raise InputError(f"{each.name}: has no header. Add one such as nodes,seconds.")
+        if sacct.lacks_fields(set(each.header)) and not (choices.time or choices.count):
+            raise InputError(f"{each.name}: has no times. Run {sacct.FOR_SCALE}")
     return _settled(opened, choices, _SCALE, counts.assigned, id)
 
 

@@ -68,7 +68,7 @@ class _OfOneJob(Assigner):
         able = [
             name
             for name in [*self._free(), *([HEADING] if sheet.is_wide else [])]
-            if all(map(count_in, sheet.values(name)[:100]))
+            if headings.role_of(name) != "id" and all(map(count_in, sheet.values(name)[:100]))
         ]
         able.sort(key=lambda name: headings.role_of(name) != "resource")
         raise UnsettledError(
@@ -113,11 +113,12 @@ class _OfOneJob(Assigner):
             name = parting[0]
             condition = f"rows that differ in {listed(parting)} are repeats of the same job"
             pool = [] if name == HEADING else [Way(condition, {"pool": tuple(parting)})]
-            is_a_number = name not in (*self._text, HEADING) and sheet.labels[name].counts_up()
+            is_a_number = name not in (*self._text, HEADING) and not headings.resource_in(name)
+            numbers_repeats = is_a_number and sheet.labels[name].counts_up()
             raise UnsettledError(
                 f"{sheet.where}: times on one count differ in {name!r} "
                 f"({listed(sheet.values(name), 3)}), so they may not be of one job.",
-                [*pool, *self._each_of(name)] if is_a_number else [*self._each_of(name), *pool],
+                [*pool, *self._each_of(name)] if numbers_repeats else [*self._each_of(name), *pool],
             )
         for name in filter(self._may_name_another_job, self._free()):
             is_an_amount = name not in self._text and not sheet.is_rate

@@ -57,6 +57,10 @@ def chosen(columns: Columns, choices: Choices) -> Measure:
     if either or not all(len(its) == 1 or _are_alike(columns, its) for its, _ in kinds):
         raise UnsettledError(problem, ways)
     if len(kinds) == 2:
+        if all(
+            "/" in columns.header[at] for at in times
+        ):  # hour/ns is a rate's inverse, no run's time
+            kinds.reverse()
         raise UnsettledError(problem, [_each(columns, *kind) for kind in kinds], may_agree=True)
     doubt = None if _name_no_quantity(columns, found) else UnsettledError(problem, ways)
     return Measure([[at] for at in found], bool(rates), doubt)

@@ -229,10 +229,16 @@ class Timings:
         form = r"\d+K?" if headings.counts_nodes(self.device_name) else r"(?i)\d+[ _-]?nodes?"
         return all(re.fullmatch(form, name) for name in self.steps)
 
+    @property
+    def has_jobs_by_nodes(self) -> bool:
+        return any(map(headings.counts_nodes, [self.size_name, *self.case_name.split(", ")]))
+
     def spoken(self, contender: str) -> str:
         """In a sentence, a contender that is a bare number needs its column's name."""
         if not is_number(contender):
             return contender
+        if headings.counts_nodes(self.device_name):
+            return f"{contender} node{'s' if contender != '1' else ''}"
         if self.device_name.casefold() not in headings.RESOURCES:
             return f"{self.device_name} {contender}"
         singular = re.sub(r"(?<=ss)es$|s$", "", self.device_name)

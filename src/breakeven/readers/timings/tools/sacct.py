@@ -11,6 +11,7 @@ from breakeven.readers.timings.tools.results import clock_of
 from helpers.errors import InputError
 
 NAME = "sacct"
+FOR_SCALE = "sacct -X -P -o JobID,JobName,NNodes,Elapsed,State"
 _CLOCKS = ("ElapsedRaw", "Elapsed", "CPUTimeRAW", "CPUTime", "TotalCPU")
 _RESULT = re.compile(  # the fields that say how a job went, and not what it was
     r"JobID.*|State|.*ExitCode|NodeList|Submit|Eligible|Planned.*|Timelimit.*|Elapsed.*|CPUTime.*"
@@ -22,6 +23,11 @@ _UNFINISHED = ("PENDING", "RUNNING", "SUSPENDED", "REQUEUED")
 def wrote(header: set[str]) -> bool:
     has_fields = "ElapsedRaw" in header or header & {"JobID", "JobName", "State", "ExitCode"}
     return bool(header & {"Elapsed", "ElapsedRaw"} and has_fields)
+
+
+def lacks_fields(header: set[str]) -> bool:
+    """For `scale`, as its default output does."""
+    return {"JobID", "AllocCPUS", "ExitCode"} <= header and not wrote(header)
 
 
 def of_table(columns: Columns, choices: Choices) -> Source:
