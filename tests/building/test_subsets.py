@@ -28,8 +28,12 @@ def scattered(source, target, study):
     """A copy of a run with each time and rate off by a factor of about twenty, either way."""
     rng = np.random.default_rng(0)
     for name, held in run_folders.read_all(source).items():
-        if name in (f"{study}-{x}" for x in ("policies", "benchmark", "modes", "suite")):
-            column = "throughput_per_s" if study == "scaleout" else "seconds"
+        if name in (
+            f"{study}-{x}" for x in ("policies", "benchmark", "modes", "suite", "backtest")
+        ):
+            column = {"scaleout": "throughput_per_s", "strongscaling": "error"}.get(
+                study, "seconds"
+            )
             rows = held.samples.copy()
             rows[column] *= rng.lognormal(0, 3, len(rows))
             run_folders.save(target, name, rows, **held.record.model_dump())
