@@ -10,12 +10,6 @@ const mean = (values) => sum(values) / values.length;
 const dot = (first, second) => sum(first.map((each, at) => each * second[at]));
 const sorted = (values) => [...values].sort((a, b) => a - b);
 
-function quantile(values, level) {
-  const [ranked, place] = [sorted(values), level * (values.length - 1)];
-  const [below, above] = [ranked[Math.floor(place)], ranked[Math.ceil(place)]];
-  return below + (above - below) * (place % 1);
-}
-
 // By Gauss and Jordan, with the largest pivot.
 function inverse(matrix) {
   const rows = matrix.map((row, at) => [...row, ...row.map((_, column) => Number(column === at))]);

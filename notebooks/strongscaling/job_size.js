@@ -9,12 +9,7 @@ const nodeHours = (count) => (count.nodes * count.seconds) / 3600;
 const percentDown = (share) => (share >= 0.01 ? `${Math.floor(100 * share * NUDGE)}%` : "under 1%");
 
 function timedCount(nodes, repeats_s) {
-  const ranked = [...repeats_s].sort((a, b) => a - b);
-  const [low_s, seconds, high_s] = [0.05, 0.5, 0.95].map((level) => {
-    const place = level * (ranked.length - 1);
-    const [below, above] = [ranked[Math.floor(place)], ranked[Math.ceil(place)]];
-    return below + (above - below) * (place % 1);
-  });
+  const [low_s, seconds, high_s] = [0.05, 0.5, 0.95].map((level) => quantile(repeats_s, level));
   return { nodes, seconds, low_s, high_s, cautious_s: seconds, isTimed: true };
 }
 

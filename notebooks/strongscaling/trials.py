@@ -106,14 +106,13 @@ def score(
 
 
 def _exact(times: Times) -> list[Count]:
-    return [Count(nodes, s, s, s, s, is_timed=True) for nodes, s in times.items()]
+    return [Count.timed(nodes, seconds) for nodes, seconds in times.items()]
 
 
 def _missed(count: Count, true_s: float, last: int) -> dict[str, Any]:
     has_range = not count.is_timed
     return {
         "beyond": count.nodes / last,
-        "ratio": true_s / count.seconds,
         "too_fast": true_s > count.seconds,
         "error": max(true_s / count.seconds, count.seconds / true_s),
         "held": float(count.low_s <= true_s <= count.high_s) if has_range else np.nan,

@@ -24,7 +24,6 @@ __all__ = [
     "cheapest",
     "learn",
     "most_nodes",
-    "serial_share",
 ]
 
 EFFICIENCY = 0.7  # that a job should keep, unless its user says otherwise
@@ -85,11 +84,11 @@ def amdahl(times: Times, nodes: int) -> float:
     counts = sorted(times)
     if nodes <= counts[-1]:  # under that law, node-seconds are a straight line in the nodes
         return float(np.interp(nodes, counts, [each * times[each] for each in counts])) / nodes
-    last, share = counts[-1], serial_share(times)
+    last, share = counts[-1], _serial_share(times)
     return times[last] * (share + (1 - share) * last / nodes)
 
 
-def serial_share(times: Times) -> float:
+def _serial_share(times: Times) -> float:
     """The share of the time on the largest count that more nodes would not shorten."""
     last, before = [*_spaced(times), min(times)][:2]
     more_nodes, speedup = last / before, times[before] / times[last]

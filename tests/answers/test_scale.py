@@ -208,6 +208,7 @@ def test_bad_input_is_named(words, message):
         ("1,100 / 2,55 / 4,30", "has no header"),
         ("nodes,seconds / 1,100 / 1,55", "every time has 1 under 'nodes'"),
         ("nodes,seconds / 1,100 / 2.5,55", "line 3, column 'nodes': '2.5' is no count"),
+        ("nodes,seconds / 1,9 / Total,14 / 2,5", "'Total' is no count of nodes"),
         ("nodes,seconds / 1,OOM / 2,55", "every run failed on 1"),
         ("nodes,seconds / 1,4000 / 2,2100 / 4,6", "350 times as fast on 4 nodes as on 2"),
         ("JobID|AllocCPUS|State|ExitCode / 1|128|COMPLETED|0:0", "Run sacct -X -P -o"),

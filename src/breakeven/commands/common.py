@@ -22,16 +22,18 @@ if TYPE_CHECKING:
 
 class ManyValues(TyperCommand):
     """Reads `--timed A=1 B=2` as `--timed A=1 --timed B=2`, and so each option whose metavar ends
-    in dots. A file's name is no such value."""
+    in dots. In a command that takes many files, a file's name is no such value."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         many = {x.opts[0] for x in self.params if (x.metavar or "").endswith("...")}
+        takes_files = any(x.nargs == -1 for x in self.params)
         spelt_out: list[str] = []
         option = ""
         for word in args:
+            is_a_file = takes_files and Path(word[:255]).is_file()
             if word.startswith("-"):
                 option = word.partition("=")[0]
-            elif option in many and spelt_out[-1] != option and not Path(word[:255]).is_file():
+            elif option in many and spelt_out[-1] != option and not is_a_file:
                 spelt_out.append(option)
             spelt_out.append(word)
         return super().parse_args(ctx, spelt_out)

@@ -93,13 +93,15 @@ def _list_machines(train: Path | None, among: list[str]) -> None:
 
     every, best = worth_timing(train, among)
     emit(csv_text(every))
-    which = "Of those"
-    if not among:
+    if among:
+        which = "Of those"
+    elif train:
+        which = "--among names those that you could time. Of them all"
+    else:
         which = (
-            "" if train else "These are single cores; for counts of nodes, use `breakeven scale`. "
+            "These are single cores; for counts of nodes, use `breakeven scale`. --among names "
+            "those that you could time. Of those that can be rented"
         )
-        which += "--among names those that you could time. Of "
-        which += "them all" if train else "those that can be rented"
     note("\n" + wrapped(f"{which}, these tell the most about the others: {', '.join(best)}."))
 
 

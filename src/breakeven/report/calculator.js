@@ -23,6 +23,13 @@ function duration(seconds) {
   return unit ? `${about(seconds / unit_s)} ${unit}` : `${about(1000 * seconds)} ms`;
 }
 
+// As NumPy's.
+function quantile(values, level) {
+  const [ranked, place] = [[...values].sort((a, b) => a - b), level * (values.length - 1)];
+  const [below, above] = [ranked[Math.floor(place)], ranked[Math.ceil(place)]];
+  return below + (above - below) * (place % 1);
+}
+
 const STYLES = {
   "": String,
   about: (value) => about(value),

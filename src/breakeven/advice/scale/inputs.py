@@ -8,7 +8,7 @@ import pandas as pd
 
 from breakeven import scaling
 from breakeven.advice.prices import Price, currency_of, pairs_in, price_in
-from breakeven.advice.scale.job import Job, time_or_rate, whole_count
+from breakeven.advice.scale.job import Job, time_or_rate
 from breakeven.advice.scale.result import ScaleResult
 from breakeven.advice.scale.table import Scales
 from breakeven.advice.tables import Columns, Timed, choices_of, sources_in
@@ -16,6 +16,7 @@ from breakeven.data import published
 from breakeven.data.root import shipped_root
 from breakeven.readers.durations import Time
 from breakeven.readers.timings import Choices, read_counts
+from breakeven.readers.timings.counts import whole_count
 from breakeven.readers.timings.headings import item_of
 from helpers.errors import ChoiceError, InputError, option
 from helpers.formats.text import number_in

@@ -1,7 +1,7 @@
 """A job's times by count of nodes, from what its user typed or from their files."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import NormalDist
@@ -11,7 +11,7 @@ import pandas as pd
 
 from breakeven.readers.durations import UNITS_S, typed_seconds
 from breakeven.readers.timings import Repeats, Timings, cells, headings
-from breakeven.readers.timings.counts import MOST_NODES, count_in
+from breakeven.readers.timings.counts import whole_count
 from breakeven.readers.timings.gathering import MAX_CONTENDERS
 from breakeven.scaling import COVERAGE, Count
 from breakeven.words import about, counted
@@ -63,14 +63,17 @@ class Job:
 
     @classmethod
     def read(cls, timings: Timings) -> "Job":
-        by_count: Mapping[int, list[Repeats]] = {
-            int(name): steps for name, jobs in timings.steps.items() for steps in jobs.values()
+        where = listed(timings.files, 3)
+        by_count = {
+            whole_count(name, where): steps  # which refuses a total that is not the last row
+            for name, jobs in timings.steps.items()
+            for steps in jobs.values()
         }
         failed = [n for n, steps in by_count.items() if not all(x.good for x in steps)]
         timed = [_of_steps(n, steps) for n, steps in by_count.items() if n not in failed]
         if len(timed) < 2:
             raise InputError(
-                f"{listed(timings.files, 3)}: every run failed on {listed(sorted(failed))}, which "
+                f"{where}: every run failed on {listed(sorted(failed))}, which "
                 "leaves under two counts. Time the job on another."
             )
         return cls(timed, timings.units[0] if timings.item else "", sorted(failed), timings)
@@ -79,15 +82,6 @@ class Job:
     def noun(self) -> str:
         """What is counted, in the singular."""
         return (self.timings and headings.resource_in(self.timings.device_name)) or "node"
-
-
-def whole_count(given: Any, place: str) -> int:
-    if not (count := count_in(str(given))):
-        raise InputError(
-            f"{place}: {str(given)!r:.60} is no count of nodes. Write a whole number from 1 to "
-            f"{MOST_NODES:,}."
-        )
-    return count
 
 
 def time_or_rate(given: Any, place: str) -> tuple[float, str]:

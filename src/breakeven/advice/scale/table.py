@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from breakeven.readers.durations import UNITS_S
+from breakeven.readers.timings.headings import item_of
 from breakeven.report.handout import Grid
 from breakeven.scaling import Count
 from breakeven.words import about, money, percent_down
@@ -28,7 +29,7 @@ class Scales(NamedTuple):
     @property
     def item(self) -> str:
         """What a rate counts. Empty for times."""
-        return self.unit.rpartition("/")[0]
+        return item_of(self.unit)
 
     def value(self, seconds: float) -> float:
         unit_s = UNITS_S[self.unit.rpartition("/")[2]]
@@ -50,12 +51,11 @@ class Scales(NamedTuple):
 
 
 def grid(rows: Sequence[Count], choice: Count | None, scales: Scales, caption: str) -> Grid:
+    measure = scales.unit if scales.item else f"time, {scales.unit}"
     lines = [
         {
             f"{scales.noun}s": f"{row.nodes:,}",
-            scales.unit if scales.item else f"time, {scales.unit}": about(
-                scales.value(row.seconds), 3
-            ),
+            measure: about(scales.value(row.seconds), 3),
             "90% range": scales.range_of(row),
             "speedup": about(rows[0].seconds / row.seconds, 3),
             "efficiency": percent_down(row.efficiency(rows[0])),

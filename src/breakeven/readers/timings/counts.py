@@ -34,6 +34,15 @@ def count_in(text: str, decimal: str = ".") -> int | None:
     return int(count) if count and count % 1 == 0 and count <= MOST_NODES else None
 
 
+def whole_count(given: object, place: str, decimal: str = ".") -> int:
+    if not (count := count_in(str(given), decimal)):
+        raise InputError(
+            f"{place}: {str(given)!r:.60} is no count of nodes. Write a whole number from 1 to "
+            f"{MOST_NODES:,}."
+        )
+    return count
+
+
 def assigned(sheet: Sheet, choices: Choices) -> Roles:
     """Each count is respelt as a plain whole number."""
     return _OfOneJob(sheet, by_options(sheet, choices)).finished()
@@ -82,17 +91,13 @@ class _OfOneJob(Assigner):
     def _read_the_counts(self, name: str) -> None:
         sheet, source = self.sheet, self.sheet.sources[0]
         label, counts = sheet.of_entries(name), []
-        for at, text in enumerate(label.values):
+        rows = sheet.entries.row.to_numpy()[np.unique(label.codes, return_index=True)[1]]
+        for text, row in zip(label.values, rows, strict=True):
             if source.tool == sacct.NAME and (thousands := _OF_SLURM.fullmatch(text)):
                 text = str(round(1024 * float(thousands[1])))
-            count = count_in(text, source.decimal)
-            if not (count or headings.is_total(text)):
-                row = sheet.entries.row.iloc[int((label.codes == at).argmax())]
-                raise InputError(
-                    f"{sheet.place(row)}, {sheet.noun} {name!r}: {text!r:.60} is no count of "
-                    f"nodes. Write a whole number from 1 to {MOST_NODES:,}."
-                )
-            counts.append(str(count or text))
+            place = f"{sheet.place(row)}, {sheet.noun} {name!r}"
+            is_total = headings.is_total(text)
+            counts.append(text if is_total else str(whole_count(text, place, source.decimal)))
         if len(set(counts)) < 2:
             raise UnfitRolesError(
                 f"{sheet.where}: every time has {counts[0]} under {name!r}. Time the same job on "

@@ -57,9 +57,8 @@ def chosen(columns: Columns, choices: Choices) -> Measure:
     if either or not all(len(its) == 1 or _are_alike(columns, its) for its, _ in kinds):
         raise UnsettledError(problem, ways)
     if len(kinds) == 2:
-        if all(
-            "/" in columns.header[at] for at in times
-        ):  # hour/ns is a rate's inverse, no run's time
+        # Such as hour/ns, which is the rate's inverse and no run's time.
+        if all("/" in columns.header[at] for at in times):
             kinds.reverse()
         raise UnsettledError(problem, [_each(columns, *kind) for kind in kinds], may_agree=True)
     doubt = None if _name_no_quantity(columns, found) else UnsettledError(problem, ways)
