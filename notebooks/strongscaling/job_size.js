@@ -3,7 +3,7 @@
 
 const SLOTS = [1, 2, 3, 4];
 const [FARTHEST, STEP, LEAST_SPAN, BEST_DOUBLING, WORTH_IT] = [8, 1.75, 1.5, 2.2, 1.05];
-const BETWEEN = 0;
+const [BETWEEN, MANY, FAR_ALONG] = [0, 4, 8];
 
 const nodeHours = (count) => (count.nodes * count.seconds) / 3600;
 const percentDown = (share) => (share >= 0.01 ? `${Math.floor(100 * share * NUDGE)}%` : "under 1%");
@@ -36,7 +36,8 @@ function amdahl(timed, nodes) {
 
 function forecast(timed, doubts, nodes) {
   const isBeyond = nodes > timed.at(-1).nodes;
-  const [reach, lean] = doubts[isBeyond ? Math.max(2, spaced(timed).length) : BETWEEN];
+  const counts = timed.at(-1).nodes > FAR_ALONG ? MANY : Math.max(2, spaced(timed).length);
+  const [reach, lean] = doubts[isBeyond ? counts : BETWEEN];
   const seconds = amdahl(timed, nodes);
   const distance = (count) => Math.abs(Math.log2(nodes / count.nodes));
   const near = timed.reduce((best, each) => (distance(each) < distance(best) ? each : best));

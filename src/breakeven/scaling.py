@@ -35,6 +35,7 @@ LEAST_SPAN = 1.5  # counts that lie closer than this show more noise than trend
 BEST_DOUBLING = 2.2  # the speedup from twice the nodes, at the fast end of any range
 WORTH_IT = 1.05  # the least speedup for which to ask for more nodes
 MANY = 4  # curves timed on this many counts or more share one range
+FAR_ALONG = 8  # nodes; a curve that goes past them gets that range, however few its counts
 BETWEEN = 0  # stands for a number of counts, where the forecast lies between two of them
 _ROUNDING = 1 + 1e-9
 
@@ -147,7 +148,9 @@ class Curve:
     def __init__(self, timed: Iterable[Count], doubts: Mapping[int, Doubt]) -> None:
         self.timed = sorted(timed)
         self.times = {count.nodes: count.seconds for count in self.timed}
-        self._beyond = doubts[min(max(2, len(_spaced(self.times))), MANY)]
+        # Most known curves start on a node or two, so their first counts say little of a large job.
+        counts = MANY if max(self.times) > FAR_ALONG else len(_spaced(self.times))
+        self._beyond = doubts[min(max(2, counts), MANY)]
         self._between = doubts[BETWEEN]
 
     @property

@@ -48,6 +48,11 @@ def test_a_range_widens_with_each_doubling_and_its_fast_end_stops_near_ideal_sca
     assert (ideal.low_s, ideal.high_s) == pytest.approx((50 / 2.2**2, 12.5 * 2**2))
 
 
+def test_a_job_timed_past_eight_nodes_gets_the_range_of_long_curves():
+    small, large = (curve({n: 100, 2 * n: 60, 4 * n: 40}).at([8 * n])[-1] for n in (2, 4))
+    assert (small.high_s, large.high_s) == pytest.approx((30 * 1.2, 30 * 1.5))
+
+
 def test_a_range_is_no_narrower_than_the_repeats_that_it_starts_from():
     *_, last, forecast = curve({1: 100, 2: 60, 4: [20, 40, 80]}).at([8])
     assert (last.seconds, last.low_s, last.high_s) == pytest.approx((40, 22, 76))
