@@ -10,7 +10,8 @@ rule reference:
             for name in plan.reports
             for image in ("lead.png", "lead-narrow.png")
         ],
+        overview="figures/overview.png=overview.png",
     localrule: True
     shell:
         "({PYTHON} breakeven.build.site mirror reports/reference {params.pages}) &&"
-        " {PYTHON} breakeven.build.site mirror figures/reference {params.figures}"
+        " {PYTHON} breakeven.build.site mirror figures/reference {params.figures} {params.overview}"

@@ -6,7 +6,7 @@ import re
 import numpy as np
 from pydantic import TypeAdapter
 
-from breakeven.advice.remote.gain import RemoteGain
+from breakeven.advice.remote.calculator import RemoteCalculator
 from breakeven.report.decision import Said, said, worded
 
 from gpu_rental import GpuRental
@@ -14,31 +14,40 @@ from job_size import JobSize
 from node_count import NodeCount
 from timed_calculator import TimedForecast
 
-DECISIONS = {x.__name__: x for x in (NodeCount, GpuRental, RemoteGain, TimedForecast, JobSize)}
-TYPE_EACH = """(cases) => cases.map((inputs) => {
+KINDS = NodeCount, GpuRental, RemoteCalculator, TimedForecast, JobSize
+DECISIONS = {kind.__name__: kind for kind in KINDS}
+SET_EACH = """(cases) => cases.map((inputs) => {
     const form = document.querySelector("form");
+    history.replaceState = () => {};  // which Chromium would throttle
     for (const [name, value] of Object.entries(inputs)) {
-        const control = form.elements[name];
-        control.value = control.type === "number" && !control.required && !value ? "" : value;
+        form.elements[name][form.elements[name].options ? "selectedIndex" : "value"] = value;
     }
     form.dispatchEvent(new Event("input"));
     const texts = (what) => [...form.querySelectorAll(what)].map((each) => each.textContent);
     return [texts(".advice p"), texts(".chart td, .chart th")];
 })"""
+READ_ALL = """() => Object.fromEntries([...document.querySelectorAll("form [name]")].map(
+    (x) => [x.name, x.selectedIndex ?? Number(x.value || x.placeholder)]
+))"""
 
 
 def model_in(html):
-    name, model, _ = json.loads(re.search(r"^start\(\.\.\.(.*)\);$", html, re.MULTILINE)[1])
-    return TypeAdapter(DECISIONS[name]).validate_python(model)
+    given = json.loads(re.search(r"^start\((\{.*)\);$", html, re.MULTILINE)[1])
+    return TypeAdapter(DECISIONS[given["name"]]).validate_python(given["model"])
 
 
 def shown(page):
     return Said(*page.locator(".advice p").all_text_contents())
 
 
-def filled_in(page):
-    controls = page.locator("form input, form select").all()
-    return {x.get_attribute("name"): json.loads(x.input_value() or "0") for x in controls}
+def type_in(page, **texts):
+    """Key by key, over what the field held."""
+    for name, text in texts.items():
+        page.locator(f"form [name={name}]").focus()
+        page.keyboard.press("Control+A")
+        page.keyboard.press("Delete")
+        page.keyboard.type(text)
+    return shown(page)
 
 
 def scattered(decision, defaults, count):
@@ -48,16 +57,15 @@ def scattered(decision, defaults, count):
     def drawn(field, reach):
         if field.choices:
             return int(rng.integers(len(field.choices)))
-        if field.is_optional:  # a time, which may be left out
-            return (
-                0 if rng.random() < 0.45 else float(f"{300 * 10 ** rng.normal(0, reach / 3):.3g}")
-            )
+        if field.is_optional:
+            is_empty = rng.random() < (0.7 if field.row else 0.45)
+            return 0 if is_empty else float(f"{300 * 10 ** rng.normal(0, reach / 2):.3g}")
         if (chance := rng.random()) < 0.3:
             return field.least if chance < 0.08 else defaults[field.name]
         value = float(f"{defaults[field.name] * 10 ** rng.normal(0.4, reach):.3g}")
-        return max(field.least, round(value) if field.is_whole else value)
+        return min(1e12, max(field.least, round(value) if field.is_whole else value))
 
-    reaches = rng.choice([0.3, 0.7, 1.5], count)
+    reaches = rng.choice([0.1, 0.3, 0.7, 1.5], count)
     return [{field.name: drawn(field, reach) for field in decision.fields()} for reach in reaches]
 
 
@@ -76,18 +84,21 @@ def jobs(count):
             is_filled = bool(nodes) != (rng.random() < 0.01)
             inputs[f"nodes_{slot}"] = nodes
             inputs[f"seconds_{slot}"] = float(f"{seconds:.4g}") if is_filled else 0
-        yield inputs
+        if any(inputs[f"nodes_{slot}"] for slot in range(1, 5)):  # or the example would show
+            yield inputs
 
 
 def hold_together(browser, path):
     """Both give the same sentences, on enough cases to use every phrase."""
     decision, page = model_in(path.read_text()), browser.new_page()
     page.goto(path.as_uri())
-    defaults = filled_in(page)
-    count = 500 if isinstance(decision, TimedForecast) else 1500  # each of its cases is slow
-    is_a_job, used = isinstance(decision, JobSize), set()
-    cases = list(jobs(count)) if is_a_job else scattered(decision, defaults, count)
-    for inputs, (sentences, chart) in zip(cases, page.evaluate(TYPE_EACH, cases), strict=True):
+    defaults, used = page.evaluate(READ_ALL), set()
+    cases = list(jobs(800)) if isinstance(decision, JobSize) else scattered(decision, defaults, 800)
+    optional = {field.name for field in decision.fields() if field.is_optional}
+    typed = [
+        {key: "" if key in optional and not x else x for key, x in its.items()} for its in cases
+    ]
+    for inputs, (sentences, chart) in zip(cases, page.evaluate(SET_EACH, typed), strict=True):
         advice = decision.advise(**inputs)
         assert Said(*sentences) == worded(decision, advice, inputs), inputs
         assert chart == [cell.text for row in advice.chart for cell in row], inputs

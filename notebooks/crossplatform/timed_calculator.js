@@ -1,14 +1,12 @@
-// TimedForecast of timed_calculator.py, with `guesses` of machine_model.py, the Forecaster of
-// from_times.py and `shows_gain` of fallback.py. Change them together. The models come fitted.
+// TimedForecast of timed_calculator.py, which explains it. Change the two together. The model and
+// its scores come fitted; only the weights of the timed machines are worked out here.
 
-const SLOTS = [1, 2, 3, 4, 5];
+const ROWS = [1, 2, 3, 4, 5, 6, 7, 8];
 const FREEDOM = 4;
-const COVERAGE = 0.9;
 
 const sum = (values) => values.reduce((total, each) => total + each, 0);
-const mean = (values) => sum(values) / values.length;
 const dot = (first, second) => sum(first.map((each, at) => each * second[at]));
-const sorted = (values) => [...values].sort((a, b) => a - b);
+const span = (value, factor) => [value, value / factor, value * factor].map((x) => about(x, 3));
 
 // By Gauss and Jordan, with the largest pivot.
 function inverse(matrix) {
@@ -30,132 +28,84 @@ function entry(triangle, row, column, mirroredSign) {
   return row === column ? 0 : triangle[(row * (row - 1)) / 2 + column];
 }
 
-// For each machine, what the model and both rules say. `which` is the place of a fit.
-function guesses(known, which, timed, log_s) {
-  const offsets = known.offsets.at(which);
-  const variance = (a, b) => entry(known.variances.at(which), a, b, 1);
-  const median = (from, to) => entry(known.medians.at(which), from, to, -1);
-  const among = timed.map((a) => timed.map((b) => variance(a, b)));
+// For each machine, the weights of the timed ones, and the spread that they leave.
+function kriging({ offsets, variances }, timed) {
+  const toTimed = (machine) => timed.map((each) => entry(variances, each, machine, 1));
+  const among = timed.map(toTimed);
   const system = [...among.map((row) => [...row, 1]), [...timed.map(() => 1), 0]];
   const solver = inverse(system).slice(0, -1);
-  const apart = timed.map((machine, at) => log_s[at] - offsets[machine]);
-  const distance = -2 * dot(apart, solver.map((row) => dot(apart, row)));
-  const oddness = Math.sqrt((FREEDOM + distance) / (FREEDOM + timed.length - 1));
-  const equal = timed.map(() => 1 / timed.length);
-
-  const byMachine = offsets.map((offset, machine) => {
-    const toIt = timed.map((each) => variance(each, machine));
+  const byMachine = offsets.map((_, machine) => {
+    const toIt = toTimed(machine);
     const weights = solver.map((row) => dot(row, [...toIt, 1]));
-    const spread = (of) => {
-      const left = dot(of, among.map((row, at) => toIt[at] - dot(row, of) / 2));
-      return Math.sqrt(Math.max(left, 0)) * oddness;
-    };
-    const byRatio = timed.map((each, at) => log_s[at] + median(each, machine));
-    const nearest = toIt.indexOf(Math.min(...toIt));
-    const onlyNearest = timed.map((_, at) => Number(at === nearest));
-    return {
-      model: { log_s: offset + dot(weights, apart), spread: spread(weights) },
-      constant: { log_s: mean(byRatio), spread: spread(equal) },
-      similar: { log_s: byRatio[nearest], spread: spread(onlyNearest) },
-    };
+    const left = dot(weights, among.map((row, at) => toIt[at] - dot(row, weights) / 2));
+    return { weights, spread: Math.sqrt(Math.max(left, 0)) };
   });
-  return { byMachine, oddness };
+  return { byMachine, solver };
 }
 
-function showsGain(constant, model) {
-  const programs = [...new Set(model.map((miss) => miss.program))];
-  const errors = (misses) => misses.map((miss) => miss.error);
-  const meanOf = (misses, program) => mean(errors(misses.filter((x) => x.program === program)));
-  const gains = programs.map((program) => meanOf(constant, program) - meanOf(model, program));
-  const variance = sum(gains.map((gain) => (gain - mean(gains)) ** 2)) / (gains.length - 1);
-  const isSure = mean(gains) > Math.sqrt(variance / gains.length);
-  return isSure && quantile(errors(model), 0.5) < quantile(errors(constant), 0.5);
-}
-
-// Each job that ran on all of the timed machines, forecast without its program.
-function trial(known, timed) {
-  const [misses, oddnesses] = [{ model: [], constant: [], similar: [] }, []];
-  known.log_s.forEach((truth, job) => {
-    const given = timed.map((machine) => truth[machine]);
-    if (given.includes(null)) return;
-    const { byMachine, oddness } = guesses(known, known.folds[job], timed, given);
-    oddnesses.push(oddness);
-    byMachine.forEach((said, machine) => {
-      if (truth[machine] === null || timed.includes(machine)) return;
-      for (const [method, { log_s, spread }] of Object.entries(said)) {
-        const error = Math.abs(log_s - truth[machine]);
-        misses[method].push({ error, spread, program: known.programs[job] });
-      }
-    });
+function nextMachine(known, timed, choices, targets) {
+  const left = choices.map((choice) => {
+    const { byMachine } = kriging(known, [...timed, choice]);
+    const open = targets.filter((at) => at !== choice && !timed.includes(at));
+    return sum(open.map((at) => byMachine[at].spread));
   });
-  const median = (method) => quantile(misses[method].map((miss) => miss.error), 0.5);
-  const rule = median("similar") < median("constant") ? "similar" : "constant";
-  const isBetter = median("model") < median(rule) && showsGain(misses.constant, misses.model);
-  const best = isBetter ? "model" : rule;
-  return { misses, method: timed.length > 1 ? best : "constant", oddest: Math.max(...oddnesses) };
+  return choices[left.indexOf(Math.min(...left))];
 }
 
-function reach(misses) {
-  const scores = sorted(misses.map(({ error, spread }) => error / spread));
-  return scores[Math.min(scores.length, Math.ceil(COVERAGE * (scores.length + 1))) - 1];
-}
-
-function nextMachine(known, timed) {
-  const spreadLeft = (set, without) => {
-    const { byMachine, oddness } = guesses(known, -1, set, set.map((x) => known.offsets.at(-1)[x]));
-    const others = byMachine.filter((_, at) => !timed.includes(at) && at !== without);
-    return sum(others.map(({ model }) => model.spread / oddness));
-  };
-  const untimed = known.rentable.filter((at) => !timed.includes(at));
-  const after = untimed.map((at) => spreadLeft([...timed, at], at));
-  const machine = untimed[after.indexOf(Math.min(...after))];
-  return { machine, narrowing: 1 - Math.min(...after) / spreadLeft(timed, machine) };
+function chartOf(rows) {
+  const isPriced = rows[0].price > 0;
+  const lines = rows.map(({ name, kind, time_s, factor, price, measure }) => {
+    const [seconds, low, high] = span(time_s, factor);
+    const texts = [seconds, kind === "timed" ? "timed" : `${low} to ${high}`];
+    if (isPriced) texts.push(price ? about(measure, 3) : "–");
+    return [[name], ...texts.map((text) => [text, kind])];
+  });
+  return [[["machine"], ["seconds"], ["likely"], ...(isPriced ? [["a run costs"]] : [])], ...lines];
 }
 
 function advise(known, inputs) {
-  const slots = SLOTS.filter((slot) => inputs[`seconds_${slot}`]);
-  const timed = slots.map((slot) => inputs[`machine_${slot}`]);
-  const given = slots.map((slot) => inputs[`seconds_${slot}`]);
-  if (!timed.length) return advice("empty", [], [], {});
-  const twice = timed.find((machine, at) => timed.lastIndexOf(machine) !== at);
+  const given = ROWS.map((row) => ["machine", "seconds", "price"].map((x) => inputs[`${x}_${row}`]));
+  const named = given.filter(([, seconds, price]) => seconds || price).map(([machine]) => machine);
+  const times = new Map(given.filter(([, seconds]) => seconds));
+  const prices = new Map(given.filter(([, , price]) => price).map(([at, , price]) => [at, price]));
+  if (!times.size) return advice("empty", [], [], {});
+  const twice = named.find((machine, at) => named.lastIndexOf(machine) !== at);
   if (twice !== undefined) return advice("twice", [], [], { twice: known.machines[twice] });
 
-  const { misses, method, oddest } = trial(known, timed);
-  const { byMachine, oddness } = guesses(known, -1, timed, given.map(Math.log));
-  const spreads = reach(misses[method]);
-  const rows = byMachine.map((said, machine) => {
-    const isTimed = timed.includes(machine);
-    const time_s = isTimed ? given[timed.indexOf(machine)] : Math.exp(said[method].log_s);
-    const factor = isTimed ? 1 : Math.exp(spreads * said[method].spread);
-    const [seconds, low, high] = [time_s, time_s / factor, time_s * factor].map((x) => about(x, 3));
-    const kind = isTimed ? "timed" : "forecast";
-    return { name: known.machines[machine], kind, time_s, factor, seconds, low, high };
+  const [timed, score] = [[...times.keys()], known.scores[times.size - 1]];
+  if (prices.size < 2) prices.clear();
+  const { byMachine, solver } = kriging(known, timed);
+  const apart = timed.map((machine) => Math.log(times.get(machine)) - known.offsets[machine]);
+  const distance = -2 * dot(apart, solver.map((row) => dot(apart, row)));
+  const oddness = Math.sqrt((FREEDOM + distance) / (FREEDOM + timed.length - 1));
+  const rows = byMachine.map(({ weights, spread }, machine) => {
+    const forecast_s =
+      timed.length > 1
+        ? Math.exp(known.offsets[machine] + dot(weights, apart))
+        : times.get(timed[0]) * Math.exp(entry(known.medians, timed[0], machine, -1));
+    const [time_s, price] = [times.get(machine) ?? forecast_s, prices.get(machine) ?? 0];
+    const kind = times.has(machine) ? "timed" : "forecast";
+    const factor = kind === "timed" ? 1 : Math.exp(score.reach * spread * oddness);
+    const measure = price ? (time_s * price) / 3600 : time_s;
+    return { name: known.machines[machine], kind, time_s, factor, price, measure };
   });
-  rows.sort((a, b) => a.time_s - b.time_s);
+  rows.sort((a, b) => !a.price - !b.price || a.measure - b.measure);
+  const chart = chartOf(rows);
+  if (timed.length > 1 && oddness > score.oddest) return advice("check", [], ["unlike"], {}, chart);
 
-  const off = (of, level) => 100 * Math.expm1(quantile(of.map((miss) => miss.error), level));
-  const following = nextMachine(known, timed);
-  const slowest_s = rows[0].time_s * rows[0].factor;
-  const rivals = rows.filter((row) => row.time_s / row.factor <= slowest_s).length - 1;
-  const values = {
-    ...rows[0],
-    fastest: rows[0].name,
-    programs: new Set(misses.model.map((miss) => miss.program)).size,
-    off: off(misses[method], 0.5),
-    tail: off(misses[method], 0.9),
-    similar: off(misses.similar, 0.5),
-    rivals,
-    next: known.machines[following.machine],
-    narrowing: 100 * following.narrowing,
-  };
-  const chart = rows.map(({ name, kind, seconds, low, high }) => [
-    [name],
-    [seconds, kind],
-    [kind === "timed" ? "timed" : `${low} to ${high}`, kind],
-  ]);
-  chart.unshift([["machine"], ["seconds"], ["likely"]]);
-  if (timed.length > 1 && oddness > oddest) return advice("check", [], ["unlike"], values, chart);
-  const details = rivals ? ["rivals", "next"] : ["next"];
-  details.push(...(method === "model" ? ["scored", "beside"] : [method, "scored"]));
-  return advice(rows[0].kind, details, [], values, chart);
+  const [first, ...others] = rows.slice(0, prices.size || undefined);
+  const rivals = others.filter((x) => x.measure / x.factor <= first.measure * first.factor).length;
+  const [value, low, high] = span(first.measure, first.factor);
+  const values = { ...score, value, low, high, rivals };
+  Object.assign(values, { first: first.name, priced: prices.size, count: timed.length });
+  const details = rivals ? ["rivals"] : [];
+  const choices = (prices.size ? [...prices.keys()] : known.rentable).filter((x) => !times.has(x));
+  if (choices.length) {
+    const targets = prices.size ? choices : [...known.machines.keys()];
+    values.next = known.machines[nextMachine(known, timed, choices, targets)];
+    details.push("next");
+  }
+  details.push(...(timed.length > 1 ? ["scored", "beside"] : ["scored"]));
+  if (!prices.size) details.push("no prices");
+  return advice(`${prices.size ? "cheapest" : "fastest"} ${first.kind}`, details, [], values, chart);
 }

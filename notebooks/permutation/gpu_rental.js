@@ -13,44 +13,85 @@ function seconds({ cost }, [n, p, resamples]) {
   );
 }
 
-function furthestOut(devices, shape) {
-  const found = devices.flatMap(({ least, most }) =>
-    shape.flatMap((size, at) => [
-      { factor: least[at] / size, noun: NOUNS[at], size, edge: least[at] },
-      { factor: size / most[at], noun: NOUNS[at], size, edge: most[at] },
-    ]),
+function longest(device, shape) {
+  return seconds(device, shape.map((size, at) => Math.max(size, device.least[at])));
+}
+
+function line(device, n, resamples) {
+  const { read_s, product_s, count_s } = device.cost;
+  return [seconds(device, [n, 0, resamples]), read_s * n + (product_s * n + count_s) * resamples];
+}
+
+function breakEven([start, each], [rivalStart, rivalEach]) {
+  return each >= rivalEach ? Infinity : Math.max(0, (start - rivalStart) / (rivalEach - each));
+}
+
+function bill([start, each], tests, price, start_s) {
+  return [price * (start_s + tests * start), price * tests * each];
+}
+
+function extent(breakEvenP) {
+  if (breakEvenP === Infinity) return "never";
+  return breakEvenP < 1 ? "always" : "from";
+}
+
+function furthest(devices, shape, end) {
+  const found = devices.flatMap((device) =>
+    shape.map((size, at) => {
+      const edge = device[end][at];
+      return { factor: end === "least" ? edge / size : size / edge, noun: NOUNS[at], size, edge };
+    }),
   );
   return found.reduce((worst, each) => (each.factor > worst.factor ? each : worst));
 }
 
 function advise(model, { machine, n, p, resamples, tests, cpu_price, gpu_price }) {
-  const { cpu, gpu, doubt, out_of_memory } = model.machines[machine];
+  const { cpu, gpu, doubt, memory } = model.machines[machine];
   const shape = [n, p, resamples];
-  const beyond = furthestOut([cpu, gpu], shape);
-  const work = (n * p * resamples) / Math.min(cpu.most_work, gpu.most_work);
-  const larger = shape.map((size, at) => Math.max(size, cpu.least[at]));
-  const all_larger_s = tests * seconds(cpu, larger);
-  const isBrief = furthestOut([cpu], larger).factor <= FAR && all_larger_s * doubt < START_S;
-  const values = { ...beyond, work, all_larger_s };
-  if (beyond.factor > FAR && isBrief) return advice("briefer", [], ["too small"], values);
-  if (beyond.factor > FAR) return advice("far", ["time it"], [], values);
-  if (out_of_memory && shape.every((size, at) => size >= out_of_memory[at])) {
-    return advice("out of memory", [], [], values);
-  }
-  if (work > FAR) return advice("far work", ["time it"], [], values);
-
-  const cpu_s = seconds(cpu, shape);
-  const gpu_s = seconds(gpu, shape);
+  const share = memory ? (p * (n + Math.min(resamples, memory.batch))) / memory.most_values : 0;
+  const [cpu_s, gpu_s] = [seconds(cpu, shape), seconds(gpu, shape)];
   const cpu_cost = (tests * cpu_s * cpu_price) / 3600;
   const gpu_cost = ((START_S + tests * gpu_s) * gpu_price) / 3600;
-  Object.assign(values, { cpu_s, gpu_s, gain: cpu_s / gpu_s, loss: gpu_s / cpu_s });
-  Object.assign(values, { all_cpu_s: tests * cpu_s, doubt, cpu_cost, gpu_cost });
-  let recommendation = "close";
-  if (isBrief) recommendation = "brief";
-  else if (gpu_cost * doubt < cpu_cost) recommendation = "gpu";
-  else if (cpu_cost * doubt < gpu_cost) recommendation = "cpu";
-  const outside = { extrapolated: beyond.factor, "more work": work };
-  const cautions = Object.keys(outside).filter((name) => outside[name] > 1);
-  const details = [gpu_s < cpu_s ? "gpu faster" : "cpu faster", "costs"];
-  return advice(recommendation, details, cautions.slice(0, 1), values);
+  const most_cpu_s = doubt * tests * longest(cpu, shape);
+  const most_cpu_cost = (most_cpu_s * cpu_price) / 3600;
+  const most_gpu_cost = (doubt * (START_S + tests * longest(gpu, shape)) * gpu_price) / 3600;
+
+  const [below, above] = ["least", "most"].map((end) => furthest([cpu, gpu], shape, end));
+  const work = (n * p * resamples) / Math.min(cpu.most_work, gpu.most_work);
+  const isNear = Math.max(above.factor, work) <= FAR;
+  let verdict = gpu_cost < cpu_cost ? "likely gpu" : "likely cpu";
+  if (isNear && most_cpu_s < START_S) verdict = "brief";
+  else if (share > 1) return advice("too large", [], [], { share, parts: Math.ceil(share) });
+  else if (isNear && most_gpu_cost < cpu_cost) verdict = "gpu";
+  else if (isNear && most_cpu_cost < gpu_cost) verdict = "cpu";
+
+  const [onCpu, onGpu] = [line(cpu, n, resamples), line(gpu, n, resamples)];
+  const faster_p = breakEven(onGpu, onCpu);
+  const cheaper_p = breakEven(
+    bill(onGpu, tests, gpu_price, START_S),
+    bill(onCpu, tests, cpu_price, 0),
+  );
+  const isOpen = verdict.startsWith("likely");
+  const details = isOpen && isNear ? ["bound"] : [];
+  details.push(gpu_s < cpu_s ? "gpu faster" : "cpu faster");
+  details.push(`faster ${extent(faster_p)}`, `cheaper ${extent(cheaper_p)}`, "even price");
+  if (isOpen) details.push("time it");
+
+  const beyond = above.factor >= below.factor ? above : below;
+  const least_p = Math.max(cpu.least[1], gpu.least[1]);
+  const most_p = Math.min(cpu.most[1], gpu.most[1]);
+  const stated = [faster_p, cheaper_p].filter((each) => extent(each) === "from");
+  const outside = {
+    extrapolated: beyond.factor > 1,
+    "more work": work > 1,
+    "outer break-even": stated.some((each) => each < least_p || each > most_p),
+  };
+  const values = {
+    ...beyond,
+    ...{ cpu_s, gpu_s, gain: cpu_s / gpu_s, loss: gpu_s / cpu_s },
+    ...{ cpu_cost, gpu_cost, most_cpu_s, most_cpu_cost, even_price: (gpu_price * cpu_cost) / gpu_cost },
+    ...{ faster_p, cheaper_p, work, least_p, most_p },
+  };
+  const cautions = Object.keys(outside).filter((name) => outside[name]);
+  return advice(verdict, details, cautions.slice(0, 1), values);
 }

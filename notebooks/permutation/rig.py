@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from breakeven.harness.child import status_of
 from breakeven.harness.timing import interleaved
 from helpers.permutation import permutation_test
-from helpers.permutation.relabellings import relabellings
+from helpers.permutation.permutations import permutations
 from helpers.system.stages import Stages
 
 Array = NDArray[Any]
@@ -119,7 +119,7 @@ def _shuffles(job: Problem) -> Iterator[Array]:
 
 
 class Oracle:
-    """A float64 recount of some columns, on the very relabellings that the timed call used."""
+    """A float64 recount of some columns, on the very permutations that the timed call used."""
 
     def __init__(self, job: Problem, studys_stream: bool = False) -> None:
         n, p = job.X.shape
@@ -136,7 +136,7 @@ class Oracle:
         self._pvalues = (1 + counts) / (job.resamples + 1)
 
     def check(self, result: Any) -> str:
-        """pass_exact: every count agrees. pass_gpu_tolerance: only relabellings within TOLERANCE
+        """pass_exact: every count agrees. pass_gpu_tolerance: only permutations within TOLERANCE
         of the observed statistic were counted otherwise. manual_check: others were. fail: a
         p-value is not one."""
         if not np.all((result.pvalue > 0) & (result.pvalue <= 1)):
@@ -152,7 +152,7 @@ class Oracle:
 
 def _marks(job: Problem, studys_stream: bool, batch: int = 256) -> Iterator[Array]:
     draws = _shuffles(job)
-    for rows in relabellings(job.groups, job.resamples, job.seed, batch):
+    for rows in permutations(job.groups, job.resamples, job.seed, batch):
         marks = rows.astype(float)
         if studys_stream:
             for row in marks:
@@ -166,7 +166,7 @@ class BareProduct:
 
     def __init__(self, job: Problem) -> None:
         count = min(job.resamples, 2**25 // len(job.X), 8192)
-        (rows,) = relabellings(job.groups, count, job.seed, count)
+        (rows,) = permutations(job.groups, count, job.seed, count)
         self._w, self._x = rows.astype(np.float32), job.X[:, :2048].copy()
         self._sums = np.ones((count, self._x.shape[1]), np.float32)
         self.flop = 2 * self._w.size * self._x.shape[1]

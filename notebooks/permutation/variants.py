@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from helpers.permutation.relabellings import relabellings
+from helpers.permutation.permutations import permutations
 
 Array = NDArray[Any]
 
@@ -14,7 +14,7 @@ MISSING_SHARE = 0.05
 _CHECKED_COLUMNS, _CHECKED_WITH_GAPS = 16, 2
 _NEAR_TIE = 3e-4  # in t
 # With covariates, a p-value may be raised for unequal spreads if it is this low, or max-T's is
-# under 1. That needs a relabelling whose every |t| is lower, as is usual among few features.
+# under 1. That needs a permutation whose every |t| is lower, as is usual among few features.
 _RAISED_UP_TO = 0.1
 
 
@@ -37,7 +37,7 @@ def two_covariates(job: Any) -> Array:
 
 
 class Recount:
-    """Some columns' t, in float64 and on the same relabellings. It allows for near ties.
+    """Some columns' t, in float64 and on the same permutations. It allows for near ties.
 
     The t is Welch's, or with covariates the linear model's.
     """
@@ -60,12 +60,12 @@ class Recount:
         columns = np.linspace(0, X.shape[1] - 1, _CHECKED_COLUMNS).astype(int)
         if not np.isnan(X[:, columns]).any():
             return columns, self._counted(X[:, columns], None)
-        columns = columns[:_CHECKED_WITH_GAPS]  # each has relabellings of its own
+        columns = columns[:_CHECKED_WITH_GAPS]  # each has permutations of its own
         each = [self._counted(X[:, [j]], ~np.isnan(X[:, j])) for j in columns]
         return columns, np.concatenate(each, axis=1)
 
     def _counted(self, x: Array, present: Array | None) -> Array:
-        """Rows of: t, the least and the most p-value, and the lowest max |t| of a relabelling."""
+        """Rows of: t, the least and the most p-value, and the lowest max |t| of a permutation."""
         _, groups, resamples, seed = self._job
         kept = slice(None) if present is None else present
         x = x[kept].astype(float)
@@ -73,7 +73,7 @@ class Recount:
         bars, counts = np.abs(observed) + np.array([[_NEAR_TIE], [-_NEAR_TIE]]), np.zeros((2, 1))
         options = {"covariates": self._covariates, "present": present}
         lowest_peak = np.inf
-        for rows in relabellings(groups, resamples, seed, 256, **options):
+        for rows in permutations(groups, resamples, seed, 256, **options):
             sizes = np.abs(self._t(rows[:, kept], x))
             counts = counts + (sizes >= bars[:, None]).sum(axis=1)
             lowest_peak = min(lowest_peak, sizes.max(axis=1).min())

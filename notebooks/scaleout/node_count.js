@@ -3,10 +3,10 @@
 const HOURS_A_MONTH = 730;
 
 function perNode(model, place, p99_ms) {
+  if (p99_ms < model.p99_ms[0][0]) return 0;
   const curve = model.p99_ms[place];
   const loads = model.loads_per_s;
   const over = curve.findIndex((ms) => ms > p99_ms);
-  if (over === 0) return 0;
   if (over < 0) return Math.min(loads.at(-1), model.capacity_per_s[place]);
   const share = (p99_ms - curve[over - 1]) / (curve[over] - curve[over - 1]);
   const load = loads[over - 1] + share * (loads[over] - loads[over - 1]);
@@ -41,10 +41,10 @@ function advise(model, { rate_per_s, p99_ms, price }) {
   const nodes = nodesFor(model, rate_per_s, p99_ms);
   const [fewest, most] = extremes(model, rate_per_s, p99_ms);
   if (nodes === null) {
-    const idle_ms = model.p99_ms.at(-1)[0];
+    const idle_ms = model.p99_ms[0][0];
     const slow = { idle_ms, faster: idle_ms / p99_ms };
     if (fewest === null) return advice("too slow", ["faster board"], [], slow);
-    return advice("borderline", [], [], slow);
+    return advice("borderline", ["time one"], [], slow);
   }
 
   const values = {
@@ -56,13 +56,11 @@ function advise(model, { rate_per_s, p99_ms, price }) {
   };
   const details = ["cost"];
   const cautions = [];
-  if (most === null) {
-    cautions.push("near the limit");
-  } else {
+  if (most !== null) {
     details.push(most > nodes ? "spare" : "no spare");
     Object.assign(values, { most, monthly_most: most * price * HOURS_A_MONTH });
   }
   if (nodes > model.checked_nodes) cautions.push("extrapolated");
   if (values.schedulers > 1) cautions.push("schedulers");
-  return advice("count", details, cautions, values);
+  return advice(most === null ? "tight" : "count", details, cautions, values);
 }

@@ -15,7 +15,9 @@ from breakeven.report.decision import Advice, Field
 class NodeCount:
     counts: list[int]  # the sizes of cluster that were simulated, rising
     loads_per_s: list[float]  # arrivals for each node, rising
-    p99_ms: list[list[float]]  # by count, then by load; it never falls with the load
+    p99_ms: list[
+        list[float]
+    ]  # by count, then by load; it never falls with load, or rises with count
     capacity_per_s: list[float]  # by count: the most that each node completes
     p99_errors: tuple[float, float]  # the least and greatest of simulated / published - 1
     rate_error: float  # the worst, either way
@@ -24,20 +26,21 @@ class NodeCount:
 
     script = Path(__file__).with_suffix(".js")
     phrases = {
-        "count": """To serve {rate_per_s:plain} requests a second, with 99% of them done within
-            {p99_ms:plain} ms, you need {nodes:counted board}.""",
-        "too slow": """More boards cannot help: even on an idle board, 1 request in 100 takes
-            {idle_ms:about} ms or longer, and your limit is {p99_ms:plain} ms.""",
-        "borderline": """We cannot tell whether any number of boards will do: your limit of
-            {p99_ms:plain} ms is within the simulator's error of the {idle_ms:about} ms that a slow
-            request takes on an idle board.""",
+        "count": """To serve {rate_per_s:counted request} a second at a p99 of {p99_ms:plain} ms,
+            you need {nodes:counted board}.""",
+        "tight": """The simulator gives {nodes:counted board}, but time one before you buy: your
+            limit of {p99_ms:plain} ms is within its error of an idle board's p99, so it may be out
+            of reach.""",
+        "too slow": """More boards cannot help: an idle board's p99 is {idle_ms:about} ms, and your
+            limit is {p99_ms:plain} ms.""",
+        "borderline": """More boards are unlikely to help: an idle board's p99 is about
+            {idle_ms:about} ms, and your limit is {p99_ms:plain} ms.""",
+        "time one": "That gap is within the simulator's error, so time one board to be sure.",
         "faster board": "You need a board that is at least {faster:about} times as fast.",
         "cost": "At {price:plain} an hour for each, that is {monthly:money} a month.",
         "spare": """To allow for the simulator's worst error, plan for {most:counted board}, or
             {monthly_most:money} a month.""",
         "no spare": "The simulator's worst known error would not change that.",
-        "near the limit": """Test this before you buy: your limit is within the simulator's error of
-            what an idle board takes, so it may be out of reach.""",
         "extrapolated": """This is an extrapolation: no more than {checked:counted board} were ever
             run together, so any further loss in a larger cluster is not included.""",
         "schedulers": """One scheduler's host would be full at roughly {scheduler_per_s:about}
@@ -47,16 +50,22 @@ class NodeCount:
     def fields(self) -> list[Field]:
         return [
             Field("rate_per_s", "Requests a second"),
-            Field("p99_ms", "Time limit, ms", "99% of requests must finish within it"),
-            Field("price", "Price of a board for an hour", "yours, in any currency", least=0),
+            Field("p99_ms", "Limit on p99 latency, ms", unit="ms"),
+            Field("price", "Price of a board for an hour", "in any currency", 0, unit="money"),
         ]
+
+    @property
+    def idle_ms(self) -> float:
+        """The p99 of one node at the lightest load. Larger clusters come out a few ms lower, which
+        is about the simulator's noise, and no reason to buy them."""
+        return self.p99_ms[0][0]
 
     def per_node(self, place: int, p99_ms: float) -> float:
         """What each node of `counts[place]` sustains; 0 if even an idle one is too slow."""
+        if p99_ms < self.idle_ms:
+            return 0
         curve, loads = self.p99_ms[place], self.loads_per_s
         over = next((at for at, ms in enumerate(curve) if ms > p99_ms), None)
-        if over == 0:
-            return 0
         if over is None:
             return min(loads[-1], self.capacity_per_s[place])
         share = (p99_ms - curve[over - 1]) / (curve[over] - curve[over - 1])
@@ -87,11 +96,10 @@ class NodeCount:
     def advise(self, rate_per_s: float, p99_ms: float, price: float) -> Advice:
         nodes, (fewest, most) = self.nodes(rate_per_s, p99_ms), self.extremes(rate_per_s, p99_ms)
         if nodes is None:
-            idle_ms = self.p99_ms[-1][0]
-            slow = {"idle_ms": idle_ms, "faster": idle_ms / p99_ms}
+            slow = {"idle_ms": self.idle_ms, "faster": self.idle_ms / p99_ms}
             if fewest is None:
                 return Advice("too slow", ["faster board"], [], slow)
-            return Advice("borderline", [], [], slow)
+            return Advice("borderline", ["time one"], [], slow)
 
         values: dict[str, Any] = {
             "nodes": nodes,
@@ -101,13 +109,11 @@ class NodeCount:
             "schedulers": math.ceil(rate_per_s / self.scheduler_per_s),
         }
         details, cautions = ["cost"], []
-        if most is None:
-            cautions.append("near the limit")
-        else:
+        if most is not None:
             details.append("spare" if most > nodes else "no spare")
             values |= {"most": most, "monthly_most": most * price * HOURS_A_MONTH}
         if nodes > self.checked_nodes:
             cautions.append("extrapolated")
         if values["schedulers"] > 1:
             cautions.append("schedulers")
-        return Advice("count", details, cautions, values)
+        return Advice("tight" if most is None else "count", details, cautions, values)

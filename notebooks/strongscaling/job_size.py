@@ -18,8 +18,8 @@ class JobSize:
 
     script: ClassVar[Path] = Path(__file__).with_suffix(".js")
     phrases: ClassVar[dict[str, str]] = {
-        "too few": "Enter the same job's seconds on at least two counts of nodes.",
-        "half a row": "Timing {slot} needs both its nodes and its seconds.",
+        "too few": "Enter the same job's time on at least two counts of nodes.",
+        "half a row": "Row {slot} needs both its nodes and its time.",
         "too efficient": "Ask for an efficiency of at most 100%.",
         "efficient": "Ask for {nodes:counted node}, to keep {efficiency:plain}% efficiency.",
         "in time": """Ask for {nodes:counted node}, the cheapest count here that meets
@@ -40,15 +40,19 @@ class JobSize:
             field
             for slot in SLOTS
             for field in (
-                Field(f"nodes_{slot}", f"Nodes {slot}", least=1, is_whole=True, is_optional=True),
-                Field(f"seconds_{slot}", f"Seconds {slot}", is_optional=True),
+                Field(f"nodes_{slot}", "Nodes", least=1, is_whole=True, is_optional=True, row=slot),
+                Field(f"seconds_{slot}", "Time, s", is_optional=True, unit="s", row=slot),
             )
         ]
         return [
             *timings,
-            Field("efficiency", "Efficiency to keep, %", "against the smallest count", least=1),
-            Field("deadline_s", "Or a deadline, seconds", "if given, it rules", is_optional=True),
-            Field("price", "Price of a node-hour", "yours, in any currency", is_optional=True),
+            Field("efficiency", "Efficiency to keep, %", "against the fewest nodes", 1, unit="%"),
+            Field(
+                "deadline_s", "Or a deadline, s", "if given, it rules", is_optional=True, unit="s"
+            ),
+            Field(
+                "price", "Price of a node-hour", "in any currency", is_optional=True, unit="money"
+            ),
         ]
 
     def advise(self, efficiency: float, deadline_s: float, price: float, **inputs: float) -> Advice:

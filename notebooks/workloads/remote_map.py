@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from breakeven.advice.remote.gain import MAP_LINKS, Judged, RemoteGain, pays_from
+from breakeven.advice.remote.calculator import GROWTH
+from breakeven.advice.remote.gain import MAP_LINKS, Judged, Link, RemoteGain
 from breakeven.advice.remote.job import RemoteJob
-from breakeven.stats import Estimate, mean
+from breakeven.stats import Estimate, mean, pays_from
 from breakeven.words import about, plain, times
 
 WORKER_COLUMNS = ["compute_s", "tiles", "hardware", "is_named", "probed_mbit_per_s", "probed_ms"]
@@ -17,7 +19,7 @@ WORKER_COLUMNS = ["compute_s", "tiles", "hardware", "is_named", "probed_mbit_per
 def jobs_of(rows: pd.DataFrame) -> dict[int, RemoteJob]:
     """By size, as the worker computed it.
 
-    A run from release 0.1 has only the largest size, over the emulated links. Its time on the
+    A stored run may have only the largest size, over the emulated links. Its time on the
     fastest of those stands for the computing, and it counts as one tile.
     """
     if (rows.part == "worker").any():
@@ -56,9 +58,35 @@ class RemoteMap:
         }
         return replace(self, client=f"a client {slowdown:g} times slower", local_s=slower)
 
+    @property
+    def link(self) -> Link:
+        return Link(self.mbit_per_s, self.round_trip_ms)
+
+    def as_inputs(self) -> dict[str, float]:
+        """The largest size, as the calculator takes it."""
+        least, largest = min(self.jobs), max(self.jobs)
+        job, local_s = self.jobs[largest], self.local_s[largest].value
+        more_data = sum(job[:2]) / max(1, sum(self.jobs[least][:2]))
+        power = math.log(local_s / self.local_s[least].value, more_data) if more_data > 1 else 1
+        measured = {
+            "sent_mb": job.sent_bytes / 1e6,
+            "back_mb": job.back_bytes / 1e6,
+            "local_ms": 1000 * local_s,
+            "speed": local_s / job.compute_s,
+            "price": self.needed,
+            "round_trip_ms": self.round_trip_ms,
+        }
+        return {name: float(f"{value:.3g}") for name, value in measured.items()} | {
+            "tiles": int(job.tiles),
+            "mbit_per_s": self.mbit_per_s,
+            "iperf3_mbit_per_s": 0,
+            "is_cached": 0,
+            "growth": int(np.abs(np.array(list(GROWTH)) - power).argmin()),
+        }
+
     def judged(self, size: int, link: float) -> Judged:
         job, local_s = self.jobs[size], self.local_s[size]
-        return self.model.judge(job, local_s, link, self.round_trip_ms, self.needed)
+        return self.model.judge(job, local_s, Link(link, self.round_trip_ms), self.needed)
 
     def cells(self) -> pd.DataFrame:
         """A row for each size and link."""
@@ -77,8 +105,7 @@ class RemoteMap:
         return pd.DataFrame(rows)
 
     def from_size(self) -> int | None:
-        sizes = sorted(self.jobs)
-        found = pays_from(sizes, [self.judged(size, self.mbit_per_s) for size in sizes])
+        found = pays_from([(x, self.judged(x, self.mbit_per_s).verdict) for x in sorted(self.jobs)])
         return None if found is None else int(found)
 
     def from_link(self) -> Estimate:
@@ -87,14 +114,14 @@ class RemoteMap:
         job, (value, low, high) = self.jobs[largest], self.local_s[largest]
 
         def link_for(local_s: float) -> float:
-            return self.model.break_even_link(job, local_s, self.round_trip_ms, self.needed)
+            return self.model.break_even_link(job, local_s, self.link, self.needed)
 
         # The longer the job takes here, the slower the link may be, so the ends change places.
         return Estimate(link_for(value), link_for(high * doubt), link_for(low / doubt))
 
     def link_beyond(self) -> str:
         """How the slowest link that pays lies outside those that were checked, if it does."""
-        link, fastest = self.from_link().value, self.model.fastest_filled(self.round_trip_ms)
+        link, fastest = self.from_link().value, self.model.fastest_filled(self.link)
         if link < self.model.slowest_mbit_per_s:
             return f"below the slowest link checked, {plain(self.model.slowest_mbit_per_s)} Mbit/s"
         above = f"above the fastest link checked at this round trip, {about(fastest)} Mbit/s"
@@ -132,7 +159,7 @@ class RemoteMap:
         (central, least, surely), size = self.from_link(), plain(max(self.jobs))
         if math.isinf(least):
             return f"At size {size}, no link would be fast enough."
-        if surely > self.model.fastest_filled(self.round_trip_ms):
+        if surely > self.model.fastest_filled(self.link):
             unsure = f"At size {size}, no link is sure to pay."
             if math.isinf(central):
                 return unsure

@@ -127,10 +127,19 @@ class Questions(Strict):
     timings: Annotated[TimingFiles | None, BeforeValidator(_as_mapping)] = None
     prices: dict[str, Price] = {}
     gain: Amount | None = None
-    link_mbit_per_s: Amount = 1000
+    link_mbit_per_s: Amount | None = None
     remote: FarDevice = FarDevice()
-    rate_per_s: Amount = 100
-    p99_ms: Amount = 200
+    rate_per_s: Amount | None = None
+    p99_ms: Amount | None = None
+
+    def topics(self, has_worker: bool) -> list[str]:
+        """What the answer covers, the lead first. With no question, it is a larger device."""
+        is_asked = {
+            "device": self.timings or self.prices,
+            "link": has_worker or self.link_mbit_per_s or self.remote != FarDevice(),
+            "nodes": self.rate_per_s or self.p99_ms,
+        }
+        return [topic for topic, it in is_asked.items() if it] or ["device"]
 
     def compared(
         self, found: "Timings", prices: Mapping[str, float], baseline: str | None = None

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from breakeven.readers.durations import seconds_in
 from breakeven.readers.timings import Job
 from breakeven.readers.timings.cells import size_of
 from helpers.errors import InputError
+from helpers.formats.durations import seconds_in
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from breakeven.advice.forecast.from_times import Forecaster, Misses
+from breakeven.advice.forecast.from_times import Forecaster, Misses, next_machine
 from breakeven.advice.forecast.machine_model import Model, fit, guesses
 from breakeven.advice.forecast.runtimes import Runtimes
 from notebooks.crossplatform import left_out
@@ -56,9 +56,9 @@ def test_a_time_from_each_family_forecasts_the_rest_and_the_ranges_hold(missing)
 def test_the_chosen_machines_are_one_of_each_family_and_the_next_is_of_the_missing_one():
     forecaster = Forecaster.of(families())
     assert list(FAMILY[forecaster.best_machines(3)]) == [0, 1, 2]
-    following = forecaster.next_machine([0, 9])
+    following = next_machine(forecaster.models, [0, 9])
     assert (FAMILY[following.machine], following.narrowing > 0.4) == (1, True)
-    assert forecaster.next_machine([0, 9], choices=[1, 2]).machine in (1, 2)
+    assert next_machine(forecaster.models, [0, 9], choices=[1, 2]).machine in (1, 2)
 
 
 def test_with_nothing_to_learn_it_is_the_constant():

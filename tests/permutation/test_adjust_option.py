@@ -80,7 +80,7 @@ def test_a_matrix_takes_a_file_for_each(tmp_path, monkeypatch):
 def test_numbered_batches_get_a_warning_unless_they_are_given_as_categories(permute):
     as_amounts = permute(GENES, *SHEET, "--adjust", "batch")
     assert_adjusted(as_amounts, TRAITS.batch.to_numpy())
-    assert "'batch' holds 1, 2, 3, which are taken for amounts" in as_amounts.stderr
+    assert "'batch' holds 1, 2, 3, which are taken as continuous" in as_amounts.stderr
     coded = permute(GENES, *SHEET, "--adjust-categories", "batch", "--block", "batch")
     assert_adjusted(coded, TRAITS.batch.astype("category"), blocks=TRAITS.batch)
     assert "warning" not in coded.stderr

@@ -82,7 +82,7 @@ def test_npy_with_a_file_of_labels(tmp_path):
     # And no progress bar, since this is no terminal.
     assert result.stderr == (
         "Testing 2 features in 6 samples: welch of 'b' (3) minus 'a' (3).\n"
-        "There are only 20 relabellings, so no p-value is below 0.1.\n"
+        "There are only 20 permutations, so no p-value is below 0.1.\n"
     )
 
 

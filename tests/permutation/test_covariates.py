@@ -6,7 +6,7 @@ from scipy import stats
 
 from helpers.errors import InputError
 from helpers.permutation import permutation_test
-from helpers.permutation.relabellings import relabellings
+from helpers.permutation.permutations import permutations
 from notebooks.permutation import rig, variants
 
 import designs
@@ -52,14 +52,14 @@ def test_t_is_statsmodels(backend, dtype, rtol):
 @pytest.mark.parametrize(
     ("tail", "turn"), [("two-sided", np.abs), ("greater", np.positive), ("less", np.negative)]
 )
-def test_p_values_are_those_of_refitting_every_relabelling(
+def test_p_values_are_those_of_refitting_every_permutation(
     backend, in_blocks, older_by, tail, turn
 ):
     X, groups, Z = trial(n=130, share=0.47)  # so even that no feature's spreads are looked at
     Z["age"] += older_by * groups
     X = RNG(0).normal(size=X.shape) + Z.age.to_numpy()[:, None]
     design = {"covariates": Z, "blocks": RNG(1).integers(0, 5, 130) if in_blocks else None}
-    (rows,) = relabellings(groups, 300, 4, 300, **design)
+    (rows,) = permutations(groups, 300, 4, 300, **design)
     null = [refitted(X, row, numeric(Z)) for row in rows]
     found = permutation_test(X, groups, "t", tail, 300, 4, backend, batch_size=128, **design)
     assert ("shuffled" in found.notes[0]) == bool(older_by)
@@ -69,7 +69,7 @@ def test_p_values_are_those_of_refitting_every_relabelling(
 
 def test_draws_keep_each_categorys_count_and_the_groups_difference_in_age():
     _, groups, Z = trial(n=400, share=0.4)
-    (rows,) = relabellings(groups, 500, 0, 500, covariates=Z)
+    (rows,) = permutations(groups, 500, 0, 500, covariates=Z)
     sites = pd.get_dummies(Z.site).to_numpy(int)
     assert (rows @ sites == groups @ sites).all()
     assert len(np.unique(rows, axis=0)) == 500
@@ -233,7 +233,7 @@ def test_bad_covariates_are_named(arguments, message):
         ({"age": Z.age.mask(Z.index == 3, -999)}, "'age' holds -999, far from"),
         ({"site": Z.site.mask(Z.index == 3, "?")}, r"'site' has '\?' as a category"),
         ({"site": Z.site.mask(Z.index == 3, "a ")}, "'a ', 'a' as different categories"),
-        ({"site": Z.index % 3 + 1}, "'site' holds 1, 2, 3, which are taken for amounts"),
+        ({"site": Z.index % 3 + 1}, "'site' holds 1, 2, 3, which are taken as continuous"),
     ],
 )
 def test_a_covariate_that_may_be_misread_gets_a_warning(changed, message):

@@ -53,7 +53,7 @@ def test_an_id_is_left_out_and_named(permute, name):
     assert done.stderr == (
         "Testing 2 features in 6 samples: welch of 'b' (3) minus 'a' (3).\n"
         f"Left out, columns of ids or text: {name}.\n"
-        "There are only 20 relabellings, so no p-value is below 0.1.\n"
+        "There are only 20 permutations, so no p-value is below 0.1.\n"
     )
 
 

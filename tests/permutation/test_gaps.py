@@ -12,7 +12,7 @@ from oracles import enumerated
 from scipy import stats
 
 from helpers.permutation import _spread_check, permutation_test
-from helpers.permutation.relabellings import relabellings
+from helpers.permutation.permutations import permutations
 
 RNG = np.random.default_rng
 TURNS = {"two-sided": np.abs, "greater": np.positive, "less": np.negative}
@@ -44,7 +44,7 @@ def scores(x, rows, statistic):
     whole=st.booleans(),
     seed=st.integers(0, 99),
 )
-def test_counts_are_those_of_each_columns_own_relabellings(
+def test_counts_are_those_of_each_columns_own_permutations(
     n, share, statistic, tail, blocks, whole, seed
 ):
     X, groups = holed(n - n % 2, 35, share, seed=seed)
@@ -60,7 +60,7 @@ def test_counts_are_those_of_each_columns_own_relabellings(
         present = ~np.isnan(X[:, j])
         if np.ptp(X[present, j]) == 0:
             continue
-        (rows,) = relabellings(groups, 80, seed, 80, blocks=blocks, present=present)
+        (rows,) = permutations(groups, 80, seed, 80, blocks=blocks, present=present)
         assert (rows.sum(axis=1) == groups[present].sum()).all()
         observed, *null = scores(X[present, j], np.vstack([groups, rows])[:, present], statistic)
         reached = np.sum(TURNS[tail](null) >= TURNS[tail](observed) - 1e-9)
@@ -71,7 +71,7 @@ def test_counts_are_those_of_each_columns_own_relabellings(
 
 def test_every_subset_of_the_samples_that_are_present_is_equally_likely():
     groups, present = np.arange(30) < 12, np.isin(np.arange(30), [0, 1, 2, 3, 20, 29])
-    (rows,) = relabellings(groups, 9000, 0, 9000, present=present)
+    (rows,) = permutations(groups, 9000, 0, 9000, present=present)
     counts = np.unique(rows, axis=0, return_counts=True)[1]
     assert len(counts) == 15
     assert stats.chisquare(counts).pvalue > 0.001
@@ -162,12 +162,12 @@ def test_nor_do_they_with_a_covariate(paired, older_by):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("older_by", [0, 4])
-def test_a_sparse_columns_p_value_is_that_of_refitting_every_relabelling(dtype, older_by):
+def test_a_sparse_columns_p_value_is_that_of_refitting_every_permutation(dtype, older_by):
     rng, groups = RNG(7), np.arange(60) % 2
     x, age = rng.normal(groups / 2).astype(dtype), rng.normal(older_by * groups)
     x[12:] = np.nan
     found = permutation_test(x, groups, n_resamples=2000, covariates=age)
-    (rows,) = relabellings(groups, 2000, 0, 2000, covariates=age, present=~np.isnan(x))
+    (rows,) = permutations(groups, 2000, 0, 2000, covariates=age, present=~np.isnan(x))
     both = np.vstack([x[:12], groups[:12], rows[:, :12]]).T
     model = np.c_[np.ones(12), age[:12]]
     observed, *null = np.abs(np.corrcoef((both - model @ np.linalg.pinv(model) @ both).T)[0, 1:])

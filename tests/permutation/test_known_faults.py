@@ -32,7 +32,7 @@ def test_ties_count(backend):
 
 @pytest.mark.parametrize("statistic", ["mean_diff", "t", "welch"])
 @pytest.mark.parametrize("last", [9, 1])
-def test_p_is_one_where_every_relabelling_ties(backend, statistic, last):
+def test_p_is_one_where_every_permutation_ties(backend, statistic, last):
     assert two_groups([1] * 4, [1, 1, 1, last], statistic=statistic, backend=backend).pvalue == 1
 
 

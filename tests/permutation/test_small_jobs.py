@@ -37,7 +37,7 @@ def uncompiled(monkeypatch):
         ([40, 1, 90], None, "0898d17b98d5"),
     ],
 )
-def test_a_seed_gives_the_released_relabellings(compiled, sizes, marks, digest):
+def test_a_seed_gives_the_released_permutations(compiled, sizes, marks, digest):
     stream = Stream.of(np.r_[0, np.cumsum(sizes)], marks and np.array(marks), 500, seed=7)
     bits = replace(stream, compiled=compiled).bits(2, stream.length - 2)
     assert hashlib.sha256(bits.tobytes()).hexdigest()[:12] == digest

@@ -31,7 +31,7 @@ def test_every_subset_is_equally_likely(marked):
 
 
 @pytest.mark.parametrize(("marks", "distinct"), [([2, 1], 10 * 3), (None, 4)])
-def test_an_exact_stream_holds_every_relabelling_once(marks, distinct):
+def test_an_exact_stream_holds_every_permutation_once(marks, distinct):
     exact = stream([5, 3], marks, distinct)
     assert exact.exact
     assert len(np.unique(exact.rows(0, exact.length), axis=0)) == distinct

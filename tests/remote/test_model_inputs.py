@@ -28,7 +28,7 @@ def tokens(tmp_path_factory):
 
 def test_every_guess_is_announced_and_a_mask_is_full(tokens):
     with pytest.warns(
-        UserWarning, match=r"ids has an open length, and is sent as 3x128.*mask is filled with 1s"
+        UserWarning, match=r"ids has a dynamic axis, and is sent as 3x128.*mask is filled with 1s"
     ):
         arrays = load(tokens).inputs(3)
     assert arrays["mask"].sum() == arrays["ids"].sum() == 3 * 128
@@ -44,7 +44,7 @@ def test_every_guess_is_announced_and_a_mask_is_full(tokens):
 def test_run_shows_the_shapes_beside_the_time(tokens, options, shapes):
     done = called("run", tokens, "--mode", "local", "--json", *options)
     assert json.loads(done.stdout)["shapes"] == shapes
-    assert f"mask has an open length, and is sent as {shapes[-4:]}" in done.stderr
+    assert f"mask has a dynamic axis, and is sent as {shapes[-4:]}" in done.stderr
 
 
 def test_real_inputs_are_sent_as_they_are_and_repeated_for_a_larger_batch(tokens, tmp_path):
@@ -117,14 +117,14 @@ def test_load_says_what_it_sends_and_refuses_a_size_that_it_cannot(servers, toke
     [
         (["seq", "batch", 2], ["--shape=x=128x1x2", "--size=4"], "128x4x2", ""),
         (["seq", "batch", 2], ["--shape=x=128x3x2"], "128x3x2", ""),
-        (["seq", "batch", 2], [], "1x1x2", "x has an open length"),
+        (["seq", "batch", 2], [], "1x1x2", "x has a dynamic axis"),
         ([2, "batch_size", 2], ["--size=4"], "2x4x2", ""),
         (["samples"], [], "1", "x's first dimension (samples) is taken for the batch"),
         ([None], [], "1", "is taken for the batch"),
         (["samples"], ["--shape=x=16000"], "16000", ""),
         (["seq", 2], ["--shape=x=128x2", "--size=4"], "4x2", "(seq) is taken for the batch"),
         ([None, 2], ["--size=4"], "4x2", ""),
-        (["N", 3, "H", "W"], [], "1x3x224x224", "x has an open length"),
+        (["N", 3, "H", "W"], [], "1x3x224x224", "x has a dynamic axis"),
     ],
 )
 def test_the_size_sets_the_batch_wherever_that_is(tmp_path, dimensions, options, sent, said):
@@ -139,7 +139,7 @@ def test_load_says_when_it_sends_one_value_of_an_open_length(servers, tmp_path):
     model = shaped_model(tmp_path / "sound.onnx", ["samples"])
     url = servers.worker(f"--workload={model}", "--for-s=120").url
     done = called("load", url, "--model=sound", "--seconds=0.1", "--warm-up-s=0", "--clients=1")
-    assert "x has an open length, and is sent as 1." in done.stderr
+    assert "x has a dynamic axis, and is sent as 1." in done.stderr
 
 
 def test_a_provider_that_does_not_load_is_an_error(monkeypatch):

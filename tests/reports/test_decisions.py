@@ -11,10 +11,10 @@ from breakeven import words
 from breakeven.report.decision import said
 
 from cost_model import Cost
-from gpu_rental import Device, GpuRental, Machine, least_cpu_s
+from gpu_rental import Device, GpuRental, Machine, Memory, least_cpu_s
 from node_count import NodeCount
 
-fit, _, break_even = defined_in("permutation/report", "fit", "line_of", "break_even")
+fit, break_even = defined_in("permutation/report", "fit", "break_even")
 (same_cores_rule,) = defined_in("crossplatform/report", "same_cores_rule")
 
 # Under 200 ms, one node sustains 75 a second. Four would take 100 each, but complete only 90.
@@ -51,13 +51,12 @@ def test_a_count_of_boards_comes_with_its_cost_its_margin_and_its_limits():
 
 
 @pytest.mark.parametrize(
-    ("p99_ms", "recommendation", "caution"),
-    # An idle board takes 80 ms. It may really be 80 / 1.25 = 64, or 80 / 0.9 = 89.
-    [(63, "too slow", []), (65, "borderline", []), (88, "count", ["near the limit"])],
+    ("p99_ms", "recommendation"),
+    # An idle board takes 100 ms. It may really be 100 / 1.25 = 80, or 100 / 0.9 = 111.
+    [(79, "too slow"), (81, "borderline"), (99, "borderline"), (110, "tight"), (112, "count")],
 )
-def test_a_limit_near_what_one_request_takes(p99_ms, recommendation, caution):
-    advice = BOARDS.advise(10, p99_ms, 1)
-    assert (advice.recommendation, advice.cautions) == (recommendation, caution)
+def test_a_limit_near_what_one_request_takes(p99_ms, recommendation):
+    assert BOARDS.advise(10, p99_ms, 1).recommendation == recommendation
 
 
 def test_a_cost_is_the_sum_of_its_five_terms_and_a_fit_finds_them():
@@ -100,7 +99,7 @@ RENTAL = GpuRental(
     ("gpu_price", "recommendation"),
     # 12 tests take the CPU 1,200 s, and the GPU 60 + 300. So the costs are level at 3.33 times the
     # CPU's price, and in doubt from 3.33 / 1.5 to 3.33 x 1.5.
-    [(2.2, "gpu"), (2.3, "close"), (4.9, "close"), (5.1, "cpu")],
+    [(2.2, "gpu"), (2.3, "likely gpu"), (4.9, "likely cpu"), (5.1, "cpu")],
 )
 def test_the_cheaper_side_must_win_by_more_than_the_doubt(gpu_price, recommendation):
     assert RENTAL.advise(0, 100, 1000, 1000, 12, 1, gpu_price).recommendation == recommendation
@@ -113,35 +112,46 @@ def test_the_times_and_costs_of_a_permutation_test():
     assert (
         "100 seconds on the CPU and 25 seconds on the GPU, so the GPU is 4.0 times" in told.details
     )
-    assert "the CPU costs 100 and the GPU 50.1" in told.details
-    assert told.cautions == ""
+    assert told.recommendation == "Use the GPU: it costs 50.1, against 100 on the CPU."
+    # 1,000 tests of p features cost 0.1 p on the CPU, and 0.12 + 0.05 p on the GPU.
+    assert "breaks even in cost at 2.4 features" in told.details
+    assert "level if it is 14.4 an hour" in told.details
 
 
 @pytest.mark.parametrize(
-    ("shape", "recommendation", "cautions"),
+    ("shape", "recommendation", "caution"),
     [
-        ((100, 100, 100), "brief", []),  # a second
-        ((2, 100, 100), "briefer", ["too small"]),  # at most that second
-        ((100, 9000, 1000), "gpu", ["extrapolated"]),
-        ((100, 9000, 2000), "far work", []),
-        ((100, 11_000, 1000), "far", []),
-        ((5000, 10, 100), "far", []),  # 5 s on paper, but 50 times the samples
+        ((100, 100, 100), "brief", "outer break-even"),  # a second
+        ((2, 100, 100), "brief", "extrapolated"),  # at most that second
+        ((100, 9000, 1000), "gpu", "extrapolated"),
+        ((100, 9000, 2000), "likely gpu", "extrapolated"),  # 18 times the work
+        ((100, 11_000, 1000), "likely gpu", "extrapolated"),
+        ((5000, 10, 100), "likely cpu", "extrapolated"),  # 5 s on paper, but 50 times the samples
     ],
 )
-def test_a_test_outside_the_sizes_that_were_timed(shape, recommendation, cautions):
+def test_a_test_outside_the_sizes_that_were_timed(shape, recommendation, caution):
     advice = RENTAL.advise(0, *shape, tests=1, cpu_price=1, gpu_price=1)
-    assert (advice.recommendation, advice.cautions) == (recommendation, cautions)
+    assert (advice.recommendation, advice.cautions) == (recommendation, [caution])
+
+
+def test_a_test_below_the_sizes_that_were_timed_is_bounded_by_them():
+    # With 100 samples a test takes 100 s, so 36 with fewer take at most an hour, times the doubt.
+    told = said(RENTAL, machine=0, n=2, p=1000, resamples=1000, tests=36, cpu_price=2, gpu_price=6)
+    assert "at most 90 minutes and cost at most 3.00" in told.details
 
 
 def test_many_brief_tests_are_not_brief_and_a_gpu_that_failed_is_not_advised():
     # A second each, and 1.5 at worst: 39 are surely done within the minute.
     assert [RENTAL.advise(0, 100, 100, 100, x, 1, 1).recommendation for x in (39, 41, 400)] == [
         "brief",
-        "cpu",
+        "likely cpu",
         "gpu",
     ]
-    failing = GpuRental([replace(RENTAL.machines[0], out_of_memory=(100, 1000, 500))])
-    assert failing.advise(0, 100, 1000, 1000, 1, 1, 1).recommendation == "out of memory"
+    # The largest that ran held 1,000 features of 100 samples and of a batch of 500 sums.
+    failing = GpuRental([replace(RENTAL.machines[0], memory=Memory(500, 600_000))])
+    shapes = (100, 1000, 1000), (100, 1001, 1000), (100, 3000, 100), (101, 3000, 100)
+    found = [failing.advise(0, *shape, 100, 1, 1).recommendation for shape in shapes]
+    assert found == ["gpu", "too large", "gpu", "too large"]
 
 
 def test_the_same_cores_rule_never_sees_its_own_application():

@@ -1,12 +1,8 @@
 """How the reference pages behave for a reader. tests/building holds their numbers to the models."""
 
-import calculators
 import pytest
 
 from breakeven.data.root import project_root
-from breakeven.report import calculator
-
-from gpu_rental import GpuRental
 
 REFERENCE = project_root() / "reports/reference"
 STUDIES = ["scaleout", "permutation", "remote", "crossplatform", "strongscaling"]
@@ -17,35 +13,6 @@ def opened(browser, name, **options):
     page = browser.new_page(**options)
     page.goto((REFERENCE / f"{name}.html").as_uri())
     return page
-
-
-def test_a_calculator_works_by_keyboard_and_names_a_bad_input(browser):
-    page = opened(browser, "scaleout", viewport=PHONE)
-    page.get_by_label("Requests a second").focus()
-    page.keyboard.press("Control+A")
-    page.keyboard.type("10000\n")
-    told = calculators.shown(page)
-    assert "you need 79 boards" in told.recommendation
-    assert "extrapolation" in told.cautions
-    page.keyboard.press("Tab")
-    page.keyboard.type("20")
-    assert calculators.shown(page).recommendation.startswith("More boards cannot help")
-    page.keyboard.press("Control+A")
-    page.keyboard.type("-1")
-    told = calculators.shown(page)
-    assert (told.recommendation, "Time limit, ms” needs a number" in told.cautions) == ("", True)
-
-
-def test_a_machines_name_stays_text(browser):
-    machine = calculators.model_in((REFERENCE / "permutation.html").read_text()).machines[0]
-    name = "</script><b>x"
-    decision = GpuRental([type(machine)(name, machine.cpu, machine.gpu, machine.doubt)])
-    page = browser.new_page()
-    page.set_content(
-        calculator.form(decision, {x.name: 0 if x.choices else 500 for x in decision.fields()}, "")
-    )
-    assert (page.inner_text("option"), page.locator("b").count()) == (name, 0)
-    assert page.is_enabled("select")
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -84,3 +51,31 @@ def test_an_experiments_page_hides_its_code_and_a_reports_link_opens_the_run_tha
     assert page.locator(".highlight:visible").count() == 0
     page.get_by_label("Show all code").check()
     assert page.locator(".highlight:visible").count() > 3
+
+
+def test_contents_close_on_a_second_tap_and_on_escape_and_keep_the_readers_place(browser):
+    page = opened(browser, "remote", viewport=PHONE, has_touch=True)
+    page.evaluate("scrollTo(0, 3000)")
+    link = page.get_by_role("link", name="Contents").bounding_box()
+    spot = link["x"] + link["width"] / 2, link["y"] + link["height"] / 2
+    for close in (lambda: page.touchscreen.tap(*spot), lambda: page.keyboard.press("Escape")):
+        page.touchscreen.tap(*spot)
+        page.wait_for_selector("nav", state="visible")
+        close()
+        page.wait_for_selector("nav", state="hidden")
+        assert page.evaluate("scrollY") == 3000
+
+
+def test_on_a_phone_only_tables_scroll_sideways_and_each_has_a_shadow(browser):
+    scrolling = """() => {
+        document.querySelectorAll("details").forEach((each) => (each.open = true));
+        return [...document.querySelectorAll("main table, main :has(> table)")]
+            .filter((each) => each.scrollWidth > each.clientWidth + 1)
+            .map((each) => getComputedStyle(each).backgroundImage.includes("gradient"));
+    }"""
+    shadows = []
+    for name in ["index", *STUDIES, "workloads/options"]:
+        page = opened(browser, name, viewport=PHONE)
+        shadows += page.evaluate(scrolling)
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], name
+    assert set(shadows) == {True}

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from breakeven.advice.remote.calculator import RemoteCalculator
 from breakeven.advice.remote.gain import RemoteGain
 from breakeven.advice.remote.job import PAYLOAD_SHARE, RemoteJob
 
-LINK = RemoteGain(doubt=1.1, call_s=0)
+LINK = RemoteCalculator(RemoteGain(doubt=1.1, call_s=0))
 JOB = {
     "sent_mb": 10,
     "back_mb": 5,
@@ -46,16 +47,21 @@ def test_the_gain_of_a_remote_job(tiles, remote_ms):
     ("changes", "recommendation", "detail", "cautions"),
     [
         ({"mbit_per_s": 50}, "does not pay", "no size", []),
-        ({"mbit_per_s": 50, "growth": 2}, "does not pay", "from size", []),
-        ({"mbit_per_s": 160}, "cannot tell", "from link", []),
-        ({"price": 4}, "does not pay", "from link", ["threshold"]),
+        ({"mbit_per_s": 50, "growth": 2}, "does not pay", "even size", []),
+        ({"mbit_per_s": 160}, "likely", "trial", []),
+        ({"mbit_per_s": 150}, "unlikely", "trial", []),
+        ({"mbit_per_s": 150, "is_cached": 1}, "pays", "even link", []),
+        ({"iperf3_mbit_per_s": 50}, "does not pay", "no size", []),
+        ({"price": 4}, "does not pay", "even link", ["threshold"]),
         ({"speed": 0.8, "price": 0.1}, "pays", "cheaper", []),
         ({"speed": 0.8}, "does not pay", "no link", []),
         ({"sent_mb": 0.001, "back_mb": 0}, "pays", "every link", []),
         ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 2}, "pays", "every link", ["slow link"]),
-        ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 0.08}, "far", "every link", ["slow link"]),
-        ({"mbit_per_s": 10_000}, "pays", "from link", ["fast link"]),
-        ({"round_trip_ms": 80}, "cannot tell", "from link", ["full window", "threshold"]),
+        ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 0.08}, "likely", "trial", ["slow link"]),
+        ({"mbit_per_s": 10_000}, "pays", "even link", ["unfilled link"]),
+        ({"iperf3_mbit_per_s": 9400}, "pays", "even link", ["high throughput"]),
+        ({"round_trip_ms": 80}, "likely", "iperf3", ["unfilled link", "threshold"]),
+        ({"round_trip_ms": 80, "iperf3_mbit_per_s": 800}, "pays", "even link", []),
     ],
 )
 def test_other_remote_jobs(changes, recommendation, detail, cautions):
@@ -64,7 +70,7 @@ def test_other_remote_jobs(changes, recommendation, detail, cautions):
     assert detail in advice.details
 
 
-def test_the_sizes_that_it_names_are_where_the_answer_turns():
+def test_the_size_that_it_names_is_where_the_answer_turns():
     job = JOB | {"mbit_per_s": 50, "growth": 2, "price": 1.5}
     found = LINK.advise(**job).values
 
@@ -74,8 +80,6 @@ def test_the_sizes_that_it_names_are_where_the_answer_turns():
         )
 
     assert at(found["even_size"]).values["gain"] == pytest.approx(1.5)
-    assert at(0.99 * found["from_size"]).recommendation == "cannot tell"
-    assert at(1.01 * found["from_size"]).recommendation == "pays"
 
 
 def test_the_defaults_claim_no_more_than_the_archived_run_shows():
@@ -91,3 +95,9 @@ def test_the_defaults_claim_no_more_than_the_archived_run_shows():
     assert cases.mbit_per_s.max() >= usual.fastest_mbit_per_s
     assert cases.round_trip_ms.max() >= usual.longest_round_trip_ms
     assert cases.seconds.min() <= usual.shortest_s
+
+    # With iperf3's throughput, no link that was tried is beyond the model.
+    jobs = cases[list(RemoteJob._fields)].itertuples(index=False)
+    links = zip(cases.round_trip_ms / 1000, cases.iperf_mbit_per_s, strict=True)
+    measured_s = [RemoteJob(*job).seconds(*link) for job, link in zip(jobs, links, strict=True)]
+    assert (cases.seconds / measured_s).max() <= usual.doubt

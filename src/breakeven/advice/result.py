@@ -40,14 +40,19 @@ class Result(ABC):
     def grids(self) -> list[Grid]:
         """The tables for a reader, the main one first."""
 
+    def page_grids(self) -> list[Grid]:
+        """So that a page fits a sheet of paper, all but the main one are folded."""
+        main, *others = self.grids()
+        return [main, *(grid._replace(is_folded=True) for grid in others)]
+
     @abstractmethod
     def draw(self) -> Drawn:
         """On a new figure."""
 
     @cached_property
     def words(self) -> Words:
-        (question,), (recommendation,), *lists = map(self.said, Words._fields)
-        return Words(question, recommendation, *lists)
+        (question,), (subject,), (recommendation,), (doubt,), *lists = map(self.said, Words._fields)
+        return Words(question, subject, recommendation, doubt, *lists)
 
     def said(self, macro: str) -> list[str]:
         """The items of one part of its template. A part that it lacks has none."""
@@ -94,10 +99,10 @@ class Result(ABC):
             theme.end()
         return ax
 
-    def to_html(self, path: str | Path, command: str = "") -> None:
+    def to_html(self, path: str | Path, command: str = "", *, title: str = "") -> None:
         """Write one page, to hand to whoever pays. It replaces no file but such a page.
 
-        Its foot says that it was made with `command`.
+        `title` names the work in its heading, and its foot says that it was made with `command`.
         """
         from breakeven.report import images  # slow to import
 
@@ -106,7 +111,7 @@ class Result(ABC):
             warnings.filterwarnings("ignore", "Glyph")  # the tables have what the font lacks
             _, alt, caption = self.draw()
             figure = markup.figure(images.of_current_figure(for_a_page=True), alt, escape(caption))
-        handout.write_page(target, self.words, self.grids(), figure, command)
+        handout.write_page(target, self.words, self.page_grids(), figure, command, title)
 
     def __repr__(self) -> str:
         return handout.as_text(self.words, self.grids())

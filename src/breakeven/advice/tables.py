@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from breakeven.readers.durations import UNITS_S, unit_named
 from breakeven.readers.timings import Choices
 from helpers.errors import InputError, listed, option
+from helpers.formats.durations import UNITS_S, unit_named
 
 Timed: TypeAlias = pd.DataFrame | str | PathLike[str]
 Columns = str | Sequence[str] | None

@@ -57,13 +57,13 @@ def without_secrets(words: Sequence[str]) -> list[str]:
     return shown
 
 
-def deliver(result: Result, as_json: bool, page: Path | None) -> None:
-    with page_afterwards(result, page):
+def deliver(result: Result, as_json: bool, page: Path | None, title: str) -> None:
+    with page_afterwards(result, page, title):
         emit(json.dumps(result.to_dict(), allow_nan=False) + "\n" if as_json else repr(result))
 
 
 @contextmanager
-def page_afterwards(result: Result, page: Path | None) -> Iterator[None]:
+def page_afterwards(result: Result, page: Path | None, title: str) -> Iterator[None]:
     """So that neither the page nor what is printed is lost with the other."""
     try:
         yield
@@ -72,5 +72,6 @@ def page_afterwards(result: Result, page: Path | None) -> Iterator[None]:
             import matplotlib
 
             matplotlib.use("agg")  # no window
-            result.to_html(page, shlex.join(["breakeven", *without_secrets(sys.argv[1:])]))
+            command = shlex.join(["breakeven", *without_secrets(sys.argv[1:])])
+            result.to_html(page, command, title=title)
             note(f"Wrote {page}")

@@ -55,6 +55,7 @@ def refuse_stray_words(context: typer.Context) -> None:
         raise InputError("Too many words. Quote a value with spaces: --header 'NAME: VALUE'.")
 
 
+Title = Annotated[str, Option(help="With --page: what the work is, in your words.")]
 TokenFile = Annotated[Path | None, Option(help="Holds the shared token; or set BREAKEVEN_TOKEN.")]
 Ca = Annotated[Path | None, Option(help="Certificate to trust, as PEM; or set BREAKEVEN_CA.")]
 Cert = Annotated[Path | None, Option(help="This server's TLS certificate, as PEM.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Context
 
 from breakeven.commands import tables
-from breakeven.commands.common import Currency, Json, Page, plainly
+from breakeven.commands.common import Currency, Json, Page, Title, plainly
 from breakeven.commands.tables import text
 
 
@@ -32,6 +32,7 @@ def compare(
     ] = None,
     currency: Currency = None,
     page: Page = None,
+    title: Title = "",
     as_json: Json = False,
     size: Annotated[str | None, text("COL", "The column or parameter with the size.")] = None,
     device: Annotated[
@@ -81,4 +82,4 @@ def compare(
             decimal=decimal,
             sheet=sheet,
         )
-        deliver(result, as_json, page)
+        deliver(result, as_json, page, title)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from breakeven.commands.common import Currency, Json, Page, emit, note, plainly, rounded_csv
+from breakeven.commands.common import Currency, Json, Page, Title, emit, note, plainly, rounded_csv
 from helpers.errors import InputError
 from helpers.formats.files import csv_text
 
@@ -35,6 +35,7 @@ def forecast(
     ] = None,
     currency: Currency = None,
     page: Page = None,
+    title: Title = "",
     as_json: Json = False,
     source: Annotated[
         str | None, Option(help="With PROFILE. Default: the first platform in RUNS.")
@@ -81,9 +82,9 @@ def forecast(
             cores=cores,
         )
         if as_json:
-            deliver(result, as_json, page)
+            deliver(result, as_json, page, title)
             return
-        with page_afterwards(result, page):
+        with page_afterwards(result, page, title):
             (_print_runs if profile else _print_machines)(result)
 
 

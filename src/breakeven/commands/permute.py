@@ -28,7 +28,7 @@ def permute(
         bool,
         Option("--one-sample", help="Test against zero by flipping signs, in place of --group."),
     ] = False,
-    resamples: Annotated[int, Option(help="Exact if this covers every relabelling.")] = 9999,
+    resamples: Annotated[int, Option(help="Exact if this covers every permutation.")] = 9999,
     seed: int = 0,
     statistic: Annotated[
         Literal["mean_diff", "t", "welch"] | None,
@@ -78,8 +78,8 @@ def permute(
         list[str] | None,
         Option(
             metavar="COLUMN",
-            help="A covariate, such as age or sex; may be repeated. Numbers are taken for amounts, "
-            "and text for categories. For .npy, a file with one value a line.",
+            help="A covariate, such as age or sex; may be repeated. Numbers are continuous, and "
+            "text is categorical. For .npy, a file with one value a line.",
         ),
     ] = None,
     adjust_categories: Annotated[

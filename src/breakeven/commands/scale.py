@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Context
 
 from breakeven.commands import tables
-from breakeven.commands.common import Currency, Json, Page, plainly
+from breakeven.commands.common import Currency, Json, Page, Title, plainly
 from breakeven.commands.tables import Texts, text
 from helpers.errors import InputError
 
@@ -30,6 +30,7 @@ def scale(
     price: Annotated[str | None, text("PER_NODE_HOUR", "To give each count's cost.")] = None,
     currency: Currency = None,
     page: Page = None,
+    title: Title = "",
     as_json: Json = False,
     count: Annotated[str | None, text("COL", "The column that counts the nodes.")] = None,
     time: tables.Time = None,
@@ -81,4 +82,4 @@ def scale(
             decimal=decimal,
             sheet=sheet,
         )
-        deliver(result, as_json, page)
+        deliver(result, as_json, page, title)

@@ -14,6 +14,7 @@ from breakeven.commands.common import (
     Json,
     Page,
     Shapes,
+    Title,
     TokenFile,
     TtftMs,
     note,
@@ -61,6 +62,7 @@ def size(
         Path | None, Option(metavar="FILE.json", help="Keep the trials in this new file.")
     ] = None,
     page: Page = None,
+    title: Title = "",
     as_json: Json = False,
     shape: Shapes = None,
     inputs: Inputs = None,
@@ -108,7 +110,7 @@ def size(
         )
         if save:
             note(f"Wrote {save}")
-        deliver(result, as_json, page)
+        deliver(result, as_json, page, title)
 
 
 def _candidate(text: str) -> tuple[str, tuple[str, str | None]]:

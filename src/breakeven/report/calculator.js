@@ -1,5 +1,5 @@
-// Keeps a calculator's advice in step with its inputs. The decision's own script, which follows
-// this one, gives `advise`. Numbers are written as breakeven/words.py writes them.
+// Keeps a calculator's advice, and the page's address, in step with its inputs. typed.js reads
+// those, and the decision's own script gives `advise`. Numbers are written as in breakeven/words.py.
 
 const NUDGE = 1 + 1e-9;
 const TIME_UNITS = [
@@ -49,18 +49,33 @@ function advice(recommendation, details, cautions, values, chart = []) {
   return { recommendation, details, cautions, values, chart };
 }
 
-function complaint(control) {
-  const [least, most] = [control.min, control.max].map((end) => plain(Number(end)));
-  const kind = control.step === "any" ? "number" : "whole number";
-  return `“${control.labels[0].textContent}” needs a ${kind} from ${least} to ${most}.`;
+// Of one field: its value and how it was read, or else why it was not.
+function reading(control, field, unit, isExample) {
+  if (field.choices.length) {
+    if (control.selectedIndex >= 0) return { value: control.selectedIndex };
+    return { fault: "The address names a choice that this page lacks. Choose one." };
+  }
+  const typed = isExample && field.row ? control.dataset.example : control.value.trim();
+  try {
+    const value = valueIn(typed, field, unit);
+    const isAsTyped = !typed || typed === String(value);
+    return { value, note: isAsTyped ? "" : `Read as ${plain(value)}${unit.suffix}.` };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return { fault: error.message };
+  }
 }
 
-function said(controls, model, phrases) {
-  const wrong = controls.filter((control) => !control.validity.valid);
-  if (wrong.length) {
-    return { recommendation: "", details: "", cautions: wrong.map(complaint).join(" ") };
-  }
-  const inputs = Object.fromEntries(controls.map(({ name, value }) => [name, Number(value)]));
+function complaints(controls, readings) {
+  const found = controls.flatMap(({ labels }, at) =>
+    readings[at].fault ? [`“${labels[0].textContent}” cannot be read. ${readings[at].fault}`] : [],
+  );
+  const signs = new Set(controls.flatMap((x) => x.value.trim().match(CURRENCY_SIGN) ?? []));
+  if (signs.size > 1) found.push(`The prices are in ${[...signs].join(" and ")}. Use one currency.`);
+  return found.join(" ");
+}
+
+function said(inputs, model, phrases) {
   const { recommendation, details, cautions, values, chart } = advise(model, inputs);
   const sentences = (keys) =>
     keys.map((key) => filled(phrases[key], { ...inputs, ...values })).join(" ");
@@ -84,21 +99,59 @@ function draw(table, rows) {
   }
 }
 
-function start(name, model, phrases) {
-  const form = document.querySelector(`form[data-decision="${name}"]:not([data-started])`);
+function isUntouched(control) {
+  return control.options ? control.selectedOptions[0]?.defaultSelected : !control.value.trim();
+}
+
+function update(form, controls, { model, phrases, fields, units }) {
+  const inRows = controls.filter((_, at) => fields[at].row);
+  const isExample = inRows.some((x) => x.dataset.example) && inRows.every(isUntouched);
+  form.classList.toggle("example", isExample);
+  const readings = fields.map((x, at) => reading(controls[at], x, units[x.unit], isExample));
+  controls.forEach((control, at) => {
+    const { fault, note } = readings[at];
+    if (control.dataset.example) control.placeholder = isExample ? control.dataset.example : "";
+    control.setAttribute("aria-invalid", Boolean(fault));
+    control.parentNode.querySelector("output").textContent = fault ?? note ?? "";
+  });
+  const cautions = complaints(controls, readings);
+  const inputs = Object.fromEntries(fields.map(({ name }, at) => [name, readings[at].value]));
+  const { chart = [], ...texts } = cautions
+    ? { recommendation: "", details: "", cautions }
+    : said(inputs, model, phrases);
+  for (const [part, text] of Object.entries(texts)) {
+    form.querySelector(`.advice .${part}`).textContent = text;
+  }
+  draw(form.querySelector(".chart table"), chart);
+}
+
+// The address has each field as it was typed, and each choice by its name, which a later build of
+// the page may list in another place.
+function followTheAddress(form, controls) {
+  const place = [...document.querySelectorAll("form[data-decision]")].indexOf(form);
+  const key = ({ name }) => (place ? `${name}.${place + 1}` : name);
+  const sent = new URLSearchParams(location.search);
+  const given = controls.filter((control) => sent.has(key(control)));
+  for (const control of given) control.value = sent.get(key(control));
+  if (given.length && !location.hash) {
+    window.addEventListener("load", () => form.closest("section").scrollIntoView());
+  }
+  form.addEventListener("input", () => {
+    const address = new URL(location);
+    for (const control of controls) address.searchParams.set(key(control), control.value);
+    history.replaceState(null, "", address);
+  });
+}
+
+function start(given) {
+  const form = document.querySelector(`form[data-decision="${given.name}"]:not([data-started])`);
   if (!form) return;
-  const controls = [...form.querySelectorAll("input, select")];
-  const update = () => {
-    const { chart = [], ...texts } = said(controls, model, phrases);
-    for (const [part, text] of Object.entries(texts)) {
-      form.querySelector(`.advice .${part}`).textContent = text;
-    }
-    for (const table of form.querySelectorAll(".chart table")) draw(table, chart);
-  };
+  const controls = given.fields.map(({ name }) => form.elements[name]);
+  const refresh = () => update(form, controls, given);
   form.dataset.started = "";
   form.querySelector("fieldset").disabled = false;
-  form.addEventListener("input", update);
+  form.addEventListener("input", refresh);
   form.addEventListener("submit", (event) => event.preventDefault());
-  window.addEventListener("pageshow", update); // going back restores what was typed
-  update();
+  if (form.closest("body.folded")) followTheAddress(form, controls); // JupyterLab's is not ours
+  refresh();
 }

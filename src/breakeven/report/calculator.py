@@ -9,25 +9,44 @@ from typing import Any
 
 from breakeven.report.decision import FAR, Cell, Decision, Field, said
 from breakeven.words import plain
+from helpers.formats.durations import AFTER_A_NUMBER, UNITS_S
 
-LARGEST = 1e12  # of any input
+_SECONDS = {word: UNITS_S[unit] for word, unit in AFTER_A_NUMBER.items()}
+_MEGA = {"": 1e-6, "k": 1e-3, "m": 1, "g": 1e3, "t": 1e6}
+_MEBI = {"ki": 2**10 / 1e6, "mi": 2**20 / 1e6, "gi": 2**30 / 1e6, "ti": 2**40 / 1e6}
+_BITS_A_SECOND = ("bit", "bit/s", "bits/s", "bits/sec", "bps")  # MB/s and Mb/s are too alike
+# By a field's unit: what each spelling is worth in it, and what to write.
+_UNITS: dict[str, tuple[Mapping[str, float], str]] = {
+    "": ({}, "a number"),
+    "money": ({}, "a price such as 1.25"),
+    "×": ({"x": 1, "×": 1}, "a ratio such as 2.5"),
+    "s": (_SECONDS, "seconds, or a time such as 1.5h, 3m32s or 3:32"),
+    "ms": ({word: 1000 * x for word, x in _SECONDS.items()}, "ms, or a time such as 2s or 3:32"),
+    "MB": ({f"{prefix}b": x for prefix, x in (_MEGA | _MEBI).items()}, "MB, or a size such as 2GB"),
+    "Mbit/s": (
+        {prefix + unit: x for prefix, x in _MEGA.items() for unit in _BITS_A_SECOND},
+        "Mbit/s, or a speed such as 2.5 Gbit/s",
+    ),
+}
 
 
 def form(decision: Decision, defaults: Mapping[str, float], caption: str) -> str:
     """`caption` is HTML already."""
-    name = type(decision).__name__
-    inputs = "".join(_input(name, field, defaults[field.name]) for field in decision.fields())
+    fields = decision.fields()
+    inputs = "".join(_input(decision, x, defaults[x.name]) for x in fields if not x.row)
     first = said(decision, **defaults)
     results = "".join(
         f'<p class="{part}">{escape(text)}</p>' for part, text in first._asdict().items()
     )
+    has_example = any(x.row and not x.choices and defaults[x.name] for x in fields)
     return (
-        f'<figure class="calculator"><form data-decision="{name}" novalidate>'
-        f"<fieldset disabled>{inputs}</fieldset>"
+        f'<figure class="calculator"><form data-decision="{type(decision).__name__}" '
+        f'class="{"example" if has_example else ""}" autocomplete="off">'
+        f"<fieldset disabled>{_rows(decision, defaults)}{inputs}</fieldset>"
         "<noscript><p>JavaScript is off, so this shows the default case only.</p></noscript>"
         f'<div class="advice" role="status">{results}</div>'
         f"{_chart(decision.advise(**defaults).chart)}</form>"
-        f"<figcaption>{caption}</figcaption></figure><script>{_script(name, decision)}</script>"
+        f"<figcaption>{caption}</figcaption></figure><script>{_script(decision)}</script>"
     )
 
 
@@ -37,37 +56,60 @@ def _chart(rows: Sequence[Sequence[Cell]]) -> str:
         return f"<{tag}{title}>{escape(text)}</{tag}>"
 
     body = "".join(f"<tr>{''.join(cell(*each) for each in row)}</tr>" for row in rows)
-    return f'<div class="chart"><table>{body}</table></div>' if rows else ""
+    return f'<div class="chart scroll"><table>{body}</table></div>'
 
 
-def _input(form_name: str, field: Field, value: float) -> str:
-    key = f"{form_name}-{field.name}"
-    shared = f'id="{key}" name="{field.name}" aria-describedby="{key}-hint"'
-    if field.choices:
-        options = "".join(
-            f'<option value="{at}"{" selected" if at == value else ""}>{escape(text)}</option>'
-            for at, text in enumerate(field.choices)
-        )
-        control = f"<select {shared}>{options}</select>"
-    else:
-        step = 1 if field.is_whole else "any"
-        text = "" if field.is_optional and not value else plain(value).replace(",", "")
-        control = (
-            f'<input {shared} type="number" inputmode="decimal" step="{step}" '
-            f'min="{field.least:g}" max="{LARGEST:g}" value="{text}"'
-            f"{'' if field.is_optional else ' required'}>"
-        )
+def _rows(decision: Decision, defaults: Mapping[str, float]) -> str:
+    fields = [field for field in decision.fields() if field.row]
+    if not fields:
+        return ""
+    columns = " ".join("5fr" if x.choices else "2fr" for x in fields if x.row == 1)
+    inputs = "".join(_input(decision, field, defaults[field.name]) for field in fields)
     return (
-        f'<div class="field"><label for="{key}">{escape(field.label)}</label> {control} '
-        f'<small id="{key}-hint">{escape(field.hint)}</small></div>'
+        f'<div class="rows" style="grid-template-columns: {columns}">{inputs}</div>'
+        '<small class="of-example">The grey values are an example, and go as you type.</small>'
     )
 
 
-def _script(name: str, decision: Any) -> str:
+def _input(decision: Decision, field: Field, value: float) -> str:
+    key = f"{type(decision).__name__}-{field.name}"
+    shared = f'id="{key}" name="{field.name}" aria-describedby="{key}-hint"'
+    text = "" if field.is_optional and not value else plain(value).replace(",", "")
+    if field.choices:
+        options = "".join(
+            f'<option value="{name}"{" selected" if at == value else ""}>{name}</option>'
+            for at, name in enumerate(map(escape, field.choices))
+        )
+        control = f"<select {shared}>{options}</select>"
+    elif field.row:
+        control = f'<input {shared} maxlength="40" placeholder="{text}" data-example="{text}">'
+    else:
+        control = f'<input {shared} maxlength="40" value="{text}">'
+    row = f'<span class="unseen">, row {field.row}</span>' if field.row else ""
+    return (
+        f'<div class="field"><label for="{key}" class="{"unseen" if field.row > 1 else ""}">'
+        f"{escape(field.label)}{row}</label> {control} "
+        f'<small id="{key}-hint"><output></output> {escape(field.hint)}</small></div>'
+    )
+
+
+def _unit(name: str) -> dict[str, Any]:
+    spellings, example = _UNITS.get(name, ({name.lower(): 1}, "a number"))
+    suffix = "" if name in ("", "money") else name if name in "%×" else f" {name}"
+    return {"spellings": spellings, "example": example, "suffix": suffix}
+
+
+def _script(decision: Any) -> str:
     """In a block, so that a notebook can show it twice."""
-    phrases = {key: " ".join(text.split()) for key, text in decision.phrases.items()}
-    given = json.dumps([name, asdict(decision), phrases], allow_nan=False)
-    as_text = given.replace("<", "\\u003c")  # so that no name can end the script
-    files = (Path(__file__).with_suffix(".js"), decision.script)
+    given = {
+        "name": type(decision).__name__,
+        "model": asdict(decision),
+        "phrases": {key: " ".join(text.split()) for key, text in decision.phrases.items()},
+        "fields": [field._asdict() for field in decision.fields()],
+        "units": {field.unit: _unit(field.unit) for field in decision.fields()},
+    }
+    as_text = json.dumps(given, allow_nan=False).replace("<", "\\u003c")  # no name ends the script
+    here = Path(__file__).parent
+    files = (here / "typed.js", here / "calculator.js", decision.script)
     code = "\n".join(path.read_text(encoding="utf-8") for path in files)
-    return f'\n(() => {{\n"use strict";\nconst FAR = {FAR};\n{code}\nstart(...{as_text});\n}})();\n'
+    return f'\n(() => {{\n"use strict";\nconst FAR = {FAR};\n{code}\nstart({as_text});\n}})();\n'

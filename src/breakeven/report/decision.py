@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from breakeven.words import filled
 
-# An input this many times beyond what was checked gets "cannot tell", and not an extrapolation.
+# An input this many times beyond what was checked never gets a sure answer.
 FAR = 10
 
 
@@ -24,6 +24,10 @@ class Field(NamedTuple):
     is_whole: bool = False
     choices: Sequence[str] = ()
     is_optional: bool = False  # it may be left empty, and its value is then 0
+    unit: str = ""  # of the value: with s, ms, MB or Mbit/s, the reader may type a related one
+    # From 1, in a table of the reader's own timings. Its defaults are an example, which counts only
+    # until any of them is changed.
+    row: int = 0
 
 
 class Cell(NamedTuple):

@@ -15,6 +15,7 @@ from tabulate import tabulate
 from breakeven.report import markup
 from helpers.errors import InputError
 from helpers.formats.files import check_writable, shown, write_text
+from helpers.formats.text import harmless
 
 _MARK = b'<meta name="generator" content="Breakeven handout'
 _WIDTH = 96
@@ -24,9 +25,12 @@ class Words(NamedTuple):
     """All of it is plain text, and may hold a user's own words."""
 
     question: str
+    subject: str  # the work and the machines, by the user's names for them
     recommendation: str
+    doubt: str  # one sentence, for whoever pays
     details: list[str]
     cost: list[str]
+    no_cost: list[str]  # in its place on a page, where no price was given
     cautions: list[str]
     assumed: list[str]
     not_checked: list[str]
@@ -39,6 +43,7 @@ class Grid(NamedTuple):
     caption: str
     cells: pd.DataFrame
     figures: Sequence[str]
+    is_folded: bool = False  # on a page, and left out on paper
 
     def as_html(self) -> str:
         return markup.table(self.cells, escape(self.caption), figures=self.figures)
@@ -63,9 +68,8 @@ def as_text(words: Words, grids: Sequence[Grid], caution: str = "Caution") -> st
 
 def in_brief(words: Words, grid: Grid) -> str:
     """The reading is one line, however long, so that a program can take it."""
-    answer = wrapped(" ".join([words.recommendation, *words.details]))
-    notes = [" ".join(words.cost), *(f"Caution: {text}" for text in words.cautions)]
-    after = "\n".join(wrapped(text) for text in notes if text)
+    answer = wrapped(" ".join([words.recommendation, *words.details, *words.cost]))
+    after = "\n".join(wrapped(f"Caution: {text}") for text in words.cautions)
     return "\n\n".join(filter(None, [*words.reading, answer, grid.as_text(), after])) + "\n"
 
 
@@ -88,7 +92,9 @@ def check_target(path: Path) -> None:
     check_writable(path)
 
 
-def write_page(path: Path, words: Words, grids: Sequence[Grid], figure: str, command: str) -> None:
+def write_page(
+    path: Path, words: Words, grids: Sequence[Grid], figure: str, command: str, title: str
+) -> None:
     """A page that needs no other file. `figure` is HTML already."""
     loader = PackageLoader("breakeven.report")
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
@@ -98,6 +104,7 @@ def write_page(path: Path, words: Words, grids: Sequence[Grid], figure: str, com
         style=loader.get_source(templates, "page.css")[0],
         figure=figure,
         command=command,
+        title=harmless(title).strip(),
         release=metadata.version("breakeven"),
         today=date.today().isoformat(),
     )

@@ -187,6 +187,11 @@ class Report(Runs):
             raise InputError(f"The finding {name!r} is from no run. Check its `of` and `run`.")
         self.found.add(Finding(name, estimate, unit, origins[0], self._standing_of(origins[0])))
 
+    def overview(self, change: str, speedups: pd.Series, *, of: Sources = None) -> None:
+        """Give the index's figure a row: what a change of hardware gained, case by case."""
+        frame = speedups.rename("speedup").reset_index().assign(change=" ".join(change.split()))
+        self._store(self._tables / "overview.csv", frame, self._origins(of, None))
+
     def failures(self, *experiments: str) -> None:
         """Show every cell that failed or was skipped, and every retry."""
         failed, retried, origins, set_aside = [], [], [], False

@@ -1,8 +1,8 @@
 """The group's t in a linear model, as a subset sum.
 
-Let z be a column's residuals on the covariates, scaled to length 1, and w a relabelling. The
+Let z be a column's residuals on the covariates, scaled to length 1, and w a permutation. The
 partial correlation of the two is r = (w . z) / |w's residuals|, and t = r sqrt(freedom / (1 - r^2))
-rises with r alike for every column. So a relabelling's score is the kernels' usual sum S = w . z,
+rises with r alike for every column. So a permutation's score is the kernels' usual sum S = w . z,
 divided by one number that all columns share.
 
 A column with gaps is fitted on its own samples, so it has divisors of its own. Those cost a product
@@ -27,10 +27,10 @@ _SHARED_WITHIN = 0.05  # how far a column's own divisors may stray from the shar
 class Adjustment:
     basis: Floats  # an orthonormal row for each term of the model, but for the group
     labels: Floats  # the true labels' residuals
-    marked: int  # how many ones a relabelling has; 0 for pairs, where it is made of halves, + or -
+    marked: int  # how many ones a permutation has; 0 for pairs, where it is made of halves, + or -
     log_odds: Floats | None  # of each sample's bit; None where the covariates only make strata
     within: tuple[str, ...] = ()  # the covariates that make strata
-    shuffled: bool = False  # whether the relabellings are shuffles of `labels`, and not bits
+    shuffled: bool = False  # whether the permutations are shuffles of `labels`, and not bits
     noise_ratio: float = 1  # the true labels' variance over such a shuffle's, if that is above 1
 
     @cached_property
@@ -43,7 +43,7 @@ class Adjustment:
         return np.vstack([self.basis, self.labels / self.observed])
 
     def divisors(self, projections: Floats) -> Floats:
-        """For relabellings with those sums of each term. The true labels' divisor is 1."""
+        """For permutations with those sums of each term. The true labels' divisor is 1."""
         if not self.marked:
             projections = projections - self.basis.sum(axis=1) / 2
         return self._divisors(self.squared_length, projections)
@@ -53,7 +53,7 @@ class Adjustment:
 
     def _divisors(self, squared_length: float, projections: Floats) -> Floats:
         left = squared_length - (projections**2).sum(axis=1)
-        # A relabelling may repeat a covariate by chance. It then adds nothing, and scores zero.
+        # A permutation may repeat a covariate by chance. It then adds nothing, and scores zero.
         left[left < NOTHING_LEFT * squared_length] = 1e40
         return np.sqrt(left) / self.observed
 
@@ -76,7 +76,7 @@ class Adjustment:
 
     @property
     def squared_length(self) -> float:
-        """Of a relabelling."""
+        """Of a permutation."""
         return self.marked or self.basis.shape[1] / 4
 
 

@@ -65,7 +65,7 @@ def permutation_test(
     progress: bool = False,
     _stages: Stages | None = None,
 ) -> PermutationResult:
-    """Test every column of X by relabelling its rows. docs/permutation.md has the details.
+    """Test every column of X by permutation its rows. docs/permutation.md has the details.
 
     X: samples by features; an array, a DataFrame, or the path of a .npy file to memory-map.
         NaN is a missing value: a column is tested on the samples that have it.
@@ -75,8 +75,8 @@ def permutation_test(
     statistic: "welch", pooled "t" or "mean_diff". The default is "welch" for two groups, "t" for
         pairs, and "mean_diff" against zero. With covariates, "t" is the only one.
     alternative: "two-sided" compares absolute values; "greater" and "less" are the tails.
-    n_resamples: p = (1 + count) / (n_resamples + 1), or exact if this covers every relabelling.
-    seed: fixes the relabellings for every backend, batch size and thread count.
+    n_resamples: p = (1 + count) / (n_resamples + 1), or exact if this covers every permutation.
+    seed: fixes the permutations for every backend, batch size and thread count.
     backend: "cpu", "numpy" or "jax"; "auto" is "jax" for a large job where it has a GPU, and
         otherwise "cpu", for which it compiles nothing if the job is small.
     blocks: labels are exchanged within a block only. Signs are flipped a whole block at a time.

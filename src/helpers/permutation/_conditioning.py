@@ -1,7 +1,7 @@
 """How labels are drawn given the covariates (Rosenbaum 1984; Berrett and others 2020).
 
 Shuffling freely would treat the labels as unrelated to the covariates. The true labels would then
-differ from every relabelling, and outliers or a noisy batch would pass for an effect. So labels
+differ from every permutation, and outliers or a noisy batch would pass for an effect. So labels
 are exchanged only within strata, which is exact for the categories that make them, and with odds
 that are fitted to the other covariates.
 

@@ -1,4 +1,4 @@
-"""From surveyed columns to counts: which are tested together, and over how many relabellings."""
+"""From surveyed columns to counts: which are tested together, and over how many permutations."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -15,7 +15,7 @@ from helpers.permutation._survey import Columns, Pooled, Score, Survey, survey
 
 Floats = NDArray[np.float64]
 
-# Relabellings are held 32 MiB at a time; with gaps, their lines take up to 256 MiB.
+# Permutations are held 32 MiB at a time; with gaps, their lines take up to 256 MiB.
 _SPAN_BITS, _SPAN_STEPS = 2**28, 2**25
 _KEPT_MAXIMA = 2**20
 
@@ -45,15 +45,15 @@ class Part(NamedTuple):
 class Counts(NamedTuple):
     """The first four have a value for each column of X."""
 
-    reached: NDArray[np.int64]  # relabellings in which it reaches its observed score
+    reached: NDArray[np.int64]  # permutations in which it reaches its observed score
     tried: NDArray[np.int64]  # out of so many; 0 for one that is not tested
     reached_by_any: NDArray[np.int64]  # those, out of all, in which any column does
     needed: Floats  # the weighted score with which one does
-    maxima: Floats  # of the first relabellings, in rising order
+    maxima: Floats  # of the first permutations, in rising order
     stream: Stream
 
     def raw(self, columns: Rows, excess: Floats | float = 0) -> Floats:
-        """With `excess`, as if that share more of the relabellings had reached the score."""
+        """With `excess`, as if that share more of the permutations had reached the score."""
         reached, tried = self.reached[columns], self.tried[columns]
         return self._pvalue(np.minimum(reached + np.rint(excess * tried), tried), tried)
 

@@ -188,7 +188,7 @@ def _doubts_of_numbers(title: Any, values: NDArray[np.float64]) -> Iterator[str]
         counts_up = values[0] in (0, 1) and (np.diff(values) == 1).all()
         if (counts_up and len(values) <= _FEW_VALUES) or _NAMES_CODES.search(fold(title)):
             yield (
-                f"holds {listed((f'{x:.0f}' for x in values), most=6)}, which are taken for "
-                "amounts. If they are codes, as of batches, give it as a Categorical, or to the "
+                f"holds {listed((f'{x:.0f}' for x in values), most=6)}, which are taken as "
+                "continuous. If they are codes, as of batches, give it as a Categorical, or to the "
                 "command with --adjust-categories."
             )

@@ -80,7 +80,7 @@ def _rows(job: Job, first: int, count: int, dtype: Any) -> tuple[Any, Lineup | N
     if adjustment and adjustment.shuffled:
         w = job.stream.shuffles(first, count, adjustment.labels)
         return w.astype(dtype), None, adjustment.divisors_of_shuffles(w)
-    bits, divisors, lineup = job.relabellings(first, count)
+    bits, divisors, lineup = job.permutations(first, count)
     w = unpacked(bits, job.samples.n).astype(dtype)
     if job.score.signs:
         w -= 0.5
@@ -100,7 +100,7 @@ def subset_sums(w: Any, z: Any, lineup: Lineup | None, score: Score) -> tuple[An
 
 
 def _needs_no_swap(w: Any, z: Any, lineup: Lineup) -> Any:
-    """Among all relabellings, these hold each of a column's own ones equally often."""
+    """Among all permutations, these hold each of a column's own ones equally often."""
     surplus, is_gap = w - lineup.marked, np.isnan(z)
     unswapped = np.ones((len(w), z.shape[1]), bool)
     for block in np.flatnonzero(np.diff(lineup.starts)):
@@ -110,14 +110,14 @@ def _needs_no_swap(w: Any, z: Any, lineup: Lineup) -> Any:
 
 
 def _own_divisors(w: Any, is_gap: Any, sums: Any, lineup: Lineup | None, job: Job) -> Any:
-    """The length of each relabelling's residuals on each column's samples."""
+    """The length of each permutation's residuals on each column's samples."""
     adjustment = job.samples.adjustment
     assert adjustment
     left = w**2 @ (~is_gap).astype(w.dtype) if lineup is None else lineup.marked @ (~is_gap * 1.0)
     left = np.broadcast_to(left, sums.shape).astype(w.dtype, order="C")
     for term in adjustment.own_terms(is_gap):
         left -= subset_sums(w, term.astype(w.dtype, order="C"), lineup, job.score)[0] ** 2
-    # Rounding may be all that is left of a relabelling that repeats a covariate.
+    # Rounding may be all that is left of a permutation that repeats a covariate.
     np.maximum(left, 8 * np.finfo(w.dtype).eps * adjustment.squared_length, out=left)
     if (ratio := adjustment.noise_ratio) > 1:  # it scales t, so that a correlation stays below 1
         left = (left + (ratio - 1) * sums**2) / ratio

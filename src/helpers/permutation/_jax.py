@@ -26,7 +26,7 @@ _SPLIT_FROM_N = 512  # with fewer samples, writing the sums costs more than mult
 def plan(
     n: int, p: int, count: int, itemsize: int, free: int, batch: int | None
 ) -> tuple[int, int]:
-    """Relabellings a batch and columns a tile, so that everything on the device fits in `free`.
+    """Permutations a batch and columns a tile, so that everything on the device fits in `free`.
 
     A third goes to W, a third to four tiles (two in flight, and their standardised copies), and a
     third to four blocks of sums (S, Q and temporaries).
@@ -116,7 +116,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
 
 def _drawn(job: Job, first: int, used: int, batch: int) -> tuple[Any, Any]:
     """A batch's bits and any divisors on the device, padded so that one compilation serves all."""
-    bits, divisors, _ = job.relabellings(first, used)
+    bits, divisors, _ = job.permutations(first, used)
     if divisors is not None:
         divisors = np.pad(divisors, (0, batch - used), "edge").astype(job.samples.dtype)
     return jax.device_put((np.pad(bits.view(np.uint8), ((0, batch - used), (0, 0))), divisors))

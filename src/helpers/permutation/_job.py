@@ -19,9 +19,9 @@ _DRAWN_BITS, _DRAWN_KEYS = 2**22, 2**17
 
 
 class Tally(NamedTuple):
-    reached: NDArray[np.int64]  # for each column, the relabellings that reach its threshold
+    reached: NDArray[np.int64]  # for each column, the permutations that reach its threshold
     tried: NDArray[np.int64] | int  # out of so many
-    maxima: NDArray[np.float64]  # for each relabelling, the largest weighted score
+    maxima: NDArray[np.float64]  # for each permutation, the largest weighted score
 
 
 class Drawn(NamedTuple):
@@ -45,9 +45,9 @@ class Job:
     threads: int
     pool: Executor
     stages: Stages
-    done: Callable[[int], Any]  # told of finished columns x relabellings
+    done: Callable[[int], Any]  # told of finished columns x permutations
 
-    def relabellings(self, first: int, count: int) -> Drawn:
+    def permutations(self, first: int, count: int) -> Drawn:
         return draw(self.samples, self.stream, first, count, self.score.gaps, self.pool)
 
 

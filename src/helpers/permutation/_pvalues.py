@@ -55,7 +55,7 @@ def pvalues_of(
 def _where_all_differ(
     samples: Samples, live: Rows, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
 ) -> tuple[Floats, Floats]:
-    """The relabellings then say little of the far tail, so a feature must pass both tests."""
+    """The permutations then say little of the far tail, so a feature must pass both tests."""
     raw = counts.raw(live)
     doubted = _may_differ_in_spread(samples, live, raw <= _OF_INTEREST)
     second = np.where(raw <= _OF_INTEREST, 0, raw)
@@ -76,7 +76,7 @@ def _where_some_may(
     samples: Samples, live: Rows, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
 ) -> tuple[Floats, Floats]:
     """Each pooled t is shrunk to the one whose p-value is the second test's, and then held against
-    the relabellings. So they still allow for the shape of the noise and for correlated features."""
+    the permutations. So they still allow for the shape of the noise and for correlated features."""
     assert spreads.some
     raw, familywise = counts.raw(live), counts.familywise(live)
     is_near_a_call = (familywise < 1) | (spreads.reach_raw & (raw <= _OF_INTEREST))

@@ -27,7 +27,7 @@ class PermutationResult:
     pvalue: NDArray[np.float64]
     pvalue_fwer: NDArray[np.float64]  # single-step max-T
     pvalue_fdr: NDArray[np.float64]  # Benjamini-Hochberg
-    n_resamples: int  # relabellings used
+    n_resamples: int  # permutations used
     exact: bool  # whether those were all that there are
     backend: str
     difference: NDArray[np.float64]  # of the means, adjusted for any covariates
@@ -50,7 +50,7 @@ def notes_on(samples: Samples, found: Survey, tested: NDArray[np.bool_]) -> Iter
         within = f" within {listed(names)}" if names else ""
         if adjustment.shuffled:
             yield (
-                f"The labels' residuals on the covariates were shuffled{within}. In this study, "
+                f"The labels' residuals on the covariates were permuted{within}. In this study, "
                 "labels drawn given the covariates would be too like the true ones."
             )
         elif adjustment.log_odds is not None:
@@ -93,7 +93,7 @@ def note_on_a_tiny_design(stream: Stream, alternative: str) -> Iterator[str]:
     has_mirror = stream.marks is None or (2 * stream.marks == np.diff(stream.edges)).all()
     least = (2 if has_mirror and alternative == "two-sided" else 1) / stream.length
     if stream.exact and least > 0.05:
-        yield f"There are only {stream.length} relabellings, so no p-value is below {least:.2g}."
+        yield f"There are only {stream.length} permutations, so no p-value is below {least:.2g}."
 
 
 def warn_of_features(samples: Samples, found: Survey) -> None:

@@ -18,9 +18,9 @@ from helpers.permutation._survey import Score
 
 Floats = NDArray[np.floating]
 
-# The spreads differ if none of 199 relabellings goes beyond the true labels. In a tiny
+# The spreads differ if none of 199 permutations goes beyond the true labels. In a tiny
 # study many tie with those, and then nothing can be shown.
-_RELABELLINGS, _TIED = 199, 10
+_PERMUTATIONS, _TIED = 199, 10
 _RANKED_COLUMNS = 8192
 _SHIFTED = 1.5  # standard errors between the groups' mean ranks
 
@@ -37,7 +37,7 @@ class SpreadCheck:
     def __init__(self, samples: Samples, stream: Stream, gaps: int, pool: Executor) -> None:
         is_shuffled = bool(samples.adjustment and samples.adjustment.shuffled)
         stream = replace(stream, exact=False, log_odds=None if is_shuffled else stream.log_odds)
-        self._drawn = draw(samples, stream, 0, _RELABELLINGS, gaps, pool)
+        self._drawn = draw(samples, stream, 0, _PERMUTATIONS, gaps, pool)
         self._score = Score(two_sided=True, signs=False, welch=True, gaps=gaps)
         self._samples = samples
 

@@ -1,7 +1,7 @@
-"""What relabelling cannot allow for: groups that differ in spread.
+"""What permutation cannot allow for: groups that differ in spread.
 
-Relabelling mixes the groups, so its null is that they are alike in every way. If only their means
-are, the true labels' t has longer tails than the relabellings' have. This looks at the table before
+Permuting mixes the groups, so its null is that they are alike in every way. If only their means
+are, the true labels' t has longer tails than the permutations' have. This looks at the table before
 anything is counted, and says what the p-values must allow for.
 """
 

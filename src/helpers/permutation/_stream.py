@@ -1,4 +1,4 @@
-"""Relabellings as rows of bits. Row r depends on the seed and on r alone.
+"""Permutations as rows of bits. Row r depends on the seed and on r alone.
 
 That is why backends, batch sizes and thread counts cannot change a result. A set bit puts a
 sample in the marked group or, in a test of signs, keeps its sign.
@@ -65,7 +65,7 @@ class Stream:
         return int(self.edges[-1])
 
     def bits(self, first: int, count: int) -> Bits:
-        """Relabellings `first` onwards; sample i is bit i % 64 of word i // 64."""
+        """Permutations `first` onwards; sample i is bit i % 64 of word i // 64."""
         out = np.zeros((count, -(-self.n // 64)), np.uint64)
         chosen = loops(self.compiled)
         if self.log_odds is not None:
@@ -80,14 +80,14 @@ class Stream:
         return out
 
     def rows(self, first: int, count: int) -> NDArray[np.uint8]:
-        """The same relabellings as zeros and ones, one column a sample."""
+        """The same permutations as zeros and ones, one column a sample."""
         return unpacked(self.bits(first, count), self.n)
 
     def picked(self, first: int, bits: Bits, places: Counts) -> Counts:
-        """The samples at those places in the order in which those relabellings picked them.
+        """The samples at those places in the order in which those permutations picked them.
 
         The order goes block by block, and has a block's marked samples first. The first k of any
-        set of a block's samples are as good a relabelling as one that is drawn for that set alone.
+        set of a block's samples are as good a permutation as one that is drawn for that set alone.
         """
         keys = self._keys(first, len(bits), by_odds=True)
         keys |= np.left_shift(unpacked(~bits, self.n), UNMARKED_BIT, dtype=np.uint64)

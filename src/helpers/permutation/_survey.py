@@ -1,10 +1,10 @@
-"""One pass over X in float64: the observed statistics, and what a relabelling has to beat.
+"""One pass over X in float64: the observed statistics, and what a permutation has to beat.
 
 Every backend works on the same score. With z a column centred and scaled to length 1, S is the
 sum of z over the marked samples (for signs: z is not centred, and S is half the signed sum).
 The mean difference is S times the column's length, and the pooled t is one rising function of S
 for all columns, so both are decided by S alone. Welch's t also needs Q, the sum of z squared.
-With covariates the columns are residuals, and S is divided by one number for each relabelling.
+With covariates the columns are residuals, and S is divided by one number for each permutation.
 A column with gaps has group sizes of its own, and z is zero at its gaps.
 """
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from helpers.errors import InputError
 from helpers.permutation._api import permutation_test
-from helpers.permutation.relabellings import relabellings
+from helpers.permutation.permutations import permutations
 from helpers.system.machine import gpu_name
 
 Arrays = dict[str, Any]
@@ -14,14 +14,14 @@ Arrays = dict[str, Any]
 _ROWS, _RESAMPLES, _SEED = 200, 9999, 0
 _GROUPS = np.arange(_ROWS) % 2
 _MOST_COLUMNS = 2**20
-_TILE_COLUMNS = 1024, 2**15  # the least, since each tile draws the relabellings again, and the most
+_TILE_COLUMNS = 1024, 2**15  # the least, since each tile draws the permutations again, and the most
 _CHECKED_COLUMNS = 64
 
 
 class Permutation:
-    """Two groups of 100 rows, and for each column the relabellings that reach its difference.
+    """Two groups of 100 rows, and for each column the permutations that reach its difference.
 
-    Every tile draws the same relabellings. The values are small whole numbers, so that their sums
+    Every tile draws the same permutations. The values are small whole numbers, so that their sums
     are exact, and a GPU counts just what a CPU does.
     """
 
@@ -60,7 +60,7 @@ class Permutation:
         """Some columns, by a plain product in float64."""
         some = slice(None, None, -(-tile["X"].shape[1] // _CHECKED_COLUMNS))
         X = tile["X"][:, some].astype(float)
-        (labels,) = relabellings(_GROUPS, _RESAMPLES, _SEED, batch=_RESAMPLES)
+        (labels,) = permutations(_GROUPS, _RESAMPLES, _SEED, batch=_RESAMPLES)
         observed, shuffled = (np.abs((2.0 * each - 1) @ X) for each in (_GROUPS, labels))
         return np.array_equal((shuffled >= observed).sum(axis=0), result["reached"][some])
 

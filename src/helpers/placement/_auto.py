@@ -28,7 +28,7 @@ class _StoredPace(BaseModel):
 
 
 class _Choice(BaseModel):
-    """What release 0.1 stored: the times of whole passes. They are read, and written back whole."""
+    """The times of whole passes, which a stored file may hold. They are written back whole."""
 
     estimates_s: dict[_Mode, PositiveFloat] = {}
     trials_s: dict[_Mode, list[PositiveFloat]] = {}

@@ -16,7 +16,7 @@ from helpers.formats.files import shown
 from helpers.system import machine
 from helpers.workloads._protocol import Arrays
 
-TOKENS = 128  # the guess for an open length of an input of integers
+TOKENS = 128  # the guess for a dynamic axis of an input of integers
 PIXELS = 224  # and for an image's open height and width
 _SHAPE = re.compile(
     r"(?P<name>.+)=(?P<lengths>[1-9]\d{0,11}([x×,][1-9]\d{0,11})*)(:(?P<dtype>\w+))?"
@@ -157,7 +157,7 @@ def make_inputs(
         shapes[each.name] = tuple(lengths)
         settled = sized_axis if size else None
         if each.name not in feed.shapes and _is_guessed(each, batches.get(each.name), settled):
-            guess = f"{each.name} has an open length, and is sent as {as_text(lengths)}"
+            guess = f"{each.name} has a dynamic axis, and is sent as {as_text(lengths)}"
             made.guesses.append(guess)
     _refuse_if_too_large(model, sum(8 * math.prod(shape) for shape in shapes.values()))
     for each in inputs:
@@ -226,7 +226,7 @@ def _lengths(
 
 
 def _is_guessed(wanted: Input, batch_axis: int | None, sized_axis: int | None) -> bool:
-    """Whether it has an open length that is neither its batch nor set by the size."""
+    """Whether it has a dynamic axis that is neither its batch nor set by the size."""
     settled = {sized_axis}
     if len(wanted.shape) > 1:  # a lone dimension is as likely a length as a batch
         settled.add(batch_axis)

@@ -35,6 +35,11 @@ class CompareResult(Result):
     all_cases, usual_spread = ALL_CASES, USUAL_SPREAD
 
     @property
+    def names(self) -> list[str]:
+        """Of all that were timed, as a sentence has them."""
+        return list(map(self.comparison.timings.spoken, self.comparison.means))
+
+    @property
     def last(self) -> Job:
         """The job that the choice rests on."""
         return self.comparison.jobs[-1]

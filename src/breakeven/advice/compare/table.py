@@ -6,10 +6,10 @@ import pandas as pd
 
 from breakeven.advice.compare.comparison import Comparison, Row
 from breakeven.advice.compare.means import Mean
-from breakeven.readers.durations import UNITS_S
 from breakeven.readers.timings import Job
 from breakeven.report.handout import Grid
 from breakeven.words import about, money, plain, short_duration
+from helpers.formats.durations import UNITS_S
 
 _MOST_ROWS = 200
 _BLANK = "–"

@@ -6,11 +6,9 @@ from breakeven.advice.forecast.outlook import Row
 from breakeven.advice.result import Drawn
 from breakeven.report import style
 
-_MOST_MACHINES = 40
 
-
-def draw(rows: list[Row]) -> Drawn:
-    shown, what = rows[:_MOST_MACHINES], "cost of a run" if rows[0].costs else "seconds"
+def draw(shown: list[Row]) -> Drawn:
+    what = "cost of a run" if shown[0].costs else "seconds"
     ax = style.panels(height=1.2 + 0.22 * len(shown))
     for is_timed, label in ((True, "timed"), (False, "forecast")):
         its = {at: row for at, row in enumerate(shown) if row.is_timed == is_timed}
@@ -22,9 +20,8 @@ def draw(rows: list[Row]) -> Drawn:
     ax.set_yticks(range(len(shown)), [style.short_label(row.machine) for row in shown])
     ax.set(xlabel=what, ylim=(len(shown) - 0.5, -0.5), xlim=0)
     ax.legend()
-    rest = " The table has the rest." if len(shown) < len(rows) else ""
     return Drawn(
         ax,
         f"The {what} on each machine. The table below has the same numbers.",
-        f"Your own times, and the forecasts (modelled) with ranges that aim to hold 90%.{rest}",
+        "Your own times, and the forecasts (modelled) with ranges that aim to hold 90%.",
     )

@@ -3,8 +3,7 @@
 The rule for a range: divide each left-out error by the spread that the model gave it, and pool
 them over programs and machines. Of n such scores, take the one of rank 0.9 (n + 1), rounded up.
 The range reaches that many spreads either way. Each simple rule's range is made from its own
-errors in the same way. The cross-platform study's timed_calculator.js does the same sums in a page,
-for a table where no machine ran few jobs.
+errors in the same way.
 """
 
 import math
@@ -186,23 +185,6 @@ class Forecaster:
             if self.runtimes.count_programs(counts >= fewest) >= enough
         )
 
-    def next_machine(
-        self, timed: Sequence[int], choices: Sequence[int] = (), targets: Sequence[int] = ()
-    ) -> Next:
-        """Of the `choices`, the machine whose time would leave the least spread, summed over the
-        `targets`. Each is all machines by default, and must hold one that is untimed."""
-        every = range(len(self.runtimes.machines))
-        choices, targets = (
-            [x for x in its or every if x not in timed] for its in (choices, targets)
-        )
-        after = self._spreads([[*timed, at] for at in choices])
-        after[range(len(choices)), choices] = 0
-        left = after[:, targets].sum(axis=1)
-        best = choices[left.argmin()]
-        if not (timed and (others := [at for at in targets if at != best])):
-            return Next(best, math.nan)
-        return Next(best, float(1 - left.min() / self._spreads([timed])[0, others].sum()))
-
     def best_machines(
         self, count: int, choices: Sequence[int] = (), targets: Sequence[int] = ()
     ) -> list[int]:
@@ -211,12 +193,28 @@ class Forecaster:
         chosen: list[int] = []
         for _ in range(3 * count):
             chosen = chosen[1:] if len(chosen) == count else chosen
-            chosen.append(self.next_machine(chosen, choices, targets).machine)
+            chosen.append(next_machine(self.models, chosen, choices, targets).machine)
         return sorted(chosen)
 
-    def _spreads(self, sets: Sequence[Sequence[int]]) -> Any:
-        """For each set of timed machines. They do not depend on the times, but for oddness."""
-        timed = np.array(sets)
-        which, times = np.full(len(timed), WHOLE), self.models.offsets[WHOLE][timed]
-        said = guesses(self.models, which, timed, times)
-        return said.model.spread / said.oddness[:, None]
+
+def next_machine(
+    models: Model, timed: Sequence[int], choices: Sequence[int] = (), targets: Sequence[int] = ()
+) -> Next:
+    """Of the `choices`, the machine whose time would leave the least spread, summed over the
+    `targets`. Each is all machines by default, and must hold one that is untimed."""
+    every = range(models.offsets.shape[1])
+    choices, targets = ([x for x in its or every if x not in timed] for its in (choices, targets))
+    after = _spreads(models, [[*timed, at] for at in choices])
+    after[range(len(choices)), choices] = 0
+    left = after[:, targets].sum(axis=1)
+    best = choices[left.argmin()]
+    if not (timed and (others := [at for at in targets if at != best])):
+        return Next(best, math.nan)
+    return Next(best, float(1 - left.min() / _spreads(models, [timed])[0, others].sum()))
+
+
+def _spreads(models: Model, sets: Sequence[Sequence[int]]) -> Any:
+    """For each set of timed machines. They do not depend on the times, but for oddness."""
+    timed = np.array(sets)
+    said = guesses(models, np.full(len(timed), WHOLE), timed, models.offsets[WHOLE][timed])
+    return said.model.spread / said.oddness[:, None]

@@ -15,8 +15,8 @@ from breakeven.advice.forecast.result import ForecastResult
 from breakeven.advice.forecast.runtimes import Runtimes, machine_named
 from breakeven.advice.prices import Prices, currency_of, pairs_in, price_in
 from breakeven.readers import profiled_runs
-from breakeven.readers.durations import Time, typed_seconds
 from helpers.errors import InputError, option
+from helpers.formats.durations import Time, typed_seconds
 
 _WORTH_TIMING = 4
 

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from breakeven.advice.forecast.from_times import Forecast, Forecaster, TooFewProgramsError
+from breakeven.advice.forecast.from_times import (
+    Forecast,
+    Forecaster,
+    TooFewProgramsError,
+    next_machine,
+)
 from breakeven.advice.forecast.runtimes import Runtimes
 from helpers.errors import InputError, listed
 
@@ -69,7 +74,7 @@ class Outlook:
             [machines.index(x) for x in names if x in machines and x not in repeats]
             for names in (among, prices, rentable)
         )
-        following = forecaster.next_machine(timed, at_hand or priced or rented, priced)
+        following = next_machine(forecaster.models, timed, at_hand or priced or rented, priced)
         return cls(
             rows=rows,
             forecast=forecast,

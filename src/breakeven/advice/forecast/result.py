@@ -14,6 +14,7 @@ from breakeven.report.handout import Grid
 from breakeven.words import money, short_duration
 
 _MOSTLY_START_UP_S = 1  # a shorter run may be, if the known programs are all far longer
+_SHORTLIST = 10  # machines on a page, beside those that were timed
 _WORTH_SAYING = 0.01  # of a narrowing
 
 
@@ -28,6 +29,10 @@ class ForecastResult(Result):
     def ranked(self) -> list[Row]:
         """By cost if any has a price, and else by time."""
         return self.outlook.priced() or self.outlook.rows
+
+    @property
+    def shortlist(self) -> list[Row]:
+        return [row for at, row in enumerate(self.ranked) if at < _SHORTLIST or row.is_timed]
 
     @property
     def rivals(self) -> list[Row]:
@@ -93,28 +98,42 @@ class ForecastResult(Result):
 
     def grids(self) -> list[Grid]:
         """The last has all of the times."""
-        costs, times = [], []
-        for row in sorted(self.outlook.rows, key=lambda row: row.times.value):
-            time, low, high = map(short_duration, row.times)
-            times.append([row.machine, time, "timed" if row.is_timed else f"{low} to {high}"])
-        for row in self.outlook.priced():
-            cost, low, high = (money(each, self.currency) for each in row.costs or ())
-            likely = "timed" if row.is_timed else f"{low} to {high}"
-            costs.append([row.machine, short_duration(row.times.value), cost, likely])
-        tables = {
-            "The cost of one run, from the cheapest.": (costs, ["time", "cost", "likely"]),
-            "The time of one run, from the fastest.": (times, ["time", "likely"]),
-        }
+        by_time = sorted(self.outlook.rows, key=lambda row: row.times.value)
+        times = self._grid(by_time, "The time of one run, from the fastest.", with_costs=False)
+        if not (priced := self.outlook.priced()):
+            return [times]
         return [
-            Grid(caption, pd.DataFrame(rows, columns=["machine", *figures]), figures)
-            for caption, (rows, figures) in tables.items()
-            if rows
+            self._grid(priced, "The cost of one run, from the cheapest.", with_costs=True),
+            times,
         ]
+
+    def page_grids(self) -> list[Grid]:
+        grids, shown, count = self.grids(), self.shortlist, len(self.ranked)
+        if len(shown) == count:
+            return super().page_grids()
+        with_costs = bool(self.outlook.priced())
+        best = "cheapest" if with_costs else "fastest"
+        caption = f"One run on the {_SHORTLIST} {best} of {count} machines, and on those timed."
+        return [
+            self._grid(shown, caption, with_costs),
+            *(x._replace(is_folded=True) for x in grids),
+        ]
+
+    def _grid(self, rows: list[Row], caption: str, with_costs: bool) -> Grid:
+        lines = []
+        for row in rows:
+            line = {"machine": row.machine, "time": short_duration(row.times.value)}
+            if with_costs:
+                line["cost"], low, high = (money(each, self.currency) for each in row.costs or ())
+            else:
+                low, high = map(short_duration, row.times[1:])
+            lines.append(line | {"likely": "timed" if row.is_timed else f"{low} to {high}"})
+        return Grid(caption, pd.DataFrame(lines), list(lines[0])[1:])
 
     def draw(self) -> Drawn:
         from breakeven.advice.forecast.figure import draw  # slow to import
 
-        return draw(self.ranked)
+        return draw(self.shortlist)
 
 
 def _scores(misses: Misses) -> dict[str, float]:

@@ -1,4 +1,4 @@
 """Does a device across a link pay? Two studies ask it. docs/remote.md gives the method.
 
-`job` is the time that a job takes over a link, and `gain` the verdict, with its calculator.
+`job` is the time that a job takes over a link, `gain` the verdict, and `calculator` the form.
 """

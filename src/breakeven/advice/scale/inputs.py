@@ -14,11 +14,11 @@ from breakeven.advice.scale.table import Scales
 from breakeven.advice.tables import Columns, Timed, choices_of, sources_in
 from breakeven.data import published
 from breakeven.data.root import shipped_root
-from breakeven.readers.durations import Time
 from breakeven.readers.timings import Choices, read_counts
 from breakeven.readers.timings.counts import whole_count
 from breakeven.readers.timings.headings import item_of
 from helpers.errors import ChoiceError, InputError, option
+from helpers.formats.durations import Time
 from helpers.formats.text import number_in
 
 _KNOWN = "data/raw/published/strongscaling"

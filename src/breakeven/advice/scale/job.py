@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from breakeven.readers.durations import UNITS_S, typed_seconds
 from breakeven.readers.timings import Repeats, Timings, cells, headings
 from breakeven.readers.timings.counts import whole_count
 from breakeven.readers.timings.gathering import MAX_CONTENDERS
 from breakeven.scaling import COVERAGE, Count
 from breakeven.words import about, counted
 from helpers.errors import InputError, listed, option
+from helpers.formats.durations import UNITS_S, typed_seconds
 from helpers.formats.text import number_in
 
 _BEYOND_BELIEF = 10  # the efficiency of one step; the published curves reach 1.9

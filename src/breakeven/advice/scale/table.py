@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from breakeven.readers.durations import UNITS_S
 from breakeven.readers.timings.headings import item_of
 from breakeven.report.handout import Grid
 from breakeven.scaling import Count
 from breakeven.words import about, money, percent_down
+from helpers.formats.durations import UNITS_S
 
 _FROM_S = {"h": 7200, "min": 1000, "s": 0.1, "ms": 1e-4, "us": 1e-7, "ns": 0}
 

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from breakeven.readers import durations
 from breakeven.readers.timings import headings
 from breakeven.readers.timings.records import Label, UnsettledError, Way
 from helpers.errors import ChoiceError
+from helpers.formats import durations
 from helpers.formats.numerals import NotANumberError, decimal_mark, may_be_versions, read_numbers
 from helpers.formats.tables import Table
 from helpers.formats.text import CURRENCY_SIGNS, decimal_marks, is_missing, is_number

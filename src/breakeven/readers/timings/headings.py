@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from breakeven.readers.durations import unit_named
+from helpers.formats.durations import unit_named
 
 Kind = Literal["time", "rate", "time or rate", "deviation", "hourly price", "money", ""]
 Role = Literal["size", "device", "resource", "case", "repeat", "count", "id", "remark", ""]

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from breakeven.readers.durations import LONGEST_S, UNITS_S
 from breakeven.readers.timings import cells, headings, measures
 from breakeven.readers.timings.columns import Columns
 from breakeven.readers.timings.measures import Measure
@@ -23,6 +22,7 @@ from breakeven.readers.timings.records import (
     column_and_value,
 )
 from helpers.errors import InputError, option
+from helpers.formats.durations import LONGEST_S, UNITS_S
 from helpers.formats.numerals import read_numbers
 from helpers.formats.text import fold, matches
 

@@ -27,7 +27,7 @@ from helpers.permutation._simd import aligned_zeros
 from helpers.permutation._survey import Columns
 from helpers.system.stages import Stages
 
-_BATCH = 5120  # relabellings that share each set of tables; their sums take 640 KiB
+_BATCH = 5120  # permutations that share each set of tables; their sums take 640 KiB
 _PANEL_BYTES = 2**21
 _PANEL_WORK = 2**34  # multiply-adds that one panel stands for; Ctrl-C is seen between panels
 
@@ -37,7 +37,7 @@ Array = NDArray[Any]
 def tally(job: Job, first: int, count: int) -> Tally:
     samples, n = job.samples, job.samples.n
     with job.stages("relabel"):
-        drawn = job.relabellings(first, count)
+        drawn = job.permutations(first, count)
         test = _test(job, drawn)
     batch = min(count, job.batch or even_size(count, _BATCH // (2 if drawn.lineup else 1)))
     columns = Columns._make(np.pad(values, (0, -samples.p % LANES)) for values in job.columns)

@@ -45,7 +45,7 @@ def _fill(strip: Strip, x: Array, columns: Columns, j: int, lineup: Lineup) -> N
 
 @compiled
 def swap_tile(gaps: Gaps, squares: bool, first: int, count: int, tile: Tile) -> None:
-    """Fill `tile.swaps` for `count` relabellings from `first`."""
+    """Fill `tile.swaps` for `count` permutations from `first`."""
     scales = tile.scale.astype(tile.swaps.dtype)
     tile.swaps[:count] = 0
     for half in range(1 if squares else 2):

@@ -1,7 +1,7 @@
 """From rounded sums to exact counts and maxima.
 
 Nearly every rounded sum is clearly above or below its threshold, so all are first counted as they
-stand. The few that are in doubt, and those that may be a relabelling's largest score, are then made
+stand. The few that are in doubt, and those that may be a permutation's largest score, are then made
 exact and judged again.
 """
 
@@ -41,7 +41,7 @@ class Test(NamedTuple):
 
     bits: Array  # 32 to a word, since a vector is masked straight from memory by that many
     words: Array  # the same, by sweep
-    divisors: Array  # a relabelling's score is its S over this; 1 without covariates
+    divisors: Array  # a permutation's score is its S over this; 1 without covariates
     chances: Array  # empty where only the worst case bounds the remainders
     two_sided: bool
     adjusted: bool  # for covariates
@@ -59,7 +59,7 @@ def screen(
     counts: Array,
     maxima: Array,
 ) -> None:
-    """Judge `tile.sums`, which hold `count` relabellings from `first`, for the columns from j."""
+    """Judge `tile.sums`, which hold `count` permutations from `first`, for the columns from j."""
     _set_gauges(tile, columns, j, test)
     divisors, best = test.divisors[first : first + count], maxima[first : first + count]
     reached, queued = np.zeros(LANES, np.int32), np.zeros(LANES, np.int64)
@@ -82,7 +82,7 @@ def screen(
 def _count_roughly(
     tile: Tile, divisors: Array, best: Array, two_sided: bool, reached: Array
 ) -> Array:
-    """Count every sum as it stands, and give the relabellings that need a second look.
+    """Count every sum as it stands, and give the permutations that need a second look.
 
     They are too many to guess, so this loop has no branch on them. It works on differences and
     their signs, since AVX2 is slow with vectors of booleans.

@@ -1,4 +1,4 @@
-"""The screen for Welch's t, whose score S / sqrt(V) needs each relabelling's sum of squares too.
+"""The screen for Welch's t, whose score S / sqrt(V) needs each permutation's sum of squares too.
 
 It works as `screen` does. To do without roots and quotients, it holds S |S| against V times the
 threshold's signed square.
@@ -53,7 +53,7 @@ def screen_welch(
     counts: Array,
     maxima: Array,
 ) -> None:
-    """Judge `tile.sums`, which hold `count` relabellings from `first`, for 16 columns from j."""
+    """Judge `tile.sums`, which hold `count` permutations from `first`, for 16 columns from j."""
     _set_gauges(tile, columns, j, test.pooled_maxima)
     best = maxima[first : first + count]
     reached, queued = np.zeros(HALF, np.int32), np.zeros(HALF, np.int64)
@@ -80,7 +80,7 @@ def screen_welch(
 
 @inner
 def _count_roughly(tile: Tile, best: Array, two_sided: bool, reached: Array) -> Array:
-    """Count every sum as it stands, and give the relabellings that need a second look."""
+    """Count every sum as it stands, and give the permutations that need a second look."""
     sums, swaps, gauges, suspects, listed = tile.sums, tile.swaps, tile.gauges, tile.suspects, 0
     counted = load(reached, 0, HALF)
     for r in range(len(best)):

@@ -2,7 +2,7 @@
 
 For a tile of 32 columns, the 64 sums of each 6 rows are tabulated as 16-bit integers. One vector
 add then stands for 6 x 32 multiply-adds. Ten tables fill 40 KiB, and are used for thousands of
-relabellings before the next 60 rows take their place. That is more than some L1 caches hold, but
+permutations before the next 60 rows take their place. That is more than some L1 caches hold, but
 the L2 cache serves the rest meanwhile, and smaller tables were slower even there.
 
 Lanes i and 16 + i share a 32-bit word, as its low and high half. No sweep's sum leaves its 16 bits,
@@ -41,14 +41,14 @@ class Tile(NamedTuple):
     lengths: Array  # how many are listed; -1 for a dense lane
     lifts: Array  # 16 words a sweep: added so that no sweep's sum is negative
     tables: Array
-    sums: Array  # relabellings by lanes, int32
+    sums: Array  # permutations by lanes, int32
     swaps: Array  # the same, unrounded: what columns with gaps add to those; or else empty
-    suspects: Array  # the relabellings whose sums need a second look
-    queues: Array  # lanes by relabellings: the sums that must be made exact
+    suspects: Array  # the permutations whose sums need a second look
+    queues: Array  # lanes by permutations: the sums that must be made exact
     gauges: Array  # what the screen holds each lane's sums against
     scale: Array
     base: Array
-    least: Array  # bounds on the remainders of any relabelling
+    least: Array  # bounds on the remainders of any permutation
     most: Array
     total: Array  # of y
     rows: Array  # one sweep's remainders, rows by lanes
@@ -82,7 +82,7 @@ def new_tile(n: int, batch: int, dtype: Any, swaps: bool) -> Tile:
 
 @compiled
 def by_sweep(bits: Array) -> Array:
-    """Relabellings cut into one word a sweep, and laid out in the order that they are read."""
+    """Permutations cut into one word a sweep, and laid out in the order that they are read."""
     out = np.empty(((bits.shape[1] * 64 + SWEEP - 1) // SWEEP, len(bits)), np.uint64)
     for r in range(len(bits)):
         for sweep in range(len(out)):
@@ -95,7 +95,7 @@ def by_sweep(bits: Array) -> Array:
 
 @compiled
 def sum_subsets(words: Array, first: int, count: int, tile: Tile) -> None:
-    """Fill `tile.sums` for `count` relabellings from `first`."""
+    """Fill `tile.sums` for `count` permutations from `first`."""
     for sweep in range(len(tile.lifts)):
         used = min(TABLES, -(-(len(tile.rounded) - sweep * SWEEP) // DIGIT))
         _tabulate(tile, sweep, used)
@@ -146,7 +146,7 @@ def in_float32(array: Array, at: int, lanes: Any) -> Any:
 
 @inlined
 def exact_sum(tile: Tile, lane: int, r: int, bits: Array, row: int) -> float:
-    """The sum of y over relabelling `bits[row]`, whose rounded sum is `tile.sums[r]`."""
+    """The sum of y over permutation `bits[row]`, whose rounded sum is `tile.sums[r]`."""
     remainder, stride = 0.0, tile.remainders.shape[1]
     if tile.lengths[lane] >= 0:
         for k in range(tile.lengths[lane]):

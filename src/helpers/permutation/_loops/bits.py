@@ -1,6 +1,6 @@
 """Arithmetic on 64-bit words, for one word under Numba or an array of them under NumPy.
 
-A seed's relabellings are made of these, so none of their results may ever change.
+A seed's permutations are made of these, so none of their results may ever change.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""Compiled loops that fill rows of bits with relabellings, from number `first` onwards."""
+"""Compiled loops that fill rows of bits with permutations, from number `first` onwards."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 class Lineup(NamedTuple):
-    """Relabellings in the form that `swaps` needs."""
+    """Permutations in the form that `swaps` needs."""
 
     bits: NDArray[np.uint32]
     # For each step of each block: the next marked sample to drop, and the next unmarked one to

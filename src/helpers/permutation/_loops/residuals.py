@@ -101,7 +101,7 @@ def _solve(products: Floats, fits: Floats, j: int) -> int:
 
 @compiled
 def project(bits: NDArray[np.uint64], basis: Floats) -> Floats:
-    """For each relabelling and term, the sum of the term over the samples whose bit is set."""
+    """For each permutation and term, the sum of the term over the samples whose bit is set."""
     sums, n = np.zeros((len(bits), len(basis))), basis.shape[1]
     in_vectors = n - n % 16
     for r in range(len(bits)):

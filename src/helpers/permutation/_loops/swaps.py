@@ -1,6 +1,6 @@
-"""Relabellings for columns with gaps.
+"""Permutations for columns with gaps.
 
-A shared relabelling may mark more or fewer of a column's samples than the true labels do. Its
+A shared permutation may mark more or fewer of a column's samples than the true labels do. Its
 statistic would then be that of other group sizes, which is not valid where one group has more
 gaps. So each column drops the samples that were marked last, or takes those that were next in
 line, until each block has the true count. The shared sums stay, and these few swaps are added.
@@ -26,7 +26,7 @@ from helpers.permutation._simd import (
 )
 
 WIDTH = 16
-_AHEAD = 4  # relabellings
+_AHEAD = 4  # permutations
 
 Array = NDArray[Any]
 
@@ -38,7 +38,7 @@ class Strip(NamedTuple):
     # As bits, with a row for every 32 samples. Each block has rows of its own, one further on.
     gaps: Array
     marked_gaps: Array  # a row for each block: how many of them the true labels mark
-    usual_steps: Array  # for each block: enough for most relabellings; 0 if it needs no swaps
+    usual_steps: Array  # for each block: enough for most permutations; 0 if it needs no swaps
 
 
 def new_strip(lineup: Lineup, dtype: Any) -> Strip:
@@ -88,7 +88,7 @@ def add_swaps(
     at: int,
     squares: bool,
 ) -> None:
-    """Add to 16 columns of `out`, from `at`, what the swaps add to the sums of `count` relabellings
+    """Add to 16 columns of `out`, from `at`, what the swaps add to the sums of `count` permutations
     from `first`. With `squares`, the next 16 get the same for the sums of squares. Each column of
     `out` has its scale."""
     bits, lines, width = lineup.bits, lineup.lines, out.shape[1]
@@ -142,7 +142,7 @@ def _swap_strip(strip: Strip, lineup: Lineup, out: Array) -> None:
 
 
 def mend(sums: Array, squares: Array | None, z: Array, lineup: Lineup) -> None:
-    """Add the swaps to the shared relabellings' sums of z, and of its squares if there are any."""
+    """Add the swaps to the shared permutations' sums of z, and of its squares if there are any."""
     strip = new_strip(lineup, z.dtype)
     for j in range(0, z.shape[1], WIDTH):
         columns, out = slice(j, j + WIDTH), np.zeros((len(sums), 2 * WIDTH), z.dtype)

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from breakeven.readers.durations import UNITS_S
 from breakeven.readers.timings.columns import Columns
 from breakeven.readers.timings.records import NO_VALUE, Choices, Source
 from breakeven.readers.timings.tools.results import Record, Results, clock_of
 from helpers.errors import InputError
+from helpers.formats.durations import UNITS_S
 
 NAME, KEYS = "Google Benchmark", {"real_time", "run_type", "error_occurred"}
 _SETTING = re.compile(

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from breakeven.readers.durations import UNITS_S, unit_named
 from breakeven.readers.timings import cells, headings
 from breakeven.readers.timings.columns import Columns
 from breakeven.readers.timings.records import Choices, Source
 from breakeven.readers.timings.tools.results import Record, Results, clock_of
 from helpers.errors import option
+from helpers.formats.durations import UNITS_S, unit_named
 
 NAME, KEYS = "hyperfine", {"command"}
 _WALL = "time_wall_clock"

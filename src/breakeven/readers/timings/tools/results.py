@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from breakeven.readers.durations import LONGEST_S
 from breakeven.readers.timings.records import ZERO_TIME, Choices, Label, Source
 from helpers.errors import InputError, listed, option
+from helpers.formats.durations import LONGEST_S
 
 Record = dict[str, Any]
 _COLUMNS = ["row", "mean_s", "deviation_s", "repeats", "fault", "threads"]

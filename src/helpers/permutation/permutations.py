@@ -1,4 +1,4 @@
-"""The relabellings that a call draws, so that its counts can be checked by other means."""
+"""The permutations that a call draws, so that its counts can be checked by other means."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from helpers.permutation._covariates import adjusted
 from helpers.permutation._samples import arrange
 
 
-def relabellings(
+def permutations(
     groups: Any,
     count: int,
     seed: int,

@@ -18,7 +18,7 @@ _SPELLINGS = {
     "day": "day days",
 }
 _UNIT_OF = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
-_AFTER_A_NUMBER = _UNIT_OF | {"m": "min", "d": "day"}  # alone, those letters could be anything
+AFTER_A_NUMBER = _UNIT_OF | {"m": "min", "d": "day"}  # alone, those letters could be anything
 _CLOCK = re.compile(r"(?:(?:(\d+)-)?(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _PART = re.compile(r"((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?) ?([^\W\d]+) ?")
 _LONGEST_TEXT = 60
@@ -40,9 +40,9 @@ def seconds_in(text: str) -> float | None:
         days, hours, minutes, seconds = map(float, clock.groups("0"))
         return ((24 * days + hours) * 60 + minutes) * 60 + seconds
     parts = _PART.findall(text)
-    if not parts or _PART.sub("", text) or any(unit not in _AFTER_A_NUMBER for _, unit in parts):
+    if not parts or _PART.sub("", text) or any(unit not in AFTER_A_NUMBER for _, unit in parts):
         return None
-    return sum(float(number) * UNITS_S[_AFTER_A_NUMBER[unit]] for number, unit in parts)
+    return sum(float(number) * UNITS_S[AFTER_A_NUMBER[unit]] for number, unit in parts)
 
 
 def typed_seconds(given: Time, place: str) -> float:
