@@ -84,8 +84,8 @@ class TimedForecast:
         "rivals": "That is not certain, as {rivals:counted other} may be as good.",
         "no prices": "Give two prices or more to rank by cost; a row with a price needs no time.",
         "next": "Time {next} next: it tells the most about the others.",
-        "scored": """From {count:counted machine} drawn at random, known programs were typically
-            forecast {off:about}% off, and one time in ten over {tail:about}%.""",
+        "scored": """From {count} of all these machines, drawn at random, known programs were
+            typically forecast {off:about}% off, and one time in ten over {tail:about}%.""",
         "beside": "The better of two simple rules was typically {rule:about}% off.",
         "unlike": "This is an extrapolation. Every run must do the same work, on one core.",
     }

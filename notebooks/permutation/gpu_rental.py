@@ -92,7 +92,7 @@ class GpuRental:
             {cheaper_p:about} features.""",
         "cheaper always": "For your tests and prices, it is the cheaper with any number.",
         "cheaper never": "For your tests and prices, more features do not make it pay.",
-        "even price": "At your size, the costs are level if it is {even_price:money} an hour.",
+        "even price": "At your size, a GPU at {even_price:money} an hour would cost the same.",
         "time it": "To settle it, time your size with notebooks/permutation/map.ipynb.",
         "extrapolated": """This is an extrapolation: you ask for {size:plain} {noun}, and the
             nearest that was timed is {edge:plain}.""",

@@ -1,9 +1,11 @@
 """The reference pages' calculators, key by key."""
 
 import calculators
+import numpy as np
 from calculators import shown, type_in
 
 import breakeven
+from breakeven.advice.forecast.from_times import Forecaster
 from breakeven.data.root import project_root
 from breakeven.report import calculator
 from helpers.formats.durations import seconds_in
@@ -167,3 +169,15 @@ def test_a_machines_name_stays_text(browser):
     )
     assert (page.inner_text("option"), page.locator("b").count()) == (name, 0)
     assert page.is_enabled("select")
+
+
+def test_the_forecasts_ranges_hold_on_sets_of_machines_that_they_were_not_made_from():
+    scores = calculators.model_in((REFERENCE / "crossplatform.html").read_text()).scores
+    runtimes = breakeven.forecast({"AMD_EPYC_9R45": 1}).outlook.runtimes
+    forecaster, rng = Forecaster.of(runtimes), np.random.default_rng(99)
+    for count in (2, 4, 8):
+        sets = [rng.choice(34, count, replace=False).tolist() for _ in range(30)]
+        misses = [forecaster.trial(each).model for each in sets]
+        held = [np.mean(x.errors <= scores[count - 1].reach * x.spreads) for x in misses]
+        assert 0.88 < np.mean(held) < 0.92
+        assert min(held) > 0.8

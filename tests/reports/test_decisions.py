@@ -144,7 +144,7 @@ def test_many_brief_tests_are_not_brief_and_a_gpu_that_failed_is_not_advised():
     # A second each, and 1.5 at worst: 39 are surely done within the minute.
     assert [RENTAL.advise(0, 100, 100, 100, x, 1, 1).recommendation for x in (39, 41, 400)] == [
         "brief",
-        "likely cpu",
+        "cpu",
         "gpu",
     ]
     # The largest that ran held 1,000 features of 100 samples and of a batch of 500 sums.

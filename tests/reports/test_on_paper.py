@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -35,7 +36,7 @@ HANDOUTS = {
 
 
 def squeezed(text):
-    return re.sub(r"\s", "", text).replace("ﬁ", "fi").replace("ﬂ", "fl").replace("ﬀ", "ff")
+    return re.sub(r"\s", "", unicodedata.normalize("NFKC", text))  # which also parts ligatures
 
 
 def printed(browser, path):
@@ -72,7 +73,7 @@ def test_a_handout_is_one_sheet_with_its_whole_table_its_cost_and_its_doubt(
         assert squeezed(row.text) in sheet
     answer = " ".join(page.select_one(".answer").text.split())
     assert ("No price was given" in answer) != bool(
-        re.search(r"cost \$?\d|a month|\d a run", answer)
+        re.search(r"costs? \$?\d|a month|\d a run", answer)
     )
     assert re.fullmatch(r"([^.]|\.\S)+\.", page.select_one(".doubt").text)
     assert page.select_one("img").find_previous(class_="warning") is None

@@ -109,7 +109,8 @@ def _script(decision: Any) -> str:
         "units": {field.unit: _unit(field.unit) for field in decision.fields()},
     }
     as_text = json.dumps(given, allow_nan=False).replace("<", "\\u003c")  # no name ends the script
-    here = Path(__file__).parent
-    files = (here / "typed.js", here / "calculator.js", decision.script)
-    code = "\n".join(path.read_text(encoding="utf-8") for path in files)
-    return f'\n(() => {{\n"use strict";\nconst FAR = {FAR};\n{code}\nstart({as_text});\n}})();\n'
+    shared = [Path(__file__).with_name(name) for name in ("typed.js", "calculator.js")]
+    *ours, its = (path.read_text(encoding="utf-8") for path in (*shared, decision.script))
+    in_its_scope = f"const advise = (() => {{\n{its}\nreturn advise;\n}})();"
+    code = "\n".join(['"use strict";', f"const FAR = {FAR};", *ours, in_its_scope])
+    return f"\n(() => {{\n{code}\nstart({as_text});\n}})();\n"

@@ -14,7 +14,7 @@ from breakeven.report.handout import Grid
 from breakeven.words import money, short_duration
 
 _MOSTLY_START_UP_S = 1  # a shorter run may be, if the known programs are all far longer
-_SHORTLIST = 10  # machines on a page, beside those that were timed
+_SHORTLIST = 8  # machines on a page, beside those that were timed
 _WORTH_SAYING = 0.01  # of a narrowing
 
 

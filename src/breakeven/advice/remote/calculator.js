@@ -118,7 +118,7 @@ function advise({ model }, inputs) {
     found.verdict,
   ];
   const chart = [
-    [["Mbit/s →\ndata ↓"], ...speeds.map((each) => [plain(each)])],
+    [["Mbit/s\u00a0→\ndata\u00a0↓"], ...speeds.map((each) => [plain(each)])],
     ...MAP_SIZES.map((size) => [
       [size === 1 ? "yours" : `×\u00a0${plain(size)}`],
       ...speeds.map((mbit_per_s) => cell(judged(size, { ...link, mbit_per_s }))),

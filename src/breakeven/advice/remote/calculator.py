@@ -148,7 +148,7 @@ class RemoteCalculator:
             cautions += ["threshold"] if even_link > checked else []
 
         speeds = sorted({*MAP_LINKS, link.mbit_per_s})
-        chart = [[Cell("Mbit/s →\ndata ↓"), *(Cell(plain(each)) for each in speeds)]]
+        chart = [[Cell("Mbit/s\u00a0→\ndata\u00a0↓"), *(Cell(plain(each)) for each in speeds)]]
         for size in _MAP_SIZES:
             row = [judged(size, link._replace(mbit_per_s=each)) for each in speeds]
             cells = [Cell(f"{about(x.gain.value)}\u00a0{x.mark}", x.verdict) for x in row]
