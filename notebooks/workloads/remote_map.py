@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from breakeven.advice.remote.calculator import GROWTH
+from breakeven.advice.remote.calculator import GROWTH, RemoteCalculator
 from breakeven.advice.remote.gain import MAP_LINKS, Judged, Link, RemoteGain
 from breakeven.advice.remote.job import RemoteJob
 from breakeven.stats import Estimate, mean, pays_from
@@ -61,6 +61,11 @@ class RemoteMap:
     @property
     def link(self) -> Link:
         return Link(self.mbit_per_s, self.round_trip_ms)
+
+    def calculator(self) -> RemoteCalculator:
+        """It takes one time, so the interval of the largest size's goes into its doubt."""
+        value, _, high = self.local_s[max(self.jobs)]
+        return RemoteCalculator(replace(self.model, doubt=self.model.doubt * high / value))
 
     def as_inputs(self) -> dict[str, float]:
         """The largest size, as the calculator takes it."""

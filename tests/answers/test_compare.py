@@ -42,7 +42,7 @@ def test_the_faster_need_not_be_the_cheaper(compare):
     assert (last["baseline_cost"], last["cost"]) == pytest.approx((0.1, 0.25))
     assert (last["faster"], last["cheaper"], found["pays_from"]) == ("gpu", "cpu", {"gpu": None})
     assert found["recommendation"] == "Stay with cpu at every size that was timed."
-    assert "4.00× as fast as cpu; a run costs $0.250 on gpu and $0.100 on cpu" in found["advice"]
+    assert "4.00× as fast as cpu. A run costs $0.250 on gpu and $0.100 on cpu" in found["advice"]
     assert "the same as cpu at $4.00 an hour; it is $10.0" in found["advice"]
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=3")["pays_from"] == {"gpu": 1000}
     assert compare(SWEEP, "--json", "--price=cpu=1", "--price=gpu=0")["pays_from"] == {"gpu": 10}
@@ -110,7 +110,7 @@ def test_equals_do_not_take_turns_by_size_and_both_are_named(compare):
 
 def test_rates_are_ranked_by_the_cost_of_a_million_items(write):
     files = write("gpu,tokens/s,$/hour / small,1000,3.6 / medium,2000,14.4 / large,10000,18")
-    reading, answer, table, _ = CliRunner().invoke(app, ["compare", *files]).stdout.split("\n\n")
+    reading, answer, table = CliRunner().invoke(app, ["compare", *files]).stdout.split("\n\n")
     assert reading == (
         "Read old.txt: contenders small, medium, large, by gpu; no size; rate 'tokens/s' in "
         "tokens/s, higher is better; hourly prices from $/hour."

@@ -65,6 +65,7 @@ def test_a_real_worker_and_then_a_stated_speed_lead_the_page(project, servers):
     measure(project, source="toys.py:Squares", sizes=[8, 16], workers=[worker.url])
     said = answer(project, link_mbit_per_s=200, remote={"round_trip_ms": 15})
     assert "over 200 Mbit/s with a round trip of 15 ms, your worker" in said.partition("named")[0]
+    assert ("Nodes for" in said, "over 1 core" in said) == (False, False)  # which were not asked
     assert "Timed on your worker" in said
     said = answer(project, link_mbit_per_s=200, remote={"round_trip_ms": 5000, "speed": 5})
     assert "a device 5 times as fast does not pay at size 16" in said.partition("named")[0]

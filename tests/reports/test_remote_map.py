@@ -29,3 +29,11 @@ def test_none_is_said_to_pay_where_the_map_has_no_tick(compute_s, said):
     its = map_of(compute_s)
     assert "pays" not in set(its.cells().verdict)
     assert said in its.told()[1]
+
+
+@pytest.mark.parametrize("compute_s", [0.1, 0.6, 2])
+def test_its_calculator_starts_from_the_maps_own_speedup(compute_s):
+    its = map_of(compute_s)
+    values = its.calculator().advise(**its.as_inputs()).values
+    found = [values[name] for name in ("gain", "least", "most")]
+    assert found == pytest.approx(list(its.judged(1, 50).gain), rel=0.01)
