@@ -8,7 +8,8 @@ from breakeven.advice.size.counts import Count
 from breakeven.advice.size.live import plan
 from breakeven.advice.size.record import Origin, Step, Tried, completed_per_s
 from breakeven.advice.size.search import search
-from helpers.cluster.sleeper import Device
+
+from sleeper import Device
 
 
 class VirtualNode:

@@ -17,7 +17,8 @@ from breakeven.studies.fields import (
     Whole,
 )
 from breakeven.studies.jobs import ModelJob
-from helpers.cluster.sleeper import Kind
+
+from sleeper import Kind
 
 _Few = Annotated[list[Annotated[Count, Field(le=64)]], *Listed]
 _Switches = Annotated[list[bool], *Listed]

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from breakeven.harness.servers import Servers
-from helpers.cluster import sleeper
 from helpers.errors import InputError
 from helpers.system import processes
 
 import ports
+import sleeper
 
 _LIFE_S = 3600  # of HAProxy, which does not end with its parent
 _HAPROXY = """\
@@ -47,7 +47,7 @@ class Service(Servers):
         super().__init__()
         self.model = sleeper.MODEL if balancer == "scheduler" else None
         try:
-            urls = self.module(sleeper.__name__, json.dumps(kind), nodes, seed).urls
+            urls = self.module(sleeper.__file__, json.dumps(kind), nodes, seed).urls
             if balancer == "scheduler":
                 options = ["--policy=round-robin", *(f"--node={url}" for url in urls)]
                 self.url = self.scheduler(*options).url

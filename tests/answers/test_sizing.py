@@ -26,10 +26,11 @@ from breakeven.advice.size.result import SizeResult
 from breakeven.advice.size.saved import Kind as Offered
 from breakeven.advice.size.verdict import Verdict
 from helpers.cluster.simulator import replay
-from helpers.cluster.sleeper import Kind
 from helpers.cluster.slots import NodeModel
 from helpers.errors import InputError
 from notebooks.scaleout import simple_rules
+
+from sleeper import Kind
 
 EXPONENTIAL = NodeModel(tuple(-10 * np.log(1 - (np.arange(4000) + 0.5) / 4000)))
 SAVED = Path(__file__).parents[1] / "formats/size-1.json"

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from lab import CellError, text_of
 
-from helpers.cluster import sleeper
+import sleeper
 
 
 def test_bad_input_stops_before_any_job(new_project):
@@ -60,7 +60,7 @@ def test_only_what_a_target_needs_is_measured(new_project):
 
 def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, servers):
     kind = '{"mean_ms": 50, "slots": 32}'  # beside which a busy host's delays are small
-    project, url = new_project(archive=True), servers.module(sleeper.__name__, kind, 1, 0).url
+    project, url = new_project(archive=True), servers.module(sleeper.__file__, kind, 1, 0).url
     cluster = {"nodes": [servers.scheduler(f"--node={url}").url], "model": "sleeper"}
     with project.open("scaleout/sizing") as notebook:
         notebook.run_all(cluster=cluster, sizing={"rate_per_s": 1, "p99_ms": 5000}, real_seconds=20)
@@ -73,7 +73,7 @@ def test_real_nodes_are_what_the_scale_out_report_sizes_and_prices(new_project, 
 
 def test_a_real_node_that_gets_no_count_is_still_shown(new_project, servers):
     kind = '{"mean_ms": 50, "slots": 32}'
-    project, url = new_project(archive=True), servers.module(sleeper.__name__, kind, 1, 0).url
+    project, url = new_project(archive=True), servers.module(sleeper.__file__, kind, 1, 0).url
     cluster = {"nodes": [servers.scheduler(f"--node={url}").url], "model": "sleeper"}
     with project.open("scaleout/sizing") as notebook:
         shown = notebook.run_all(

@@ -29,7 +29,8 @@ import os, runpy, sys
 _, cpus, module, *sys.argv[1:] = sys.argv
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, map(int, cpus.split(",")))
-runpy.run_module(module, run_name="__main__")
+run = runpy.run_path if module.endswith(".py") else runpy.run_module
+run(module, run_name="__main__")
 """
 
 
@@ -40,7 +41,7 @@ def start(
     env: Mapping[str, str | None] = {},
     **popen: Any,
 ) -> "subprocess.Popen[Any]":
-    """`python -m module` in a fresh interpreter, with every library held to `cpus`.
+    """`python -m module`, or a .py file, in a fresh interpreter with every library held to `cpus`.
 
     `env` adds to our own variables, and None there takes one away.
     """

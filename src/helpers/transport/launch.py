@@ -50,7 +50,7 @@ class Servers(ExitStack):
         return self.module("helpers.transport._shaper", url, mbit_per_s, round_trip_ms, cpus=cpus)
 
     def module(self, module: str, *words: Any, cpus: Sequence[int] = ()) -> Server:
-        """`python -m MODULE WORDS`, for one that prints its URLs."""
+        """`python -m MODULE WORDS`, or a .py file in its place, for one that prints its URLs."""
         arguments, cpus = list(map(str, words)), cpus or machine.allowed_cpus()
         process = processes.start(
             module, *arguments, cpus=cpus, stdout=subprocess.PIPE, cwd=self._folder

@@ -1,6 +1,6 @@
 """Nodes that sleep for their service time, so that a small host has room for many.
 
-    python -m helpers.cluster.sleeper KIND_AS_JSON NODES SEED
+    python sleeper.py KIND_AS_JSON NODES SEED
 
 Each serves Open Inference over HTTP. A request's first number is its length, from 0 to 1.
 """
@@ -98,11 +98,8 @@ class Node(ThreadingHTTPServer):
     def __init__(self, kind: Kind, seed: int) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self._device, self._lock, self._began = (
-            Device(kind, seed),
-            threading.Lock(),
-            time.monotonic(),
-        )
+        self._device, self._lock = Device(kind, seed), threading.Lock()
+        self._began = time.monotonic()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def work(self, length: float, key: Hashable) -> None:
