@@ -1,7 +1,7 @@
 """What the live experiments share: their cells, their clusters, and a run as one row."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import pandas as pd
@@ -10,8 +10,10 @@ from breakeven.harness import Experiment, grid
 from breakeven.harness.servers import Servers
 from helpers.cluster import load, traffic
 from helpers.cluster.board import TOP_MHZ
-from helpers.errors import InputError
-from helpers.transport import connect
+from helpers.cluster.sender import Request, Sender
+from helpers.errors import InputError, WireError
+from helpers.transport import Client, connect
+from helpers.transport.interface import Arrays
 from helpers.transport.launch import Server
 from helpers.workloads.model_inputs import Feed, shapes_of
 
@@ -139,6 +141,26 @@ def requests_of(settings: Any) -> dict[str, Any]:
     }
 
 
+def generate(
+    url: str, model: str, arrays: Arrays, seconds: float, *, clients: int, **options: Any
+) -> tuple[dict[str, Any], list[Request]]:
+    """The same arrays over and over, which is fair on our own servers, since they have no cache.
+
+    It gives a summary, and every request. The options are those of `load.run`.
+    """
+    deck = traffic.Deck([arrays], [b""], seed=0)
+    with Sender(traffic.Model(url, model), deck, clients) as sender:
+        if options.get("rate_per_s"):
+            sender.open_all(_greet)
+        found = load.run(sender, seconds, **options)
+    return load.summary(found), found.requests
+
+
+def _greet(client: Client) -> None:
+    with suppress(WireError):  # a fault is left for the requests
+        client.describe(1)
+
+
 def one_run(
     url: str,
     model: str,
@@ -154,7 +176,7 @@ def one_run(
     """
     with closing(connect(url)) as client:
         arrays, before = traffic.inputs_for(client, model, length, 0, feed), client.describe()
-        summary, requests = load.generate(url, model, arrays, seconds, **options)
+        summary, requests = generate(url, model, arrays, seconds, **options)
         after = client.describe()
     medians = [node["p50_ms"] for node in summary["nodes"].values()]
     errors = sum(summary["errors"].values())

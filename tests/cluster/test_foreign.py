@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers.cluster.load import generate
 from helpers.system import processes
 from helpers.transport import Credentials, WireError, connect
 from helpers.transport.address import Address
 from helpers.transport.grpc_messages import pb
 from helpers.transport.grpc_server import GrpcServer
 from helpers.transport.interface import Limits
+from notebooks.scaleout.rig import generate
 
 X = {"x": np.ones((1, 4), np.float32)}
 MLSERVER_MODEL = """\

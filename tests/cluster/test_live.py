@@ -11,13 +11,13 @@ import pandas as pd
 import pytest
 import tritonclient.grpc as triton
 
-from helpers.cluster.load import generate
 from helpers.transport import Credentials, WireError, connect
 from helpers.transport.address import Address
 from helpers.transport.grpc_messages import pb
 from helpers.transport.grpc_server import GrpcServer
 from helpers.transport.interface import Limits
 from helpers.workloads import load
+from notebooks.scaleout.rig import generate
 
 DATA = {"data": np.arange(64, dtype=np.uint8)}
 

@@ -3,37 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from helpers.cluster.sender import MAX_REQUESTS, Request, Run, Sender, arrivals
+from helpers.cluster.sender import MAX_REQUESTS, Run, Sender, arrivals
 from helpers.cluster.slots import percentile
-from helpers.cluster.traffic import Deck, Model
-from helpers.errors import InputError, WireError
-from helpers.transport import Client
-from helpers.transport.interface import Arrays
+from helpers.errors import InputError
 
 BUSY_CORES = 0.85  # one Python process cannot use much more than one
 SATURATED = 0.1  # a host is, with less than this share of its time idle
-
-
-def generate(
-    url: str, model: str, arrays: Arrays, seconds: float, *, clients: int, **options: Any
-) -> tuple[dict[str, Any], list[Request]]:
-    """The same arrays over and over, for the experiments on our own servers, which have no cache.
-
-    It gives a summary, and every request. The options are those of `run`.
-    """
-    with Sender(Model(url, model), Deck([arrays], [b""], seed=0), clients) as sender:
-        if options.get("rate_per_s"):
-            sender.open_all(_greet)
-        found = run(sender, seconds, **options)
-    return summary(found), found.requests
-
-
-def _greet(client: Client) -> None:
-    with suppress(WireError):  # a fault is left for the requests
-        client.describe(1)
 
 
 def run(
