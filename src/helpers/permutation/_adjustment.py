@@ -15,9 +15,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from helpers.permutation._arrays import Flags, Floats
 
 NOTHING_LEFT = 1e-10  # of a squared length
 _SHARED_WITHIN = 0.05  # how far a column's own divisors may stray from the shared ones
@@ -63,7 +62,7 @@ class Adjustment:
         straying = np.sqrt(gaps / self.basis.shape[1] / freedom)
         return (straying > _SHARED_WITHIN) & (self.log_odds is not None)
 
-    def own_terms(self, is_gap: NDArray[np.bool_]) -> Floats:
+    def own_terms(self, is_gap: Flags) -> Floats:
         """Terms by samples by columns: a basis on each column's samples, with NaN at its gaps.
         A term that the gaps make redundant is zero."""
         terms, lengths, _ = np.linalg.svd(~is_gap.T[:, :, None] * self.basis.T, full_matrices=False)

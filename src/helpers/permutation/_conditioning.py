@@ -11,13 +11,10 @@ instead (Smith's method; Winkler and others 2014). Those are not zeros and ones,
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Flags, Floats, Ints
 from helpers.permutation._covariate_values import Covariate
 from helpers.permutation._stream import Stream
-
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
 
 _FEW_VALUES = 10  # a number with no more, such as a dose or a dummy, may make strata too
 _KEPT_SHARE = 0.8  # of the labels' variation that strata must leave free to move
@@ -29,9 +26,7 @@ _LARGEST_LOG_ODDS = 30
 _LIKENESS_PER_SAMPLE, _LIKENESS = 1 / 700, 0.15
 
 
-def stratify(
-    blocks: Counts, covariates: list[Covariate], labels: Floats
-) -> tuple[Counts, list[str]]:
+def stratify(blocks: Ints, covariates: list[Covariate], labels: Floats) -> tuple[Ints, list[str]]:
     """Each sample's stratum, and the names of the covariates that divided the blocks.
 
     `labels` are residuals on the covariates. Crossing many categories would leave few samples to
@@ -52,12 +47,12 @@ def stratify(
     return strata, names
 
 
-def _variation_within(strata: Counts, labels: Floats) -> float:
+def _variation_within(strata: Ints, labels: Floats) -> float:
     means = np.bincount(strata, labels) / np.bincount(strata)
     return float(np.sum((labels - means[strata]) ** 2))
 
 
-def log_odds_of_marks(marked: NDArray[np.bool_], edges: Counts, basis: Floats) -> Floats | None:
+def log_odds_of_marks(marked: Flags, edges: Ints, basis: Floats) -> Floats | None:
     """Of each sample's being marked. None if no term varies where a label can move."""
     sizes = np.diff(edges)
     marks = np.add.reduceat(marked.astype(int), edges[:-1])
@@ -90,7 +85,7 @@ def repeats_the_labels(stream: Stream, basis: Floats, labels: Floats) -> bool:
     return bool(np.mean(rows[1:] @ rows[0]) > min(_LIKENESS, _LIKENESS_PER_SAMPLE * stream.n))
 
 
-def _firth(outcome: NDArray[np.bool_], terms: Floats, sizes: Counts | None) -> Floats:
+def _firth(outcome: Flags, terms: Floats, sizes: Ints | None) -> Floats:
     """A logistic fit with Firth's penalty, which stays finite where the terms separate the groups.
 
     Each run of `sizes` has an intercept. Centring within the runs takes those out of every step,
@@ -117,10 +112,10 @@ def _firth(outcome: NDArray[np.bool_], terms: Floats, sizes: Counts | None) -> F
     return log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
 
 
-def _totals(rows: Floats, sizes: Counts) -> Floats:
+def _totals(rows: Floats, sizes: Ints) -> Floats:
     """For each sample, the sum over its run."""
     return np.repeat(np.add.reduceat(rows, sizes.cumsum() - sizes, axis=-1), sizes, axis=-1)
 
 
-def _centred(rows: Floats, weight: Floats, sizes: Counts) -> Floats:
+def _centred(rows: Floats, weight: Floats, sizes: Ints) -> Floats:
     return rows - _totals(rows * weight, sizes) / _totals(weight, sizes)

@@ -6,14 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Floats, Indexes, Ints
 from helpers.permutation._job import Job, Tally
-from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import Columns, Pooled, Score, Survey, survey
-
-Floats = NDArray[np.float64]
 
 # Permutations are held 32 MiB at a time; with gaps, their lines take up to 256 MiB.
 _SPAN_BITS, _SPAN_STEPS = 2**28, 2**25
@@ -23,7 +21,7 @@ _KEPT_MAXIMA = 2**20
 class Part(NamedTuple):
     """Columns that one kernel can take: they share a precision and a kind of score."""
 
-    positions: NDArray[np.intp]  # in X
+    positions: Indexes  # in X
     samples: Samples
     columns: Columns
     score: Score
@@ -45,19 +43,19 @@ class Part(NamedTuple):
 class Counts(NamedTuple):
     """The first four have a value for each column of X."""
 
-    reached: NDArray[np.int64]  # permutations in which it reaches its observed score
-    tried: NDArray[np.int64]  # out of so many; 0 for one that is not tested
-    reached_by_any: NDArray[np.int64]  # those, out of all, in which any column does
+    reached: Ints  # permutations in which it reaches its observed score
+    tried: Ints  # out of so many; 0 for one that is not tested
+    reached_by_any: Ints  # those, out of all, in which any column does
     needed: Floats  # the weighted score with which one does
     maxima: Floats  # of the first permutations, in rising order
     stream: Stream
 
-    def raw(self, columns: Rows, excess: Floats | float = 0) -> Floats:
+    def raw(self, columns: Indexes, excess: Floats | float = 0) -> Floats:
         """With `excess`, as if that share more of the permutations had reached the score."""
         reached, tried = self.reached[columns], self.tried[columns]
         return self._pvalue(np.minimum(reached + np.rint(excess * tried), tried), tried)
 
-    def familywise(self, columns: Rows, share: Floats | None = None) -> Floats:
+    def familywise(self, columns: Indexes, share: Floats | None = None) -> Floats:
         """With `share`, as if the observed scores were only so much of what they are."""
         if share is None:
             return self._pvalue(self.reached_by_any[columns], self.stream.length)
@@ -84,15 +82,13 @@ def surveyed(
     return found, parts
 
 
-def live_columns(parts: list[Part]) -> Rows:
+def live_columns(parts: list[Part]) -> Indexes:
     """Those of X that are tested."""
     each = [part.positions[part.columns.weight > 0] for part in parts]
     return np.sort(np.concatenate([np.empty(0, np.intp), *each]))
 
 
-def _parts(
-    positions: NDArray[np.intp], samples: Samples, found: Survey, alternative: str
-) -> list[Part]:
+def _parts(positions: Indexes, samples: Samples, found: Survey, alternative: str) -> list[Part]:
     """Columns with gaps go apart, so that they do not slow the others."""
     parts, is_live = [], found.columns.weight > 0
     gaps = found.gaps * is_live

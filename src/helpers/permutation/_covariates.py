@@ -4,10 +4,10 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from helpers.errors import InputError, listed
 from helpers.permutation._adjustment import Adjustment
+from helpers.permutation._arrays import Floats
 from helpers.permutation._conditioning import (
     log_odds_of_marks,
     log_odds_of_signs,
@@ -17,8 +17,6 @@ from helpers.permutation._conditioning import (
 from helpers.permutation._covariate_values import Covariate
 from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Stream
-
-Floats = NDArray[np.float64]
 
 MAX_TERMS = 500
 _MAX_CELLS = 2**27  # samples by terms: 1 GiB

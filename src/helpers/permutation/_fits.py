@@ -5,11 +5,9 @@ from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from helpers.permutation._samples import Rows, Samples
-
-Floats = NDArray[np.float64]
+from helpers.permutation._arrays import Flags, Floats, Indexes
+from helpers.permutation._samples import Samples
 
 CELLS = 2**18  # of X, that are looked at together
 _SOME_COLUMNS = 512
@@ -31,10 +29,10 @@ class Fits(NamedTuple):
             variance0 * (self.influence[0] + ratio * self.influence[1])
         )
 
-    def has_clear_effect(self) -> NDArray[np.bool_]:
+    def has_clear_effect(self) -> Flags:
         return np.abs(self.t()) >= _CLEAR_T
 
-    def only(self, columns: NDArray[np.bool_]) -> "Fits":
+    def only(self, columns: Flags) -> "Fits":
         return Fits._make(each[..., columns] for each in self)
 
 
@@ -56,12 +54,12 @@ def all_fits(samples: Samples, finish: Callable[[Fitted], Fits], pool: Executor)
     return Fits._make(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
 
 
-def some_fitted(samples: Samples, columns: Rows) -> Fitted:
+def some_fitted(samples: Samples, columns: Indexes) -> Fitted:
     some = samples.only(spaced(columns, max(16, min(_SOME_COLUMNS, CELLS // samples.n))))
     return fitted(some, slice(0, some.p))
 
 
-def adjusted(samples: Samples, columns: slice) -> tuple[Floats, NDArray[np.bool_]]:
+def adjusted(samples: Samples, columns: slice) -> tuple[Floats, Flags]:
     """What any covariates and the blocks leave, with zero at the gaps; and where there are values,
     in one column for all if none is missing."""
     x = samples.panel(columns).astype(float)
@@ -98,7 +96,7 @@ def fitted(samples: Samples, columns: slice) -> Fitted:
     return Fitted(fits, x, effects)
 
 
-def _centred(values: Floats, present: NDArray[np.bool_], samples: Samples) -> Floats:
+def _centred(values: Floats, present: Flags, samples: Samples) -> Floats:
     """Within each block, and in place. Gaps hold zero, and keep it."""
     starts, sizes = samples.edges[:-1], np.diff(samples.edges)
     counts = np.add.reduceat(present, starts, dtype=float)
@@ -108,12 +106,12 @@ def _centred(values: Floats, present: NDArray[np.bool_], samples: Samples) -> Fl
     return values
 
 
-def groups(samples: Samples) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def groups(samples: Samples) -> tuple[Flags, Flags]:
     assert samples.marked is not None
     return ~samples.marked, samples.marked
 
 
-def spaced(columns: Rows, most: int) -> Rows:
+def spaced(columns: Indexes, most: int) -> Indexes:
     """Scattered, since the columns of a table may repeat in a pattern."""
     if len(columns) <= most:
         return columns

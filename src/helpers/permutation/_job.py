@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Bits, Floats, Ints
 from helpers.permutation._loops.lineup import Lineup
 from helpers.permutation._samples import Samples
-from helpers.permutation._stream import Bits, Counts, Stream
+from helpers.permutation._stream import Stream
 from helpers.permutation._survey import Columns, Score
 from helpers.system.stages import Stages
 
@@ -19,14 +19,14 @@ _DRAWN_BITS, _DRAWN_KEYS = 2**22, 2**17
 
 
 class Tally(NamedTuple):
-    reached: NDArray[np.int64]  # for each column, the permutations that reach its threshold
-    tried: NDArray[np.int64] | int  # out of so many
-    maxima: NDArray[np.float64]  # for each permutation, the largest weighted score
+    reached: Ints  # for each column, the permutations that reach its threshold
+    tried: Ints | int  # out of so many
+    maxima: Floats  # for each permutation, the largest weighted score
 
 
 class Drawn(NamedTuple):
     bits: Bits
-    divisors: NDArray[np.float64] | None  # with covariates, of each one's sums
+    divisors: Floats | None  # with covariates, of each one's sums
     lineup: Lineup | None  # for two groups with gaps
 
 
@@ -82,7 +82,7 @@ def draw(
     return Drawn(bits, divisors, lineup)
 
 
-def _places_in_line(edges: Counts, marks: Counts, gaps: int) -> tuple[Counts, Counts]:
+def _places_in_line(edges: Ints, marks: Ints, gaps: int) -> tuple[Ints, Ints]:
     """`Lineup.starts`; and where each of a line's samples stands in the order of picking, or -1.
 
     Each step either passes one of a column's gaps or makes up for one, so `gaps` steps are enough.

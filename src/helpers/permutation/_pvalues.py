@@ -4,17 +4,14 @@ from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from helpers.permutation import _ratios
+from helpers.permutation._arrays import Flags, Floats, Indexes
 from helpers.permutation._counting import Counts
 from helpers.permutation._fits import CELLS, all_fits
-from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._samples import Samples
 from helpers.permutation._spreads import Spreads
 from helpers.permutation._survey import Survey
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 _OF_INTEREST = 0.1  # a higher raw p-value is spared the test for unequal spreads
 _LEVEL_FOR_WIDE = 1 / 3  # of the family's level, is what its wide features may add to it
@@ -24,14 +21,14 @@ class PValues(NamedTuple):
     raw: Floats
     familywise: Floats
     fdr: Floats
-    calls_lost: Rows  # features with a p-value that unequal spreads raised past 0.05
+    calls_lost: Indexes  # features with a p-value that unequal spreads raised past 0.05
 
 
 def pvalues_of(
     counts: Counts,
     found: Survey,
     samples: Samples,
-    live: Rows,
+    live: Indexes,
     spreads: Spreads,
     alternative: str,
     pool: Executor,
@@ -53,7 +50,12 @@ def pvalues_of(
 
 
 def _where_all_differ(
-    samples: Samples, live: Rows, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
+    samples: Samples,
+    live: Indexes,
+    counts: Counts,
+    spreads: Spreads,
+    alternative: str,
+    pool: Executor,
 ) -> tuple[Floats, Floats]:
     """The permutations then say little of the far tail, so a feature must pass both tests."""
     raw = counts.raw(live)
@@ -73,7 +75,12 @@ def _where_all_differ(
 
 
 def _where_some_may(
-    samples: Samples, live: Rows, counts: Counts, spreads: Spreads, alternative: str, pool: Executor
+    samples: Samples,
+    live: Indexes,
+    counts: Counts,
+    spreads: Spreads,
+    alternative: str,
+    pool: Executor,
 ) -> tuple[Floats, Floats]:
     """Each pooled t is shrunk to the one whose p-value is the second test's, and then held against
     the permutations. So they still allow for the shape of the noise and for correlated features."""
@@ -100,7 +107,7 @@ def _where_some_may(
     return raw, familywise
 
 
-def _may_differ_in_spread(samples: Samples, live: Rows, among: Flags) -> Flags:
+def _may_differ_in_spread(samples: Samples, live: Indexes, among: Flags) -> Flags:
     """A feature with only two values cannot, while its means are equal."""
     if samples.adjustment:
         return among

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Floats, Indexes
 from helpers.permutation._fits import CELLS, Fits, Fitted, all_fits, groups, spaced
-from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._samples import Samples
 from helpers.permutation._skew import Skew, unskewed
 
-Floats = NDArray[np.float64]
 Estimate = Callable[[Fitted], Fits]
 
 _LOG_RATIOS, _LOG_RATIO_STEP = np.linspace(-6, 6, 49, retstep=True)  # of the variances
@@ -55,7 +55,7 @@ def as_if_normal(samples: Samples, some: Fitted) -> Estimate:
     return estimate
 
 
-def of_the_table(samples: Samples, live: Rows, estimate: Estimate, pool: Executor) -> Fits:
+def of_the_table(samples: Samples, live: Indexes, estimate: Estimate, pool: Executor) -> Fits:
     """Of enough columns to show which ratios are likely."""
     most = max(64, min(_COLUMNS_FOR_PRIOR, 4 * CELLS // samples.n))
     return all_fits(samples.only(spaced(live, most)), estimate, pool)

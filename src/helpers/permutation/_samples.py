@@ -9,32 +9,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from helpers.errors import InputError, listed, suggest
 from helpers.formats.identifiers import named_as_ids
 from helpers.formats.npy import open_npy
 from helpers.permutation._adjustment import Adjustment
+from helpers.permutation._arrays import Array, Flags, Floats, Indexes, Ints
 from helpers.permutation._loops import Loops, loops
 from helpers.permutation._stream import Stream
 
 MAX_SAMPLES = 1_000_000  # the cpu kernel's int32 sums overflow at about twice this
-
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Samples:
     """A view of X in which blocks are runs of rows. X itself is never copied whole."""
 
-    matrix: NDArray[Any]
+    matrix: Array
     features: pd.Index
-    order: Rows | None  # rows of X, where they are not in order already
-    minus: Rows | None  # for paired data, the row to subtract from each
-    edges: NDArray[np.int64]  # where the blocks start and end
-    marked: NDArray[np.bool_] | None  # the smaller group; None in a test of signs
+    order: Indexes | None  # rows of X, where they are not in order already
+    minus: Indexes | None  # for paired data, the row to subtract from each
+    edges: Ints  # where the blocks start and end
+    marked: Flags | None  # the smaller group; None in a test of signs
     sign: int  # -1 where the marked group has the earlier label
-    chosen: Rows | None = None  # where given, only these columns of X are seen; they rise
+    chosen: Indexes | None = None  # where given, only these columns of X are seen; they rise
     widened: bool = False  # whether they are seen in float64, though X is not
     adjustment: Adjustment | None = None  # where given, the columns are seen as residuals
     compiled: bool = True
@@ -62,13 +60,13 @@ class Samples:
         """How finely the caller's values were rounded."""
         return float(np.finfo(self.matrix.dtype if self.matrix.dtype.kind == "f" else float).eps)
 
-    def only(self, columns: Rows) -> "Samples":
+    def only(self, columns: Indexes) -> "Samples":
         if len(columns) == self.p:
             return self
         chosen = columns if self.chosen is None else self.chosen[columns]
         return replace(self, features=self.features[columns], chosen=chosen)
 
-    def stored(self, columns: slice, rows: slice | Rows = slice(None)) -> NDArray[Any]:
+    def stored(self, columns: slice, rows: slice | Indexes = slice(None)) -> Array:
         """Those columns as the caller gave them."""
         if self.chosen is None:
             return self.matrix[rows, columns]
@@ -80,7 +78,7 @@ class Samples:
         log_odds = self.adjustment.log_odds if self.adjustment else None
         return Stream.of(self.edges, self.marks(), wanted, seed, log_odds)
 
-    def marks(self) -> NDArray[np.int64] | None:
+    def marks(self) -> Ints | None:
         """How many samples of each block are marked."""
         if self.marked is None:
             return None
@@ -89,14 +87,14 @@ class Samples:
     def panels(self, width: int) -> list[slice]:
         return [slice(start, min(start + width, self.p)) for start in range(0, self.p, width)]
 
-    def panel(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    def panel(self, columns: slice, out: Array | None = None) -> Array:
         """Those columns as they are tested, written to the left of `out` or to a new array."""
         x = self.unadjusted(columns, out)
         if self.adjustment:
             self.adjust(x)
         return x
 
-    def adjust(self, x: NDArray[Any]) -> NDArray[np.float64]:
+    def adjust(self, x: Array) -> Floats:
         """Take the covariates out of a panel, in place. For each column, give how many terms its
         samples can tell apart, and the share of the labels' variation that they keep."""
         assert self.adjustment
@@ -108,7 +106,7 @@ class Samples:
         x[:] = padded[:, :width]
         return kept[:, :width]
 
-    def unadjusted(self, columns: slice, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    def unadjusted(self, columns: slice, out: Array | None = None) -> Array:
         picked = np.arange(columns.start, columns.stop)
         picked = picked[picked < self.p]
         picked = picked if self.chosen is None else self.chosen[picked]
@@ -127,7 +125,7 @@ class Samples:
                 used -= self.stored(columns, self.minus)
         return out
 
-    def band(self, rows: slice, columns: slice) -> NDArray[Any]:
+    def band(self, rows: slice, columns: slice) -> Array:
         """Those rows of those columns, unadjusted. It may be the user's array: do not change it."""
         band = self.stored(columns, rows if self.order is None else self.order[rows])
         band = np.asarray(band, self.dtype)
@@ -171,7 +169,7 @@ def arrange(
     return Samples(matrix, features, order, None, edges, later if sign > 0 else ~later, sign)
 
 
-def _matrix(data: Any) -> tuple[NDArray[Any], pd.Index]:
+def _matrix(data: Any) -> tuple[Array, pd.Index]:
     features = None
     if isinstance(data, str | os.PathLike):
         data = open_npy(Path(data))
@@ -197,7 +195,7 @@ def _matrix(data: Any) -> tuple[NDArray[Any], pd.Index]:
     return matrix, pd.RangeIndex(matrix.shape[1]) if features is None else features
 
 
-def _warn_of_ids(matrix: NDArray[Any], features: pd.Index) -> None:
+def _warn_of_ids(matrix: Array, features: pd.Index) -> None:
     if isinstance(features, pd.RangeIndex):
         return
     named = sorted(named_as_ids(list(map(str, features.tolist()))))
@@ -249,7 +247,7 @@ def _labels(labels: Any, name: str, data: Any) -> Any:
     return pd.Categorical(labels) if getattr(kind, "ordered", False) else values
 
 
-def _later(groups: Any) -> NDArray[np.bool_]:
+def _later(groups: Any) -> Flags:
     if isinstance(groups, pd.Categorical):
         used = groups.remove_unused_categories()
         labels, codes = used.categories, used.codes
@@ -266,7 +264,7 @@ def _later(groups: Any) -> NDArray[np.bool_]:
     return codes == 1
 
 
-def _pairs(later: Any, block: Any, names: Any) -> tuple[Rows, Rows]:
+def _pairs(later: Any, block: Any, names: Any) -> tuple[Indexes, Indexes]:
     if later is None:
         raise InputError("paired=True needs groups. For differences, give groups=None alone.")
     after, before = np.flatnonzero(later), np.flatnonzero(~later)

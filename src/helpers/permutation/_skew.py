@@ -3,12 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Floats
 from helpers.permutation._fits import Fits, Fitted, groups
 from helpers.permutation._samples import Samples
-
-Floats = NDArray[np.float64]
 
 _SLIGHT = 0.5  # up to this, a skew counts as none
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Flags, Indexes
 from helpers.permutation._dense import subset_sums
 from helpers.permutation._fits import CELLS, Fitted, adjusted, groups, spaced
 from helpers.permutation._job import draw
 from helpers.permutation._loops.bits import unpacked
-from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Stream
 from helpers.permutation._survey import Score
 
@@ -52,7 +53,7 @@ class SpreadCheck:
         weights = np.where(some.fits.has_clear_effect(), 1e-3, 1)
         return any(_stands_out(each @ weights) for each in (shares, -shares, shares**2))
 
-    def a_few_differ(self, live: Rows) -> bool:
+    def a_few_differ(self, live: Indexes) -> bool:
         """In skewed noise, variances are too erratic to show a few wider columns, but the variances
         of the ranks do. Those columns then form a tail on one side of all the others.
 
@@ -97,7 +98,7 @@ def _normal_scores(values: Floats) -> Floats:
     return ndtri((ranks / (ranks.count() + 1)).to_numpy())
 
 
-def _skewness_of_rows(values: Floats, counted: NDArray[np.bool_]) -> Floats:
+def _skewness_of_rows(values: Floats, counted: Flags) -> Floats:
     def mean(each: Floats) -> Floats:
         return (each * counted).sum(axis=1) / np.maximum(counted.sum(axis=1, dtype=each.dtype), 1)
 

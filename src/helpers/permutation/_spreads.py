@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from helpers.permutation._arrays import Indexes
 from helpers.permutation._fits import Fitted, some_fitted
-from helpers.permutation._samples import Rows, Samples
+from helpers.permutation._samples import Samples
 from helpers.permutation._skew import Skew, skew_of
 from helpers.permutation._spread_check import SpreadCheck
 from helpers.permutation._stream import Stream
@@ -33,7 +34,7 @@ class Spreads(NamedTuple):
 
 
 def examine(
-    samples: Samples, found: Survey, live: Rows, statistic: str, stream: Stream, pool: Executor
+    samples: Samples, found: Survey, live: Indexes, statistic: str, stream: Stream, pool: Executor
 ) -> Spreads:
     """Spreads matter only where the test is one of the means alone."""
     is_welch = statistic == "welch"

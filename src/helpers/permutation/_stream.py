@@ -13,12 +13,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Bits, Flags, Floats, Ints
 from helpers.permutation._loops import loops
 from helpers.permutation._loops.bits import BLOCK_BIT, EVEN_KEY, SAMPLE_MASK, UNMARKED_BIT, unpacked
-
-Bits = NDArray[np.uint64]
-Counts = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 _ROWS_FOR_CHANCES = 512
 
@@ -31,8 +28,8 @@ class Stream:
     a sample with higher ones has its bit set more often.
     """
 
-    edges: Counts
-    marks: Counts | None
+    edges: Ints
+    marks: Ints | None
     key: np.uint64
     length: int
     exact: bool
@@ -42,8 +39,8 @@ class Stream:
     @classmethod
     def of(
         cls,
-        edges: Counts,
-        marks: Counts | None,
+        edges: Ints,
+        marks: Ints | None,
         wanted: int,
         seed: int | None,
         log_odds: Floats | None = None,
@@ -83,7 +80,7 @@ class Stream:
         """The same permutations as zeros and ones, one column a sample."""
         return unpacked(self.bits(first, count), self.n)
 
-    def picked(self, first: int, bits: Bits, places: Counts) -> Counts:
+    def picked(self, first: int, bits: Bits, places: Ints) -> Ints:
         """The samples at those places in the order in which those permutations picked them.
 
         The order goes block by block, and has a block's marked samples first. The first k of any
@@ -131,7 +128,7 @@ class Stream:
         places = blocks << BLOCK_BIT | np.arange(self.n, dtype=np.uint64)
         return places, np.exp(-log_odds).astype(np.float32)
 
-    def _by_odds(self, first: int, count: int) -> NDArray[np.bool_]:
+    def _by_odds(self, first: int, count: int) -> Flags:
         """Each block marks its lowest keys (Rosén's Pareto sampling), which keeps its count."""
         keys = self._keys(first, count, by_odds=True)
         if self.marks is None:
@@ -145,7 +142,7 @@ class Stream:
         return marked
 
 
-def _runs_of_like_blocks(edges: Counts, marks: Counts) -> Iterator[tuple[slice, int, int]]:
+def _runs_of_like_blocks(edges: Ints, marks: Ints) -> Iterator[tuple[slice, int, int]]:
     """Each run's samples, and the size and the marks of one of its blocks."""
     sizes = np.diff(edges)
     starts = np.flatnonzero(np.diff(sizes, prepend=-1) | np.diff(marks, prepend=-1))

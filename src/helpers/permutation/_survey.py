@@ -13,13 +13,11 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import NOTHING_LEFT
+from helpers.permutation._arrays import Flags, Floats, Indexes
 from helpers.permutation._loops.moments import Limits, Moments
 from helpers.permutation._samples import Samples
-
-Floats = NDArray[np.float64]
 
 LEAST_VALUES = 2  # in each group, for a column with gaps to be tested
 _PANEL_BYTES, _PANEL_COLUMNS = 2**22, 2048  # at most
@@ -42,13 +40,13 @@ class Columns(NamedTuple):
     length: Floats
     threshold: Floats  # the observed score less the tolerance for ties
     weight: Floats  # score * weight is comparable between columns; 0 for one that is left out
-    whole: NDArray[np.bool_]
+    whole: Flags
     marked: Floats  # how many of its samples are; 0 for signs
     a: Floats  # Welch's score is S / sqrt(a + b Q + c S^2)
     b: Floats
     c: Floats
 
-    def part(self, columns: slice | NDArray[np.intp]) -> "Columns":
+    def part(self, columns: slice | Indexes) -> "Columns":
         return Columns._make(values[columns] for values in self)
 
 
@@ -73,17 +71,17 @@ class Pooled(NamedTuple):
 class Survey(NamedTuple):
     statistic: Floats
     difference: Floats
-    finite: NDArray[np.bool_]
-    gaps: NDArray[np.intp]
+    finite: Flags
+    gaps: Indexes
     marked: Floats  # how many of the marked samples have a value
-    too_few: NDArray[np.bool_]  # values are left to test
-    own_divisors: NDArray[np.bool_]
+    too_few: Flags  # values are left to test
+    own_divisors: Flags
     columns: Columns
     pooled: Pooled
     heaviest: float  # the weight that all were divided by
     # Columns in which a few huge values leave too few digits for the rest. In float32 they are
     # left out, to be tested in float64.
-    blurred: NDArray[np.bool_]
+    blurred: Flags
 
 
 def survey(samples: Samples, statistic: str, alternative: str, pool: Executor) -> Survey:
@@ -209,9 +207,7 @@ def _against_zero(moments: Moments) -> _Observed:
     )
 
 
-def _between_groups(
-    moments: Moments, statistic: str, whole: NDArray[np.bool_], dtype: Any
-) -> _Observed:
+def _between_groups(moments: Moments, statistic: str, whole: Flags, dtype: Any) -> _Observed:
     n0, n1 = moments.size0, moments.size1
     n, squares0, squares1 = n0 + n1, moments.squares0, moments.squares1
     difference = moments.mean1 - moments.mean0
@@ -275,9 +271,7 @@ def _welch(n0: Floats, n1: Floats) -> tuple[Floats, Floats, Floats]:
     return np.where(equal, 1, a0), a1 - a0, np.where(equal, 0, k - a0 / n0 - a1 / n1)
 
 
-def _moments(
-    samples: Samples, marked: NDArray[np.bool_], pool: Executor
-) -> tuple[Moments, Moments, Floats]:
+def _moments(samples: Samples, marked: Flags, pool: Executor) -> tuple[Moments, Moments, Floats]:
     """Of the values as given; and of their residuals, which are zeros without covariates. Then
     what `Samples.adjust` says of each column's model."""
     kind = np.finfo(samples.dtype)

@@ -7,8 +7,8 @@ from threading import Event
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Array, Floats
 from helpers.permutation._compiling import compiled
 from helpers.permutation._cpu.gaps import find_tiles_gaps, new_gaps, swap_tile
 from helpers.permutation._cpu.quantise import quantise
@@ -31,8 +31,6 @@ _BATCH = 5120  # permutations that share each set of tables; their sums take 640
 _PANEL_BYTES = 2**21
 _PANEL_WORK = 2**34  # multiply-adds that one panel stands for; Ctrl-C is seen between panels
 
-Array = NDArray[Any]
-
 
 def tally(job: Job, first: int, count: int) -> Tally:
     samples, n = job.samples, job.samples.n
@@ -47,7 +45,7 @@ def tally(job: Job, first: int, count: int) -> Tally:
     panels = _panels(job, count)
     width, waiting = panels[0].stop, deque(panels)
 
-    def work(steps: Stages) -> NDArray[np.float64]:
+    def work(steps: Stages) -> Floats:
         gaps = new_gaps(drawn.lineup, samples.dtype) if drawn.lineup else None
         tile, maxima = new_tile(n, batch, samples.dtype, bool(gaps)), np.full(count, -np.inf)
         x = aligned_zeros((n, width), samples.dtype)

@@ -2,16 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from numpy.typing import NDArray
-
+from helpers.permutation._arrays import Array
 from helpers.permutation._compiling import compiled, inner
 from helpers.permutation._cpu.tables import HALF, Tile
 from helpers.permutation._loops.lineup import Lineup
 from helpers.permutation._loops.swaps import Strip, add_swaps, find_gaps, new_strip
 from helpers.permutation._simd import cast, load, store, where
 from helpers.permutation._survey import Columns
-
-Array = NDArray[Any]
 
 
 class Gaps(NamedTuple):

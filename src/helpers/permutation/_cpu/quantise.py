@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Array
 from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._cpu.tables import HALF, LANES, LARGEST, SPARSE, SWEEP, Tile
 from helpers.permutation._simd import (
@@ -22,8 +22,6 @@ from helpers.permutation._simd import (
 from helpers.permutation._survey import Columns
 
 _HOEFFDING = 4.0  # a sum strays further than this with probability 2 exp(-2 * 4^2) = 3e-14
-
-Array = NDArray[Any]
 
 
 @compiled

@@ -8,8 +8,8 @@ exact and judged again.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Array
 from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._cpu.tables import LANES, LARGEST, Tile, exact_sum, in_float32
 from helpers.permutation._simd import (
@@ -32,8 +32,6 @@ _HALVES_FIT = 2**23  # float32 holds every whole and half number below this
 # reach, give or take the band. Its weighted score is that distance times the slope, give or take
 # the margin.
 _CENTRE, _REACH, _BAND, _SLOPE, _MARGIN = range(0, 5 * LANES, LANES)
-
-Array = NDArray[Any]
 
 
 class Test(NamedTuple):

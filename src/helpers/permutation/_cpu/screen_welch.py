@@ -12,8 +12,8 @@ The maxima are of S / sqrt(U), where U is V, or 1 if they are to be the pooled t
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Array
 from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._cpu.screen import SLACK, Test, enqueue, fetch_bits
 from helpers.permutation._cpu.tables import HALF, LANES, Tile, exact_sum, in_float32
@@ -38,8 +38,6 @@ from helpers.permutation._survey import Columns
 _S_OFFSET, _S_SLOPE, _S_BAND, _P_SLOPE, _LEVEL, _TILT, _C, _V_BAND = range(0, 8 * HALF, HALF)
 _BAR, _WEIGHT, _PENALTY, _U_SLOPE, _U_LEVEL, _U_BAND = range(8 * HALF, 14 * HALF, HALF)
 _FAR = 1e15  # beyond any score, and its square is still a float32
-
-Array = NDArray[Any]
 
 
 @compiled

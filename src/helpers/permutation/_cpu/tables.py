@@ -15,8 +15,8 @@ The sums are exact sums of rounded values. What the rounding left over is kept, 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Array
 from helpers.permutation._compiling import compiled, inlined
 from helpers.permutation._simd import aligned_zeros, cast, keep, load, store, total
 
@@ -28,8 +28,6 @@ SWEEP = DIGIT * TABLES
 LARGEST = 2**16 - 1  # of one sweep's sums
 SPARSE = 16  # a lane with fewer than n / 16 remainders has them listed
 _TABLE = HALF << DIGIT  # words
-
-Array = NDArray[Any]
 
 
 class Tile(NamedTuple):

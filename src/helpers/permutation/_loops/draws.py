@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Bits, Ints
 from helpers.permutation._compiling import compiled, inlined
 from helpers.permutation._loops.bits import (
     DROPPED_BITS,
@@ -16,15 +17,12 @@ from helpers.permutation._loops.bits import (
     within,
 )
 
-Bits = NDArray[np.uint64]
-Counts = NDArray[np.int64]
-
 _mix, _within, _ones = inlined(mix), inlined(within), inlined(ones)
 _binary_odds, _random_odds = inlined(binary_odds), inlined(random_odds)
 
 
 @compiled
-def draw(out: Bits, first: int, key: np.uint64, edges: Counts, marks: Counts) -> None:
+def draw(out: Bits, first: int, key: np.uint64, edges: Ints, marks: Ints) -> None:
     """Toss a coin for 64 samples at once, then toggle random ones until the count is right.
 
     Both steps treat all samples of a block alike, so every subset of that size is equally likely.
@@ -69,7 +67,7 @@ def draw_keys(
 
 
 @compiled
-def flip(out: Bits, first: int, key: np.uint64, edges: Counts, exact: bool) -> None:
+def flip(out: Bits, first: int, key: np.uint64, edges: Ints, exact: bool) -> None:
     blocks, n = len(edges) - 1, edges[-1]
     for r in range(len(out)):
         state = _mix(key + U(first + r) * STEP)
@@ -86,7 +84,7 @@ def flip(out: Bits, first: int, key: np.uint64, edges: Counts, exact: bool) -> N
 
 
 @compiled
-def enumerate_subsets(out: Bits, first: int, edges: Counts, marks: Counts) -> None:
+def enumerate_subsets(out: Bits, first: int, edges: Ints, marks: Ints) -> None:
     """Read r as one digit a block, and each digit as the rank of a subset."""
     for r in range(len(out)):
         number = first + r

@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from helpers.permutation._arrays import Floats
 
 # Only a column with more than this share of fine steps gets a `fine_size`. That is a second pass,
 # and only a blurred column, which has a far greater share, needs it.

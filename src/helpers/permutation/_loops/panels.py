@@ -4,15 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Array, Flags, Floats, Indexes
 from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._loops.moments import SIZED_FROM_SHARE, Limits, Moments, spread, step_rows
 from helpers.permutation._simd import load, prefetch, store
-
-Array = NDArray[Any]
-Floats = NDArray[np.float64]
-Indexes = NDArray[np.intp]
 
 _AHEAD = 8  # rows; they lie too far apart for the CPU to foresee
 
@@ -35,7 +31,7 @@ def copy_columns(matrix: Array, rows: Indexes, columns: Indexes, out: Array) -> 
 
 
 @compiled
-def moments(x: Array, marked: NDArray[np.bool_], limits: Limits, found: Moments) -> None:
+def moments(x: Array, marked: Flags, limits: Limits, found: Moments) -> None:
     """Fill `found`, which holds zeros."""
     _scale(x, limits.exponent, found)
     _sum_group(x, marked, np.bool_(False), found, found.size0, found.mean0, found.squares0)
@@ -73,7 +69,7 @@ def _scale(x: Array, largest_exponent: int, found: Moments) -> None:
 @inner
 def _sum_group(
     x: Array,
-    marked: NDArray[np.bool_],
+    marked: Flags,
     group: Any,
     found: Moments,
     size: Floats,

@@ -1,16 +1,12 @@
 """Compiled loops for covariates. `basis` has a row for each term, and its rows are orthonormal."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import NOTHING_LEFT, is_explained
+from helpers.permutation._arrays import Array, Bits, Floats
 from helpers.permutation._compiling import compiled, inner
 from helpers.permutation._loops.panels import first_value
 from helpers.permutation._simd import absolute, cast, keep, larger, load, store, total, where
-
-Floats = NDArray[np.float64]
 
 _LANES = 16  # x has a multiple of so many columns
 
@@ -18,7 +14,7 @@ _is_explained = inner(is_explained)
 
 
 @compiled
-def residualise(x: NDArray[Any], model: Floats, input_eps: float, has_intercept: bool) -> Floats:
+def residualise(x: Array, model: Floats, input_eps: float, has_intercept: bool) -> Floats:
     """Replace each column by its residuals on the terms of `model` but the last, the group.
 
     Give two rows: how many of those terms each column's samples can tell apart, and the share of
@@ -64,7 +60,7 @@ def residualise(x: NDArray[Any], model: Floats, input_eps: float, has_intercept:
 
 
 @inner
-def _multiply_terms(x: NDArray[Any], j: int, model: Floats, products: Floats) -> None:
+def _multiply_terms(x: Array, j: int, model: Floats, products: Floats) -> None:
     """Over the samples that have column j. Over all of them, that would be the identity."""
     for a in range(len(model)):
         for b in range(len(model)):
@@ -100,7 +96,7 @@ def _solve(products: Floats, fits: Floats, j: int) -> int:
 
 
 @compiled
-def project(bits: NDArray[np.uint64], basis: Floats) -> Floats:
+def project(bits: Bits, basis: Floats) -> Floats:
     """For each permutation and term, the sum of the term over the samples whose bit is set."""
     sums, n = np.zeros((len(bits), len(basis))), basis.shape[1]
     in_vectors = n - n % 16

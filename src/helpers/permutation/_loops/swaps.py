@@ -9,8 +9,8 @@ line, until each block has the true count. The shared sums stay, and these few s
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from helpers.permutation._arrays import Array
 from helpers.permutation._compiling import compiled, inlined, inner
 from helpers.permutation._loops.lineup import Lineup
 from helpers.permutation._simd import (
@@ -27,8 +27,6 @@ from helpers.permutation._simd import (
 
 WIDTH = 16
 _AHEAD = 4  # permutations
-
-Array = NDArray[Any]
 
 
 class Strip(NamedTuple):

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import is_explained
+from helpers.permutation._arrays import Array
 from helpers.permutation._loops.bits import (
     DROPPED_BITS,
     RANDOM_BIT,
@@ -26,8 +26,6 @@ from helpers.permutation._loops.bits import (
     within,
 )
 from helpers.permutation._loops.moments import SIZED_FROM_SHARE, Limits, Moments, spread, step_rows
-
-Array = NDArray[Any]
 
 
 def draw(out: Array, first: int, key: np.uint64, edges: Array, marks: Array) -> None:
