@@ -283,7 +283,6 @@ _operator(operator.truediv, _binary(_B.fdiv))
 _operator(operator.lshift, _binary(_B.shl, _B.shl))
 _operator(operator.rshift, _binary(_B.lshr, _B.lshr))  # zeros come in from the left
 _operator(operator.and_, _binary(_B.and_, _B.and_))
-_operator(operator.xor, _binary(_B.xor, _B.xor))
 _operator(operator.eq, _comparison("=="))  # false for NaN
 _operator(operator.ge, _comparison(">="))
 _operator(operator.lt, _comparison("<"))

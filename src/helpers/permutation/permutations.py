@@ -30,10 +30,8 @@ def permutations(
     samples = arrange(np.zeros(n), groups, blocks, paired=False)
     if covariates is not None:
         samples = adjusted(samples, read(covariates, None, groups, n))
-    stream, order = (
-        samples.stream(count, seed),
-        np.arange(n) if samples.order is None else samples.order,
-    )
+    stream = samples.stream(count, seed)
+    order = np.arange(n) if samples.order is None else samples.order
     assert samples.marked is not None
     for first in range(0, stream.length, batch):  # fewer than `count` where that covers them all
         size = min(batch, stream.length - first)

@@ -14,15 +14,15 @@ from helpers.workloads.loading import Loaded
 
 
 class Worker:
-    """A request waits behind at most `queue` others, and for at most `wait_s`."""
+    """A request waits behind at most `queue` others, and for at most a minute."""
 
-    def __init__(self, workloads: Sequence[Loaded], queue: int = 32, wait_s: float = 60) -> None:
+    def __init__(self, workloads: Sequence[Loaded], queue: int = 32) -> None:
         self._workloads = {each.name: each for each in workloads}
         if len({ECHO, *self._workloads}) <= len(workloads):
             raise InputError(f"Two workloads have one name, or one is named {ECHO}. Rename it.")
         self._devices = Devices()
         self._hardware = self._devices.describe()
-        self._lanes = Lanes(self._devices.lanes, queue, wait_s)
+        self._lanes = Lanes(self._devices.lanes, queue, wait_s=60)
         self._instance = secrets.token_hex(8)  # by which a client knows that it has restarted
         self._signatures: dict[str, Any] = {ECHO: BYTES_IN_AND_OUT}
 

@@ -10,15 +10,15 @@ from pathlib import Path, PurePosixPath
 
 def memory_limits(root: Path = Path("/")) -> Iterator[int]:
     for folder in _folders("memory", root):
-        limit = _read(folder / "memory.max") or _read(folder / "memory.limit_in_bytes")
+        limit = text_of(folder / "memory.max") or text_of(folder / "memory.limit_in_bytes")
         if limit.isdigit():
             yield int(limit)
 
 
 def core_quotas(root: Path = Path("/")) -> Iterator[int]:
     for folder in _folders("cpu", root):
-        quota, period = _read(folder / "cpu.max").split() or [
-            _read(folder / f"cpu.cfs_{name}_us") for name in ("quota", "period")
+        quota, period = text_of(folder / "cpu.max").split() or [
+            text_of(folder / f"cpu.cfs_{name}_us") for name in ("quota", "period")
         ]
         if quota.isdigit():
             yield int(quota) // int(period)
@@ -27,14 +27,15 @@ def core_quotas(root: Path = Path("/")) -> Iterator[int]:
 def _folders(controller: str, root: Path) -> Iterator[Path]:
     """Version 2 has one tree, and its line names no controller. Version 1 has one for each."""
     mounted = root / "sys/fs/cgroup"
-    for line in _read(root / "proc/self/cgroup").splitlines():
+    for line in text_of(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             own, tree = PurePosixPath(path.lstrip("/")), controller if controllers else ""
             yield from (mounted / tree / group for group in (own, *own.parents))
 
 
-def _read(path: Path) -> str:
+def text_of(path: Path) -> str:
+    """Of one of the kernel's files; empty where this system has no such file."""
     try:
         return path.read_text().strip()
     except OSError:

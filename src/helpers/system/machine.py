@@ -20,7 +20,8 @@ def allowed_cpus() -> list[int]:
         return list(range(os.cpu_count() or 1))
 
     def is_second_thread(cpu: int) -> bool:
-        siblings = _read(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        topology = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology")
+        siblings = cgroups.text_of(topology / "thread_siblings_list")
         return siblings.replace("-", ",").split(",")[0] not in ("", str(cpu))
 
     return sorted(sorted(os.sched_getaffinity(0)), key=is_second_thread)
@@ -81,7 +82,7 @@ def versions(*packages: str) -> dict[str, str]:
 
 def _cpu_info() -> tuple[dict[str, str], list[str]]:
     """Linux's fields, and the features among them."""
-    fields = (line.partition(":") for line in _read("/proc/cpuinfo").splitlines())
+    fields = (line.partition(":") for line in cgroups.text_of(Path("/proc/cpuinfo")).splitlines())
     cpu = {key.strip(): value.strip() for key, _, value in fields}
     return cpu, cpu.get("flags", cpu.get("Features", "")).split()
 
@@ -90,10 +91,3 @@ def _mac_cpu() -> str:
     if platform.system() != "Darwin":
         return ""
     return subprocess.getoutput("sysctl -n machdep.cpu.brand_string")
-
-
-def _read(path: str) -> str:
-    try:
-        return Path(path).read_text().strip()
-    except OSError:
-        return ""

@@ -44,11 +44,8 @@ class GrpcClient:
         try:
             return self._method(method, type(request))(request, timeout_s, self._headers)
         except grpc.RpcError as error:
-            code, details = (
-                error.code().name.lower(),
-                scrubbed(error.details() or "", self._secrets),
-            )
-            raise WireError(code, f"{self._address}: {details}") from None
+            details = scrubbed(error.details() or "", self._secrets)
+            raise WireError(error.code().name.lower(), f"{self._address}: {details}") from None
         except ValueError as error:  # the channel was closed meanwhile
             raise WireError("unavailable", f"{self._address}: {error}") from None
 

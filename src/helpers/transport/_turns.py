@@ -6,7 +6,7 @@ import threading
 class Turn:
     """It comes once the turn before it has ended. As a `with` block, it waits and then ends."""
 
-    def __init__(self, after: "Turn | None" = None) -> None:
+    def __init__(self, after: "Turn | None") -> None:
         self._after, self._unfinished = after, threading.Lock()
         self._unfinished.acquire()
 

@@ -20,12 +20,12 @@ class Link(NamedTuple):
     mbit_per_s: float  # of arrays, each way; headers and TLS have had their share
 
 
-def probe_link(client: Client, timeout_s: float = 60) -> Link:
+def probe_link(client: Client) -> Link:
     """Echo nothing, and then twice as much each time, which also lets TCP open its window."""
 
     def echo(size: int) -> float:
         data, began = np.zeros(size, np.uint8), time.perf_counter()
-        client.infer(ECHO, {"data": data}, timeout_s)
+        client.infer(ECHO, {"data": data}, timeout_s=60)
         return time.perf_counter() - began
 
     echo(0)  # which connects

@@ -72,10 +72,8 @@ def flip(out: Array, first: int, key: np.uint64, edges: Array, exact: bool) -> N
 def enumerate_subsets(out: Array, first: int, edges: Array, marks: Array) -> None:
     number = first + np.arange(len(out))
     for start, stop, marked in _blocks(edges, marks):
-        subsets, left = (
-            np.full(len(out), math.comb(stop - start, marked)),
-            np.full(len(out), marked),
-        )
+        subsets = np.full(len(out), math.comb(stop - start, marked))
+        left = np.full(len(out), marked)
         number, rank = np.divmod(number, subsets)
         for sample in range(start, stop):
             with_sample = subsets * left // (stop - sample)
