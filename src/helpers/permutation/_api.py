@@ -65,7 +65,7 @@ def permutation_test(
     progress: bool = False,
     _stages: Stages | None = None,
 ) -> PermutationResult:
-    """Test every column of X by permutation its rows. docs/permutation.md has the details.
+    """Test every column of X by permuting its rows. docs/permutation.md has the details.
 
     X: samples by features; an array, a DataFrame, or the path of a .npy file to memory-map.
         NaN is a missing value: a column is tested on the samples that have it.

@@ -27,7 +27,7 @@ _DETERMINED, _NEARLY_DETERMINED = 1e-9, 0.1
 
 
 def adjusted(samples: Samples, covariates: list[Covariate]) -> Samples:
-    """`samples`, seen as residuals on the covariates, and relabelled given them."""
+    """`samples`, seen as residuals on the covariates, with labels that are drawn given them."""
     if samples.marked is None and samples.minus is None:
         raise InputError(
             "Covariates need groups: a test against zero has no group to adjust. Give the groups, "

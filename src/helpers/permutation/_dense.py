@@ -100,7 +100,7 @@ def subset_sums(w: Any, z: Any, lineup: Lineup | None, score: Score) -> tuple[An
 
 
 def _needs_no_swap(w: Any, z: Any, lineup: Lineup) -> Any:
-    """Among all permutations, these hold each of a column's own ones equally often."""
+    """Among all permutations, these hold each of a column's own permutations equally often."""
     surplus, is_gap = w - lineup.marked, np.isnan(z)
     unswapped = np.ones((len(w), z.shape[1]), bool)
     for block in np.flatnonzero(np.diff(lineup.starts)):

@@ -42,7 +42,7 @@ class Fitted(NamedTuple):
     effects: Floats  # what the group explains
 
     def noise(self) -> Floats:
-        """To be relabelled. Taking out an effect that is only noise would set the true labels
+        """To be permuted. Taking out an effect that is only noise would set the true labels
         apart, so only the clear ones are taken out."""
         return self.residuals + self.effects * ~self.fits.has_clear_effect()
 

@@ -26,7 +26,7 @@ _SPLIT_FROM_N = 512  # with fewer samples, writing the sums costs more than mult
 def plan(
     n: int, p: int, count: int, itemsize: int, free: int, batch: int | None
 ) -> tuple[int, int]:
-    """Permutations a batch and columns a tile, so that everything on the device fits in `free`.
+    """How many permutations in a batch and columns in a tile let the device keep within `free`.
 
     A third goes to W, a third to four tiles (two in flight, and their standardised copies), and a
     third to four blocks of sums (S, Q and temporaries).

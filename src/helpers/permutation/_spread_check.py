@@ -19,8 +19,8 @@ from helpers.permutation._survey import Score
 
 Floats = NDArray[np.floating]
 
-# The spreads differ if none of 199 permutations goes beyond the true labels. In a tiny
-# study many tie with those, and then nothing can be shown.
+# The spreads differ if none of 199 permutations goes beyond the true labels. In a tiny study many
+# tie with those, and then nothing can be shown.
 _PERMUTATIONS, _TIED = 199, 10
 _RANKED_COLUMNS = 8192
 _SHIFTED = 1.5  # standard errors between the groups' mean ranks

@@ -1,4 +1,4 @@
-"""What permutation cannot allow for: groups that differ in spread.
+"""What permuting cannot allow for: groups that differ in spread.
 
 Permuting mixes the groups, so its null is that they are alike in every way. If only their means
 are, the true labels' t has longer tails than the permutations' have. This looks at the table before
