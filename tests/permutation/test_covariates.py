@@ -62,7 +62,7 @@ def test_p_values_are_those_of_refitting_every_permutation(
     (rows,) = permutations(groups, 300, 4, 300, **design)
     null = [refitted(X, row, numeric(Z)) for row in rows]
     found = permutation_test(X, groups, "t", tail, 300, 4, backend, batch_size=128, **design)
-    assert ("shuffled" in found.notes[0]) == bool(older_by)
+    assert ("were permuted" in found.notes[0]) == bool(older_by)
     expected = counted(refitted(X, groups, numeric(Z)), null, turn)
     np.testing.assert_allclose([found.pvalue, found.pvalue_fwer], expected)
 

@@ -109,7 +109,7 @@ def test_with_covariates_it_is_the_linear_model_of_those_samples(backend, older_
     X = (X + Z.age.to_numpy()[:, None]).astype(dtype)
     X[Z.site, 5] = np.nan  # so its term drops out
     found = permutation_test(X, groups, covariates=Z, n_resamples=1999, backend=backend)
-    assert ("shuffled" in found.notes[0]) == (older_by == 4)
+    assert ("were permuted" in found.notes[0]) == (older_by == 4)
     for j, x in enumerate(X.T.astype(float)):
         model = np.c_[groups, np.ones(90), Z.age if j == 5 else Z.astype(float)]
         fit = sm.OLS(x, model, missing="drop").fit()
