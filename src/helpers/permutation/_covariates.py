@@ -4,10 +4,10 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from helpers.errors import InputError, listed
 from helpers.permutation._adjustment import Adjustment
+from helpers.permutation._arrays import Floats
 from helpers.permutation._conditioning import (
     log_odds_of_marks,
     log_odds_of_signs,
@@ -18,8 +18,6 @@ from helpers.permutation._covariate_values import Covariate
 from helpers.permutation._samples import Samples
 from helpers.permutation._stream import Stream
 
-Floats = NDArray[np.float64]
-
 MAX_TERMS = 500
 _MAX_CELLS = 2**27  # samples by terms: 1 GiB
 _TRIAL_DRAWS, _TRIAL_CELLS = 256, 2**16
@@ -29,7 +27,7 @@ _DETERMINED, _NEARLY_DETERMINED = 1e-9, 0.1
 
 
 def adjusted(samples: Samples, covariates: list[Covariate]) -> Samples:
-    """`samples`, seen as residuals on the covariates, and relabelled given them."""
+    """`samples`, seen as residuals on the covariates, with labels that are drawn given them."""
     if samples.marked is None and samples.minus is None:
         raise InputError(
             "Covariates need groups: a test against zero has no group to adjust. Give the groups, "

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from helpers.permutation._adjustment import is_explained
+from helpers.permutation._arrays import Array
 from helpers.permutation._loops.bits import (
     DROPPED_BITS,
     RANDOM_BIT,
@@ -26,8 +26,6 @@ from helpers.permutation._loops.bits import (
     within,
 )
 from helpers.permutation._loops.moments import SIZED_FROM_SHARE, Limits, Moments, spread, step_rows
-
-Array = NDArray[Any]
 
 
 def draw(out: Array, first: int, key: np.uint64, edges: Array, marks: Array) -> None:
@@ -74,10 +72,8 @@ def flip(out: Array, first: int, key: np.uint64, edges: Array, exact: bool) -> N
 def enumerate_subsets(out: Array, first: int, edges: Array, marks: Array) -> None:
     number = first + np.arange(len(out))
     for start, stop, marked in _blocks(edges, marks):
-        subsets, left = (
-            np.full(len(out), math.comb(stop - start, marked)),
-            np.full(len(out), marked),
-        )
+        subsets = np.full(len(out), math.comb(stop - start, marked))
+        left = np.full(len(out), marked)
         number, rank = np.divmod(number, subsets)
         for sample in range(start, stop):
             with_sample = subsets * left // (stop - sample)
