@@ -60,7 +60,7 @@ function chartOf(rows) {
     if (isPriced) texts.push(price ? about(measure, 3) : "–");
     return [[name], ...texts.map((text) => [text, kind])];
   });
-  return [[["machine"], ["seconds"], ["likely"], ...(isPriced ? [["a run costs"]] : [])], ...lines];
+  return [[["machine"], ["seconds"], ["90% range"], ...(isPriced ? [["a run costs"]] : [])], ...lines];
 }
 
 function advise(known, inputs) {
@@ -87,19 +87,20 @@ function advise(known, inputs) {
     const kind = times.has(machine) ? "timed" : "forecast";
     const factor = kind === "timed" ? 1 : Math.exp(score.reach * spread * oddness);
     const measure = price ? (time_s * price) / 3600 : time_s;
-    return { name: known.machines[machine], kind, time_s, factor, price, measure };
+    return { machine, name: known.machines[machine], kind, time_s, factor, price, measure };
   });
   rows.sort((a, b) => !a.price - !b.price || a.measure - b.measure);
   const chart = chartOf(rows);
   if (timed.length > 1 && oddness > score.oddest) return advice("check", [], ["unlike"], {}, chart);
 
   const [first, ...others] = rows.slice(0, prices.size || undefined);
-  const rivals = others.filter((x) => x.measure / x.factor <= first.measure * first.factor).length;
+  const rivals = others.filter((x) => x.measure / x.factor <= first.measure * first.factor);
   const [value, low, high] = span(first.measure, first.factor);
-  const values = { ...score, value, low, high, rivals };
+  const values = { ...score, value, low, high, rivals: rivals.length };
   Object.assign(values, { first: first.name, priced: prices.size, count: timed.length });
-  const details = rivals ? ["rivals"] : [];
-  const choices = (prices.size ? [...prices.keys()] : known.rentable).filter((x) => !times.has(x));
+  const details = rivals.length ? ["rivals"] : [];
+  const worthTiming = prices.size ? [first, ...rivals].map((x) => x.machine) : known.rentable;
+  const choices = worthTiming.filter((machine) => !times.has(machine));
   if (choices.length) {
     const targets = prices.size ? choices : [...known.machines.keys()];
     values.next = known.machines[nextMachine(known, timed, choices, targets)];

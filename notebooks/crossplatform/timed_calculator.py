@@ -83,7 +83,7 @@ class TimedForecast:
         "check": "Check your times before you choose: they are unlike any known program's.",
         "rivals": "That is not certain, as {rivals:counted other} may be as good.",
         "no prices": "Give two prices or more to rank by cost; a row with a price needs no time.",
-        "next": "Time {next} next: it tells the most about the others.",
+        "next": "Time {next} next, which settles the most.",
         "scored": """From {count} of all these machines, drawn at random, known programs were
             typically forecast {off:about}% off, and one time in ten over {tail:about}%.""",
         "beside": "The better of two simple rules was typically {rule:about}% off.",
@@ -158,15 +158,16 @@ class TimedForecast:
             return Advice("check", [], ["unlike"], {}, chart)
 
         first, *others = rows[: len(prices) or None]
-        rivals = sum(x.measure / x.factor <= first.measure * first.factor for x in others)
+        rivals = [x.machine for x in others if x.measure / x.factor <= first.measure * first.factor]
         values = vars(score) | dict(
             zip(("value", "low", "high"), _span(first.measure, first.factor), strict=True)
         )
         values |= {"first": self.machines[first.machine], "priced": len(prices)}
-        values |= {"count": len(timed), "rivals": rivals}
+        values |= {"count": len(timed), "rivals": len(rivals)}
         details = ["rivals"] if rivals else []
-        if choices := [machine for machine in prices or self.rentable if machine not in times]:
-            following = next_machine(self._model, timed, choices, list(prices))
+        worth_timing = [first.machine, *rivals] if prices else self.rentable
+        if choices := [machine for machine in worth_timing if machine not in times]:
+            following = next_machine(self._model, timed, choices, choices if prices else ())
             values["next"] = self.machines[following.machine]
             details.append("next")
         details += ["scored", "beside"] if len(timed) > 1 else ["scored"]
@@ -178,7 +179,7 @@ class TimedForecast:
         return Advice(f"{best} {kind}", details, [], values, chart)
 
     def _chart(self, rows: list[_Row], timed: list[int]) -> list[list[Cell]]:
-        headings = ["machine", "seconds", "likely", *(["a run costs"] if rows[0].price else [])]
+        headings = ["machine", "seconds", "90% range", *(["a run costs"] if rows[0].price else [])]
         chart = [list(map(Cell, headings))]
         for row in rows:
             seconds, low, high = _span(row.seconds, row.factor)

@@ -49,7 +49,7 @@ class NodeCount:
 
     def fields(self) -> list[Field]:
         return [
-            Field("rate_per_s", "Requests a second"),
+            Field("rate_per_s", "Requests a second", unit="/s"),
             Field("p99_ms", "Limit on p99 latency, ms", unit="ms"),
             Field("price", "Price of a board for an hour", "in any currency", 0, unit="money"),
         ]

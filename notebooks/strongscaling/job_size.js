@@ -3,7 +3,7 @@
 
 const SLOTS = [1, 2, 3, 4];
 const [FARTHEST, STEP, LEAST_SPAN, BEST_DOUBLING, WORTH_IT] = [8, 1.75, 1.5, 2.2, 1.05];
-const [BETWEEN, MANY, FAR_ALONG] = [0, 4, 8];
+const [BETWEEN, MANY, FAR_ALONG, BEYOND_BELIEF, STRANGE] = [0, 4, 8, 10, 1.5];
 
 const nodeHours = (count) => (count.nodes * count.seconds) / 3600;
 const percentDown = (share) => (share >= 0.01 ? `${Math.floor(100 * share * NUDGE)}%` : "under 1%");
@@ -105,6 +105,11 @@ function advise({ doubts }, { efficiency, deadline_s, price, ...inputs }) {
   if (efficiency > 100 && !deadline_s) return advice("too efficient", [], [], {});
 
   const timed = [...repeats].map((each) => timedCount(...each)).sort((a, b) => a.nodes - b.nodes);
+  for (const [at, more] of timed.slice(1).entries()) {
+    if (nodeHours(timed[at]) / nodeHours(more) > BEYOND_BELIEF) {
+      return advice("beyond belief", [], [], { fewer: timed[at].nodes, more: more.nodes });
+    }
+  }
   const last = timed.at(-1).nodes;
   const hasTrend = last >= LEAST_SPAN * timed[0].nodes;
   const rows = withDoublings(timed, doubts, hasTrend ? FARTHEST * last : last);
@@ -115,7 +120,7 @@ function advise({ doubts }, { efficiency, deadline_s, price, ...inputs }) {
   const details = choice ? (price ? ["run", "cost"] : ["run"]) : [];
   const values = choice && {
     nodes: choice.nodes,
-    seconds: about(choice.seconds, 3),
+    seconds: choice.seconds,
     evidence: choice.isTimed ? "measured" : "modelled",
     kept: percentDown(nodeHours(rows[0]) / nodeHours(choice)),
     node_hours: nodeHours(choice),
@@ -128,5 +133,6 @@ function advise({ doubts }, { efficiency, deadline_s, price, ...inputs }) {
   }
   const verdict = !choice ? "late" : deadline_s ? "in time" : "efficient";
   const cautions = hasTrend ? [] : ["no trend"];
+  if (timed.some((x) => nodeHours(timed[0]) / nodeHours(x) > STRANGE)) cautions.push("superlinear");
   return advice(verdict, details, cautions, { ...values, next: likely?.nodes }, chartOf(rows));
 }

@@ -1,6 +1,7 @@
 """How many nodes a job should ask for, as the report's calculator. job_size.js is its twin."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ from breakeven.scaling import Count, Curve, Doubt
 from breakeven.words import about, percent_down, plain
 
 SLOTS = (1, 2, 3, 4)
+_STRANGE = 1.5  # an efficiency that is more often a slip of the keys
 
 
 @dataclass(frozen=True)
@@ -20,18 +22,22 @@ class JobSize:
     phrases: ClassVar[dict[str, str]] = {
         "too few": "Enter the same job's time on at least two counts of nodes.",
         "half a row": "Row {slot} needs both its nodes and its time.",
+        "beyond belief": """Check the times: scaling cannot explain the step from {fewer:plain} to
+            {more:counted node}. Leave out any run that ended early.""",
         "too efficient": "Ask for an efficiency of at most 100%.",
         "efficient": "Ask for {nodes:counted node}, to keep {efficiency:plain}% efficiency.",
         "in time": """Ask for {nodes:counted node}, the cheapest count here that meets
             {deadline_s:plain} seconds.""",
         "late": "No count here is sure to meet {deadline_s:plain} seconds.",
-        "run": """A run takes {seconds} seconds ({evidence}) at {kept} efficiency, and uses
+        "run": """A run takes {seconds:duration} ({evidence}) at {kept} efficiency, and uses
             {node_hours:money} node-hours.""",
         "cost": "That costs {cost:money}.",
         "confirm": "Time that count before you commit an allocation to it.",
         "favoured": """The forecast favours {next:counted node}, but real codes too often fall short
             of one, so time that count next.""",
         "fewer": "That is the smallest count timed, and fewer may cost less.",
+        "superlinear": """These times scale far better than linearly. Check them, unless the job
+            outgrows the caches or memory of the fewest nodes.""",
         "no trend": "The counts are too close together to show a trend, so nothing is forecast.",
     }
 
@@ -48,7 +54,7 @@ class JobSize:
             *timings,
             Field("efficiency", "Efficiency to keep, %", "against the fewest nodes", 1, unit="%"),
             Field(
-                "deadline_s", "Or a deadline, s", "if given, it rules", is_optional=True, unit="s"
+                "deadline_s", "Or a deadline, s", "used in its place", is_optional=True, unit="s"
             ),
             Field(
                 "price", "Price of a node-hour", "in any currency", is_optional=True, unit="money"
@@ -73,7 +79,11 @@ class JobSize:
                 return scaling.cheapest(counts, deadline_s)
             return scaling.most_nodes(counts, efficiency / 100)
 
-        curve = Curve((Count.timed(nodes, *its) for nodes, its in repeats.items()), self.doubts)
+        timed = sorted(Count.timed(nodes, *its) for nodes, its in repeats.items())
+        for fewer, more in pairwise(timed):
+            if more.efficiency(fewer) > scaling.BEYOND_BELIEF:
+                return Advice("beyond belief", [], [], {"fewer": fewer.nodes, "more": more.nodes})
+        curve = Curve(timed, self.doubts)
         rows = curve.at(curve.doublings())
         choice, likely = chosen(rows), chosen([row.exactly(row.seconds) for row in rows])
         details: list[str] = []
@@ -82,7 +92,7 @@ class JobSize:
             details += ["run", "cost"] if price else ["run"]
             values = {
                 "nodes": choice.nodes,
-                "seconds": about(choice.seconds, 3),
+                "seconds": choice.seconds,
                 "evidence": "measured" if choice.is_timed else "modelled",
                 "kept": percent_down(choice.efficiency(rows[0])),
                 "node_hours": choice.node_hours,
@@ -94,6 +104,8 @@ class JobSize:
         elif choice == rows[0] and rows[0].nodes > 1:
             details.append("fewer")
         cautions = ["no trend"] if curve.farthest == max(repeats) else []
+        if any(count.efficiency(timed[0]) > _STRANGE for count in timed):
+            cautions.append("superlinear")
         verdict = "late" if not choice else "in time" if deadline_s else "efficient"
         return Advice(verdict, details, cautions, values, _chart(rows))
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 __all__ = [
     "BETWEEN",
+    "BEYOND_BELIEF",
     "EFFICIENCY",
     "FARTHEST",
     "STEP",
@@ -33,6 +34,7 @@ FARTHEST = 8  # times the largest count timed; no forecast goes further
 STEP = 1.75  # the least ratio between neighbouring counts of a known curve
 LEAST_SPAN = 1.5  # counts that lie closer than this show more noise than trend
 BEST_DOUBLING = 2.2  # the speedup from twice the nodes, at the fast end of any range
+BEYOND_BELIEF = 10  # the efficiency of one step; the published curves reach 1.9
 WORTH_IT = 1.05  # the least speedup for which to ask for more nodes
 MANY = 4  # curves timed on this many counts or more share one range
 FAR_ALONG = 8  # nodes; a curve that goes past them gets that range, however few its counts

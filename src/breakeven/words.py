@@ -68,8 +68,17 @@ def rounded_up(value: float) -> str:
 
 
 def money(amount: float, currency: str = "") -> str:
-    """A currency's sign goes before the number, and its name after."""
-    number = f"{amount:,.0f}" if amount >= 99.95 else about(amount, 3)
+    decimals = 0 if amount >= 99.95 else 2
+    return _in_currency(f"{amount:,.{decimals}f}" if amount >= 1 else about(amount, 3), currency)
+
+
+def price(amount: float, currency: str = "") -> str:
+    """As it was given, and with its cents."""
+    return _in_currency(f"{amount:,.2f}" if round(amount, 2) == amount else plain(amount), currency)
+
+
+def _in_currency(number: str, currency: str) -> str:
+    """A sign goes before the number, and a name after."""
     return f"{number} {currency}" if currency[-1:].isalpha() else f"{currency}{number}"
 
 

@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 
+import breakeven
 from breakeven.advice.forecast import catalogue
 from breakeven.commands.cli import app
 from breakeven.data import published
@@ -210,3 +211,9 @@ def test_a_table_that_cannot_answer_says_why(forecast, table, times, message):
     assert (done.exit_code, done.stdout) == (2, "")
     assert "runs.csv" in done.stderr
     assert message in done.stderr
+
+
+def test_the_machine_to_time_next_is_one_that_may_be_the_cheapest():
+    timed = {"AMD_EPYC_9R45": 212, "AWS_Graviton_5": 240, "Intel_Xeon_Gold_6430": 395}
+    prices = {"AWS_Graviton_5": 0.049, "Intel_Xeon_6975P-C": 0.106, "Google_Axion_C4A": 0.045}
+    assert breakeven.forecast(timed, prices=prices).to_dict()["time_next"] == "Google_Axion_C4A"

@@ -2,6 +2,7 @@
 
 import calculators
 import numpy as np
+import pytest
 from calculators import shown, type_in
 
 import breakeven
@@ -35,6 +36,10 @@ def test_what_people_type_is_read_as_they_mean_it_and_shown(browser):
         ("sent_mb", "1 MiB", "1.048576", "1.048576 MB"),
         ("mbit_per_s", "2.5 Gbit/s", "2500", "2,500 Mbit/s"),
         ("iperf3_mbit_per_s", "941 Mbits/sec", "941", "941 Mbit/s"),
+        ("mbit_per_s", "1.25 GBps", "10000", "10,000 Mbit/s"),
+        ("mbit_per_s", "112 MB/s", "896", "896 Mbit/s"),
+        ("mbit_per_s", "941 Mb/s", "941", "941 Mbit/s"),
+        ("tiles", "1.1k", "1100", "1,100"),
         ("round_trip_ms", "250µs", "0.25", "0.25 ms"),
         ("tiles", "1,000", "1000", "1,000"),
         ("tiles", "1 000", "1000", "1,000"),
@@ -66,7 +71,7 @@ def test_anything_else_is_refused_by_its_fields_name_and_gets_no_answer(browser)
         ("local_ms", "0", "The least is"),
         ("local_ms", "1e400", "The most is"),
         ("sent_mb", "3:32", "a size such as"),
-        ("mbit_per_s", "100 MB/s", "a speed such as"),
+        ("mbit_per_s", "100 mb/s", "a speed such as"),
         ("speed", "2constructor", "a ratio"),
         ("tiles", "2.5", "a whole number"),
     ]:
@@ -90,6 +95,9 @@ def test_a_case_survives_a_link_within_the_page_and_a_reload_and_can_be_sent(bro
     before, told = shown(page), type_in(page, local_ms="3 s", back_mb="0,5")
     sent, other = page.url, browser.new_page()
     page.locator("nav").get_by_text("Limits").click()
+    type_in(page, back_mb="0,50")
+    page.evaluate("history.back()")
+    page.wait_for_function("!location.hash && location.search.includes('back_mb=0%2C50')")
     page.reload()
     other.goto(sent)
     assert before != told == shown(page) == shown(other)
@@ -181,3 +189,12 @@ def test_the_forecasts_ranges_hold_on_sets_of_machines_that_they_were_not_made_f
         held = [np.mean(x.errors <= scores[count - 1].reach * x.spreads) for x in misses]
         assert 0.88 < np.mean(held) < 0.92
         assert min(held) > 0.8
+
+
+def test_the_scaling_calculator_takes_and_refuses_what_the_command_does(browser):
+    page = opened(browser, "strongscaling")
+    assert type_in(page, efficiency="0.9") == type_in(page, efficiency="90%")
+    told = type_in(page, nodes_1="1", seconds_1="20:00", nodes_2="2", seconds_2="5.50")
+    assert told.recommendation.startswith("Check the times")
+    with pytest.raises(ValueError, match="scaling cannot explain"):
+        breakeven.scale({1: "20:00", 2: "5.50"})

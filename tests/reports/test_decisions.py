@@ -115,7 +115,7 @@ def test_the_times_and_costs_of_a_permutation_test():
     assert told.recommendation == "Use the GPU: it costs 50.1, against 100 on the CPU."
     # 1,000 tests of p features cost 0.1 p on the CPU, and 0.12 + 0.05 p on the GPU.
     assert "breaks even in cost at 2.4 features" in told.details
-    assert "level if it is 14.4 an hour" in told.details
+    assert "a GPU at 14.4 an hour would cost the same" in told.details
 
 
 @pytest.mark.parametrize(

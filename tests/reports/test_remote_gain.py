@@ -54,6 +54,7 @@ def test_the_gain_of_a_remote_job(tiles, remote_ms):
         ({"iperf3_mbit_per_s": 50}, "does not pay", "no size", []),
         ({"price": 4}, "does not pay", "even link", ["threshold"]),
         ({"speed": 0.8, "price": 0.1}, "pays", "cheaper", []),
+        ({"speed": 0.95, "sent_mb": 0, "back_mb": 0}, "does not pay", "no link", []),
         ({"speed": 0.8}, "does not pay", "no link", []),
         ({"sent_mb": 0.001, "back_mb": 0}, "pays", "every link", []),
         ({"sent_mb": 0, "back_mb": 0, "mbit_per_s": 2}, "pays", "every link", ["slow link"]),

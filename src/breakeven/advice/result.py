@@ -133,6 +133,7 @@ def _templates() -> Environment:
         "percent": words.percent,
         "percent_down": words.percent_down,
         "plain": words.plain,
+        "price": words.price,
         "quoted": repr,
         "rounded_up": words.rounded_up,
     }

@@ -136,11 +136,13 @@ function followTheAddress(form, controls) {
   if (given.length && !location.hash) {
     window.addEventListener("load", () => form.closest("section").scrollIntoView());
   }
-  form.addEventListener("input", () => {
+  const store = () => {
     const address = new URL(location);
     for (const control of controls) address.searchParams.set(key(control), control.value);
     history.replaceState(null, "", address);
-  });
+    window.addEventListener("popstate", store); // or going back would bring an earlier case's
+  };
+  form.addEventListener("input", store);
 }
 
 function start(given) {

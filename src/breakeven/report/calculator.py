@@ -14,17 +14,19 @@ from helpers.formats.durations import AFTER_A_NUMBER, UNITS_S
 _SECONDS = {word: UNITS_S[unit] for word, unit in AFTER_A_NUMBER.items()}
 _MEGA = {"": 1e-6, "k": 1e-3, "m": 1, "g": 1e3, "t": 1e6}
 _MEBI = {"ki": 2**10 / 1e6, "mi": 2**20 / 1e6, "gi": 2**30 / 1e6, "ti": 2**40 / 1e6}
-_BITS_A_SECOND = ("bit", "bit/s", "bits/s", "bits/sec", "bps")  # MB/s and Mb/s are too alike
+# typed.js writes out the b of Mb/s and the B of MB/s, before it drops the case.
+_BITS_A_SECOND = {"bit": 1, "bit/s": 1, "bits/s": 1, "bits/sec": 1, "bps": 1, "byte/s": 8}
 # By a field's unit: what each spelling is worth in it, and what to write.
 _UNITS: dict[str, tuple[Mapping[str, float], str]] = {
-    "": ({}, "a number"),
+    "": ({"k": 1e3, "m": 1e6}, "a number such as 2500 or 2.5k"),
+    "/s": ({"/s": 1, "rps": 1, "k": 1e3, "k/s": 1e3}, "a rate such as 600 or 2.5k"),
     "money": ({}, "a price such as 1.25"),
     "×": ({"x": 1, "×": 1}, "a ratio such as 2.5"),
     "s": (_SECONDS, "seconds, or a time such as 1.5h, 3m32s or 3:32"),
     "ms": ({word: 1000 * x for word, x in _SECONDS.items()}, "ms, or a time such as 2s or 3:32"),
     "MB": ({f"{prefix}b": x for prefix, x in (_MEGA | _MEBI).items()}, "MB, or a size such as 2GB"),
     "Mbit/s": (
-        {prefix + unit: x for prefix, x in _MEGA.items() for unit in _BITS_A_SECOND},
+        {a + b: x * bits for a, x in _MEGA.items() for b, bits in _BITS_A_SECOND.items()},
         "Mbit/s, or a speed such as 2.5 Gbit/s",
     ),
 }
@@ -95,7 +97,7 @@ def _input(decision: Decision, field: Field, value: float) -> str:
 
 def _unit(name: str) -> dict[str, Any]:
     spellings, example = _UNITS.get(name, ({name.lower(): 1}, "a number"))
-    suffix = "" if name in ("", "money") else name if name in "%×" else f" {name}"
+    suffix = "" if name in ("", "money") else name if name in ("%", "×", "/s") else f" {name}"
     return {"spellings": spellings, "example": example, "suffix": suffix}
 
 

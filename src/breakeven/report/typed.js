@@ -33,17 +33,20 @@ function amountIn(text, spellings, isWhole) {
   if (text.replace(PART, "") || !parts.length) return NaN;
   if (parts.length === 1 && !parts[0][2]) return numberIn(parts[0][1], isWhole);
   if (parts.length > 1 && !spellings.s) return NaN;
-  const amounts = parts.map(([, number, unit]) => numberIn(number, isWhole) * spellings[unit]);
+  const amounts = parts.map(([, number, unit]) => numberIn(number, false) * spellings[unit]);
   return amounts.reduce((total, each) => total + each);
 }
 
 function valueIn(typed, field, { spellings, example }) {
-  let text = typed.normalize("NFKC").toLowerCase().trim();
+  let text = typed.normalize("NFKC").trim();
+  text = text.replace(/B(ps|\/s)$/, "byte/s").replace(/(?<=[KMGT])b\/s$/, "bit/s").toLowerCase();
   if (!text && field.is_optional) return 0;
   if (field.unit === "money") text = text.replace(CURRENCY_SIGN, "").trim();
   text = text.replace(/^\+/, "").replace(/(\d)[ '’](?=\d{3}(?!\d))/g, "$1");
-  const value = amountIn(text, spellings, field.is_whole);
+  let value = amountIn(text, spellings, field.is_whole);
+  if (field.unit === "%" && value <= 1 && !text.endsWith("%")) value *= 100;
   if (Number.isNaN(value)) throw new RangeError(`Write ${example}.`);
+  value = Number(value.toPrecision(15)); // or 1.1k would be no whole number
   if (field.is_whole && !Number.isInteger(value)) throw new RangeError("Write a whole number.");
   if (value < field.least) throw new RangeError(`The least is ${plain(field.least)}.`);
   if (value > LARGEST) throw new RangeError(`The most is ${plain(LARGEST)}.`);

@@ -70,10 +70,13 @@ class Outlook:
             for machine, seconds, factor in zip(machines, *forecast.best, strict=True)
         ]
         rows.sort(key=lambda row: (row.costs.value if row.costs else math.inf, row.times.value))
-        at_hand, priced, rented = (
+        dearest = rows[0].costs.high if rows[0].costs else 0  # that the cheapest may be
+        in_the_running = [x.machine for x in rows if x.costs and x.costs.low <= dearest]
+        at_hand, open_choices, priced, rented = (
             [machines.index(x) for x in names if x in machines and x not in repeats]
-            for names in (among, prices, rentable)
+            for names in (among, in_the_running, prices, rentable)
         )
+        priced = open_choices or priced
         following = next_machine(forecaster.models, timed, at_hand or priced or rented, priced)
         return cls(
             rows=rows,

@@ -127,7 +127,7 @@ class ForecastResult(Result):
                 line["cost"], low, high = (money(each, self.currency) for each in row.costs or ())
             else:
                 low, high = map(short_duration, row.times[1:])
-            lines.append(line | {"likely": "timed" if row.is_timed else f"{low} to {high}"})
+            lines.append(line | {"90% range": "timed" if row.is_timed else f"{low} to {high}"})
         return Grid(caption, pd.DataFrame(lines), list(lines[0])[1:])
 
     def draw(self) -> Drawn:

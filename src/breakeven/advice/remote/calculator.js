@@ -37,14 +37,14 @@ function fastestFilled(model, link) {
   return Math.min(model.fastest_mbit_per_s, (8000 * model.most_flying_mb) / link.trip_ms);
 }
 
-// The job's compute_s already has the software's time for each call.
+// The job's compute_s has the software's time for each call, and own_s is without it.
 function judge(model, job, local_s, link, needed) {
   const { mbit_per_s, trip_ms, is_measured } = link;
   const filled = fastestFilled(model, link);
   const remote_s = seconds(job, trip_ms / 1000, payloadShare(link) * mbit_per_s);
   const surely = payloadShare(link) * Math.min(mbit_per_s, filled);
   const least = local_s / (model.doubt * seconds(job, trip_ms / 1000, surely));
-  const most = (local_s * model.doubt) / remote_s;
+  const most = local_s / Math.max(job.own_s, remote_s / model.doubt);
   const harder = {
     "slow link": model.slowest_mbit_per_s / mbit_per_s,
     "high throughput": is_measured ? mbit_per_s / model.fastest_mbit_per_s : 0,
@@ -79,9 +79,10 @@ function advise({ model }, inputs) {
   };
   const scaled = (size) => {
     const local_s = (local_ms / 1000) * size ** GROWTH[inputs.growth];
-    const compute_s = local_s / speed + tiles * model.call_s;
+    const own_s = local_s / speed;
+    const compute_s = own_s + tiles * model.call_s;
     const sent_bytes = inputs.is_cached ? 0 : 1e6 * sent_mb * size;
-    return [{ sent_bytes, back_bytes: 1e6 * back_mb * size, compute_s, tiles }, local_s];
+    return [{ sent_bytes, back_bytes: 1e6 * back_mb * size, own_s, compute_s, tiles }, local_s];
   };
   const judged = (size, over = link) => judge(model, ...scaled(size), over, price);
 

@@ -89,7 +89,7 @@ class RemoteCalculator:
             Field(
                 "iperf3_mbit_per_s",
                 "Throughput by iperf3, Mbit/s",
-                "if given, it rules",
+                "optional; used in its place",
                 is_optional=True,
                 unit="Mbit/s",
             ),

@@ -12,13 +12,12 @@ import pandas as pd
 from breakeven.readers.timings import Repeats, Timings, cells, headings
 from breakeven.readers.timings.counts import whole_count
 from breakeven.readers.timings.gathering import MAX_CONTENDERS
-from breakeven.scaling import COVERAGE, Count
+from breakeven.scaling import BEYOND_BELIEF, COVERAGE, Count
 from breakeven.words import about, counted
 from helpers.errors import InputError, listed, option
 from helpers.formats.durations import UNITS_S, typed_seconds
 from helpers.formats.text import number_in
 
-_BEYOND_BELIEF = 10  # the efficiency of one step; the published curves reach 1.9
 _DEVIATIONS = NormalDist().inv_cdf((1 + COVERAGE) / 2)
 
 
@@ -32,7 +31,7 @@ class Job:
     def __post_init__(self) -> None:
         """A run that died early, or a time in another unit, would pass for splendid scaling."""
         for fewer, more in pairwise(sorted(self.timed)):
-            if more.efficiency(fewer) > _BEYOND_BELIEF:
+            if more.efficiency(fewer) > BEYOND_BELIEF:
                 raise InputError(
                     f"The job is {about(fewer.seconds / more.seconds)} times as fast on "
                     f"{counted(more.nodes, self.noun)} as on {fewer.nodes:,}, which scaling cannot "

@@ -122,7 +122,8 @@ class SizeResult(Result):
         }
         if any(each.price_per_hour is not None for each in self.purchase.options):
             costs = {"a month": option.monthly_cost, "with a spare": option.monthly_cost_with_spare}
-            cells |= {name: "–" if cost is None else money(cost) for name, cost in costs.items()}
+            for name, cost in costs.items():
+                cells[name] = "–" if cost is None else money(cost, self.purchase.currency)
         return cells
 
     def draw(self) -> Drawn:
