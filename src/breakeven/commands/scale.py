@@ -1,7 +1,7 @@
 """`breakeven scale`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context
 
@@ -11,6 +11,7 @@ from breakeven.commands.tables import Texts, text
 from helpers.errors import InputError
 
 
+@tables.with_reading_options
 def scale(
     context: Context,
     files: Annotated[
@@ -33,18 +34,7 @@ def scale(
     title: Title = "",
     as_json: Json = False,
     count: Annotated[str | None, text("COL", "The column that counts the nodes.")] = None,
-    time: tables.Time = None,
-    rate: tables.Rate = None,
-    unit: tables.Unit = None,
-    only: tables.Only = None,
-    add: tables.Sum = None,
-    pool: tables.Pool = None,
-    work: tables.Work = None,
-    failed: tables.Failed = None,
-    ignore: tables.Ignore = None,
-    runs: tables.Runs = None,
-    decimal: tables.Decimal = None,
-    sheet: tables.Sheet = None,
+    **reading: Any,
 ) -> None:
     """How many nodes should a job ask for? From its times on two counts or more.
 
@@ -69,17 +59,6 @@ def scale(
             price=price,
             currency=currency,
             count=count,
-            time=time,
-            rate=rate,
-            unit=unit,
-            only=only,
-            sum=add,
-            pool=pool,
-            work=work,
-            failed=failed,
-            ignore=ignore,
-            runs=runs,
-            decimal=decimal,
-            sheet=sheet,
+            **reading,
         )
         deliver(result, as_json, page, title)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 from typer import Context, Option
@@ -14,25 +15,42 @@ def text(metavar: str, help_text: str) -> Any:
 
 
 Texts = list[str] | None
-Time = Annotated[Texts, text("COL", "The column of times; several if the table is wide.")]
-Rate = Annotated[Texts, text("COL", "The same for rates, where more is faster.")]
-Unit = Annotated[
-    str | None,
-    text("ns|us|ms|s|min|h|day", "Of a time, or that a rate is per, if the table does not say."),
-]
-Only = Annotated[Texts, text("COL=VALUE", "Keep only such timings.")]
-Sum = Annotated[Texts, Option("--sum", metavar="COL", help="Add up the steps named in COL.")]
-Pool = Annotated[Texts, text("COL", "Count timings that differ in COL as repeats.")]
-Work = Annotated[
-    str | None, text("COL", "The amount of work that each time is for, such as tokens.")
-]
-Failed = Annotated[Texts, text("COL[=VALUE]", "Marks failed runs; by default, all but 0 does.")]
-Ignore = Annotated[Texts, text("COL", "A column that has no role.")]
-Runs = Annotated[
-    int | None, Option(min=2, max=10**9, help="Behind each mean, if the file does not say.")
-]
-Decimal = Annotated[str | None, text(".|,", "The decimal mark, if it is in doubt.")]
-Sheet = Annotated[str | None, text("NAME", "Of a workbook.")]
+_READING = {
+    "time": Annotated[Texts, text("COL", "The column of times; several if the table is wide.")],
+    "rate": Annotated[Texts, text("COL", "The same for rates, where more is faster.")],
+    "unit": Annotated[
+        str | None,
+        text(
+            "ns|us|ms|s|min|h|day", "Of a time, or that a rate is per, if the table does not say."
+        ),
+    ],
+    "only": Annotated[Texts, text("COL=VALUE", "Keep only such timings.")],
+    "sum": Annotated[Texts, text("COL", "Add up the steps named in COL.")],
+    "pool": Annotated[Texts, text("COL", "Count timings that differ in COL as repeats.")],
+    "work": Annotated[
+        str | None, text("COL", "The amount of work that each time is for, such as tokens.")
+    ],
+    "failed": Annotated[
+        Texts, text("COL[=VALUE]", "Marks failed runs; by default, all but 0 does.")
+    ],
+    "ignore": Annotated[Texts, text("COL", "A column that has no role.")],
+    "runs": Annotated[
+        int | None, Option(min=2, max=10**9, help="Behind each mean, if the file does not say.")
+    ],
+    "decimal": Annotated[str | None, text(".|,", "The decimal mark, if it is in doubt.")],
+    "sheet": Annotated[str | None, text("NAME", "Of a workbook.")],
+}
+
+
+def with_reading_options(command: Any) -> Any:
+    """Spells out its `**reading` in the signature, from which Typer takes the options."""
+    *own, _ = signature(command).parameters.values()
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in _READING.items()
+    ]
+    command.__signature__ = Signature([*own, *shared])
+    return command
 
 
 @contextmanager
