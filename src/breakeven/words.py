@@ -27,9 +27,9 @@ def plain(value: float) -> str:
     return format(Decimal(f"{value:.10g}"), ",f")
 
 
-def times(ratio: Estimate, spec: str = ".2f") -> str:
+def times(ratio: Estimate) -> str:
     """As in "3.04× [2.92, 3.17]"."""
-    value, _, interval = format(ratio, spec).partition(" ")
+    value, _, interval = f"{ratio:.2f}".partition(" ")
     return f"{value}× {interval}".strip()
 
 

@@ -94,7 +94,7 @@ def load(
             Verdict.of(run, Limits(p99_ms or math.inf, ttft_ms)) if p99_ms or ttft_ms else None
         )
         if verdict:
-            summary |= {"late": verdict.late, "passed": verdict.has_passed}
+            summary |= {"late": verdict.tally.late, "passed": verdict.has_passed}
         _deliver(summary, as_json, run.requests, requests)
         if summary["errors"] and not summary["nodes"]:
             raise WireError("unavailable", "Every request failed.")

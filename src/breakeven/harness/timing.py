@@ -33,10 +33,3 @@ def interleaved(
             start = clock()
             result = contenders[name]()
             yield Timing(name, repeat, clock() - start, result)
-
-
-def warm(call: Callable[[], Any], seconds: float) -> None:
-    """Call it until `seconds` have passed. Short calls need several, for memory to settle."""
-    until = time.perf_counter() + seconds
-    while time.perf_counter() < until:
-        call()

@@ -45,7 +45,7 @@ def verdict(relation: str, published: float, recomputed: float, tolerance: float
     return "reproduced" if holds else "contradicted"
 
 
-def replication(found: Estimate, least: float = -math.inf, most: float = math.inf) -> str:
+def replication(found: Estimate, least: float, most: float) -> str:
     """Whether the whole interval lies between the bounds, outside them, or neither."""
     if least <= found.low and found.high <= most:
         return "holds"

@@ -94,6 +94,7 @@ _NAMED = {
     "real labels": RED,
 }
 _LOSS_TO_GAIN = LinearSegmentedColormap.from_list("gain", [RED, "#ffffff", BLUE])
+_FULL_COLOUR = 12  # times the gain that is needed, either way
 
 
 def colours(names: Iterable[Any]) -> dict[Any, str]:
@@ -167,21 +168,15 @@ def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) ->
     axis.set_minor_locator(NullLocator())
 
 
-def gain_map(
-    ax: Any,
-    gains: pd.DataFrame,
-    notes: pd.DataFrame | None = None,
-    reach: float = 12,
-    needed: float = 1,
-) -> None:
+def gain_map(ax: Any, gains: pd.DataFrame, notes: pd.DataFrame, needed: float = 1) -> None:
     """Ratios as a grid, blue above `needed` and red below. A cell's note follows its ratio, or says
     why it has none."""
-    scale = LogNorm(needed / reach, needed * reach, clip=True)
+    scale = LogNorm(needed / _FULL_COLOUR, needed * _FULL_COLOUR, clip=True)
     ax.imshow(gains.to_numpy(float), cmap=_LOSS_TO_GAIN, norm=scale, aspect="auto", origin="lower")
     for (row, column), gain in np.ndenumerate(gains.to_numpy(float)):
-        note = "" if notes is None else str(notes.iat[row, column]).replace("_", " ")
+        note = str(notes.iat[row, column]).replace("_", " ")
         text = note.replace(" of ", " of\n") if np.isnan(gain) else f"{about(gain)}× {note}"
-        dark = abs(np.log(gain / needed)) > 0.7 * np.log(reach)
+        dark = abs(np.log(gain / needed)) > 0.7 * np.log(_FULL_COLOUR)
         ax.text(
             column,
             row,

@@ -100,7 +100,6 @@ class Comparison:
     means: Mapping[str, Means]
     baseline: str
     prices: Mapping[str, float]  # for an hour, of every contender that ran or of none
-    least_gain: float | None  # that a contender must have, whatever it costs
     rows: list[Row]
 
     @classmethod
@@ -111,7 +110,8 @@ class Comparison:
         least_gain: float | None = None,
         prices: Iterable[tuple[str, float]] = (),
     ) -> "Comparison":
-        """The baseline is the first contender that ran, unless it is named."""
+        """The baseline is the first contender that ran, unless it is named. A contender must have
+        `least_gain`, whatever it costs."""
         means, place = means_of(timings), listed(timings.files, 3)
         names = list(means)
         ran = [x for x in names if not all(its.mostly_fails for its in means[x].values())]
@@ -135,7 +135,7 @@ class Comparison:
             if not its.mostly_fails:  # each of its failures must be run again
                 ratio *= max(1, base.success / its.success)
             rows.append(Row(name, job, base, its, *_thresholds(ratio, least_gain, priced), tail))
-        return cls(timings, means, first, priced, least_gain, rows)
+        return cls(timings, means, first, priced, rows)
 
     @property
     def contenders(self) -> list[str]:

@@ -31,7 +31,7 @@ def chance_of_so_few(late: int, requests: int, bunching: float = 1) -> float:
     return float(binom.pmf(runs, requests, LATE_SHARE * ends_a_run) @ fit_within)
 
 
-def chance_of_so_many(late: int, requests: int, bunching: float = 1) -> float:
+def chance_of_so_many(late: int, requests: int, bunching: float) -> float:
     return 1 - chance_of_so_few(late - 1, requests, bunching)
 
 

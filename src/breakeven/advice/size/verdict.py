@@ -25,10 +25,6 @@ class Verdict(NamedTuple):
         return cls(Tally(step.against(limits)), Tally(step.against(limits, is_excused=True)))
 
     @property
-    def late(self) -> int:
-        return self.tally.late
-
-    @property
     def has_passed(self) -> bool:
         return not (self.tally.is_missed or self.is_overloaded)
 

@@ -140,10 +140,7 @@ def _convert(X: Any, names: Sequence[Any], file: str, missing: Missing, request:
 
 
 def _labelled(
-    samples: Sequence[int],
-    read: Callable[[str], Labels],
-    request: Request,
-    classes: Labels | None = None,
+    samples: Sequence[int], read: Callable[[str], Labels], request: Request, classes: Labels | None
 ) -> _Labelled:
     """`read` gives the labels that an option names."""
     group, block = (None if x is None else read(x) for x in (request.group, request.block))

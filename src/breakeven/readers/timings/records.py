@@ -79,7 +79,7 @@ class UnsettledError(InputError):
     """More than one reading fits. With `may_agree`, the ways are measures that are each sure, so
     there is nothing to ask if they all give one answer."""
 
-    def __init__(self, problem: str, ways: Sequence[Way] = (), may_agree: bool = False) -> None:
+    def __init__(self, problem: str, ways: Sequence[Way], may_agree: bool = False) -> None:
         super().__init__(problem)
         self.ways, self.may_agree = ways, may_agree
 

@@ -43,7 +43,7 @@ class Results:
             )
         self._add(mean_s, deviation_s, repeats, "" if mean_s else ZERO_TIME)
 
-    def add_fault(self, fault: str = "failed") -> None:
+    def add_fault(self, fault: str) -> None:
         self._add(math.nan, 0, 1, fault)
 
     def _add(self, mean_s: float, deviation_s: float, repeats: int, fault: str) -> None:
