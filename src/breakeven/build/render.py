@@ -78,7 +78,8 @@ def _text_of(cells: list[Any]) -> str:
 
 
 def as_run(source: Any, executed: Any | None) -> Any:
-    """`source` with the outputs of `executed` alone, and with the values that papermill put in."""
+    """`source` with the outputs of `executed` alone, and with the values that papermill put in.
+    The prose is today's, so that editing it needs no run."""
     for cell in source.cells:
         if cell.cell_type == "code":
             cell.outputs = []  # those that were saved from JupyterLab are of another run
@@ -88,11 +89,6 @@ def as_run(source: Any, executed: Any | None) -> Any:
     after = [at + 1 for at, cell in enumerate(source.cells) if has_tag(cell, "parameters")]
     for at in after[:1]:
         source.cells[at:at] = injected
-    return with_outputs(source, executed)
-
-
-def with_outputs(source: Any, executed: Any) -> Any:
-    """Today's prose around the code cells as they were run, so that prose edits need no run."""
     ran = {cell.id: cell.outputs for cell in executed.cells if cell.cell_type == "code"}
     for cell in source.cells:
         if cell.id in ran:

@@ -1,13 +1,12 @@
 """`breakeven run`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from breakeven.commands.common import Ca, Inputs, Json, Shapes, TokenFile, emit, plainly
+from breakeven.commands.common import Ca, Inputs, Json, Shapes, TokenFile, emit, note, plainly
 from helpers.errors import InputError, listed
 
 
@@ -77,16 +76,13 @@ def run(
                 "--size."
             ) from None
     if not loaded.has_check:
-        print(f"warning: {workload} has no check, so no result was checked.", file=sys.stderr)
+        note(f"warning: {workload} has no check, so no result was checked.")
     if mode in ("all", "auto") and not given:
-        print("warning: no --worker was given, so every tile ran here.", file=sys.stderr)
+        note("warning: no --worker was given, so every tile ran here.")
     names = dict(zip(urls, given, strict=True))
     idle = [names[url] for url in urls if not any(url in each.tiles for each in done)]
     if idle and mode == "all":
-        print(
-            f"warning: no tile came from {listed(idle)}, so this time is without it.",
-            file=sys.stderr,
-        )
+        note(f"warning: no tile came from {listed(idle)}, so this time is without it.")
     summary = {
         "workload": loaded.name,
         **({"shapes": session.shapes} if session.shapes else {}),

@@ -7,14 +7,13 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from breakeven.data.documents import Strict
 from helpers.cluster.load import BUSY_CORES, SATURATED
 from helpers.cluster.sender import Request, Run
 
 Balancer = Literal["round-robin", "random"]
-_Positive = Annotated[float, Field(gt=0)]
 _Times = list[Annotated[float, Field(ge=0)]]
 
 
@@ -30,8 +29,8 @@ class Limits(NamedTuple):
 class Load(NamedTuple):
     """What one node gets: each `every`th of a Poisson stream, which makes `rate_per_s`."""
 
-    rate_per_s: _Positive
-    every: Annotated[int, Field(ge=1)] = 1
+    rate_per_s: PositiveFloat
+    every: PositiveInt = 1
 
 
 class Question(NamedTuple):
@@ -60,8 +59,8 @@ def completed_per_s(ends_s: Sequence[float], clients: int) -> float:
 class Step(Strict):
     """One unbroken run. Its lists have an item for each request, in the order of the plan."""
 
-    load: Load | Annotated[int, Field(ge=1)]  # or so many clients in a closed loop
-    seconds: _Positive
+    load: Load | PositiveInt  # or so many clients in a closed loop
+    seconds: PositiveFloat
     latency_ms: Annotated[_Times, Field(min_length=1)]
     held_ms: _Times
     ttft_ms: _Times = []  # if the replies were streamed
@@ -150,7 +149,7 @@ class Origin(Strict):
 class Tried(Strict):
     origin: Origin
     asked: Question | None = None  # that the search was for
-    budget_s: _Positive  # that it was given
+    budget_s: PositiveFloat  # that it was given
     spent_s: float = 0
     most_at_once: int = 1
     steps: Annotated[list[Step], Field(min_length=1)]

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, PositiveFloat, ValidationError, model_validator
 
 from breakeven.advice.size.record import Balancer, Question, Tried
 from breakeven.data.documents import Strict, dotted
@@ -14,7 +14,6 @@ from helpers.formats.text import decode
 
 FORMAT = 1
 _MOST_BYTES = 256 * 2**20
-_Positive = Annotated[float, Field(gt=0)]
 
 
 class Kind(Strict):
@@ -22,15 +21,15 @@ class Kind(Strict):
 
     name: str
     price_per_hour: Annotated[float, Field(ge=0)] | None = None
-    speed: _Positive | None = None
+    speed: PositiveFloat | None = None
     tried: Tried | None = None
 
 
 class Saved(Strict):
     format: Literal[1] = 1
-    rate_per_s: _Positive
-    p99_ms: _Positive
-    ttft_ms: _Positive | None = None
+    rate_per_s: PositiveFloat
+    p99_ms: PositiveFloat
+    ttft_ms: PositiveFloat | None = None
     balancer: Balancer
     currency: str = ""
     kinds: Annotated[list[Kind], Field(min_length=1)]

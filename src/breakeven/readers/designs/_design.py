@@ -20,6 +20,7 @@ from breakeven.readers.designs._missing import Missing
 from breakeven.readers.designs._pairs import check_one_order, pairs_by_ids
 from breakeven.readers.designs._request import Request
 from breakeven.readers.designs._sources import Sources
+from breakeven.words import counted
 from helpers.errors import InputError, listed
 from helpers.formats.files import shown
 from helpers.formats.npy import open_npy, scratch_copy
@@ -44,7 +45,7 @@ class Design:
 
     def told(self, statistic: str) -> Iterator[str]:
         n, p = len(self.X), self.X.shape[1] if self.X.ndim > 1 else 1
-        features = "1 feature" if p == 1 else f"{p:,} features"
+        features = counted(p, "feature")
         if self.groups is None:
             yield f"Testing {features} in {n:,} samples: {statistic} against zero."
         else:
