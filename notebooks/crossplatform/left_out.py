@@ -24,6 +24,15 @@ Blind = Mapping[int, Forecaster]  # by the program that each has not seen
 Choice = Callable[[Forecaster, list[int], np.random.Generator], Sequence[Sequence[int]]]
 
 
+def on_complete_machines(runtimes: Runtimes) -> Runtimes:
+    """Those that ran every job."""
+    return runtimes.on(np.flatnonzero(runtimes.ran.all(axis=0)).tolist())
+
+
+def _of_jobs(runtimes: Runtimes, jobs: Any) -> Runtimes:
+    return Runtimes(runtimes.machines, runtimes.programs[jobs], runtimes.log_s[jobs])
+
+
 def without_each(runtimes: Runtimes) -> Blind:
     """Each is trained on all of the other programs."""
     fits: dict[bytes, Model] = {}
@@ -35,7 +44,7 @@ def without_each(runtimes: Runtimes) -> Blind:
         return fits[key]
 
     return {
-        program: Forecaster.of(runtimes.of_jobs(runtimes.programs != program), fit_once)
+        program: Forecaster.of(_of_jobs(runtimes, runtimes.programs != program), fit_once)
         for program in np.unique(runtimes.programs)
     }
 
@@ -47,7 +56,7 @@ def from_few(runtimes: Runtimes, count: int) -> Blind:
     programs = rng.permutation(np.unique(runtimes.programs))
     for scored in np.array_split(programs, len(programs) // 3):
         seen = rng.permutation(np.setdiff1d(programs, scored))[:count]
-        forecaster = Forecaster.of(runtimes.of_jobs(np.isin(runtimes.programs, seen)))
+        forecaster = Forecaster.of(_of_jobs(runtimes, np.isin(runtimes.programs, seen)))
         blind |= dict.fromkeys(scored, forecaster)
     return blind
 

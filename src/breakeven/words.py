@@ -77,15 +77,6 @@ def counted(count: float, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{plain(count)} {noun}s"
 
 
-def rose_or_fell(change_pct: Estimate) -> str:
-    """For a change in percent. It takes the whole interval to say which way."""
-    if change_pct.low > 0:
-        return f"rose by {percent(change_pct.value / 100)}"
-    if change_pct.high < 0:
-        return f"fell by {percent(-change_pct.value / 100)}"
-    return "did not clearly change"
-
-
 class _Phrases(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         style, _, noun = format_spec.partition(" ")

@@ -11,6 +11,7 @@ from breakeven.advice.forecast.fallback import shows_gain
 from breakeven.advice.forecast.from_counters import error_factor, leave_each_out
 from breakeven.data import published
 from breakeven.readers import profiled_runs
+from notebooks.crossplatform import analytic
 from notebooks.crossplatform.scoring import against_constant, pseudomedian
 
 
@@ -99,7 +100,7 @@ def test_p_values_are_scipys_with_holm_within_each_family():
 
 def test_the_efficiency_factor_uses_the_peak_clock():
     row = {"cores": 4, "runtime_s": 10, "cycles": 60e9, "peak_ghz": 3}
-    assert run_features.efficiency(profiled_runs.table_of([row])).item() == pytest.approx(0.5)
+    assert analytic.efficiency(profiled_runs.table_of([row])).item() == pytest.approx(0.5)
 
 
 @pytest.fixture
@@ -287,4 +288,4 @@ def test_many_runs_of_one_program_are_one_piece_of_evidence():
 
 def test_the_implied_clock_is_cycles_a_core_over_the_time():
     runs = profiled_runs.table_of([{"cores": 4, "runtime_s": 10, "cycles": 100e9}])
-    assert run_features.implied_ghz(runs).item() == 2.5
+    assert analytic.implied_ghz(runs).item() == 2.5

@@ -217,18 +217,6 @@ def bars(ax: Any, estimates: pd.Series) -> None:
         ax.figure.legend(*ax.get_legend_handles_labels())
 
 
-def ratio_bars(ax: Any, ratios: pd.Series) -> None:
-    """Bars that start at 1 on a logarithmic axis, blue above it and red below."""
-    value, low, high = np.array(list(ratios), float).T
-    places = np.arange(len(ratios))
-    ax.barh(places, value - 1, left=1, height=0.65, color=np.where(value > 1, BLUE, RED))
-    ax.hlines(places, low, high, color=INK, linewidth=1.2)
-    ax.axvline(1, color=INK, linewidth=0.8)
-    ax.set_yticks(places, [label.replace(", ", ",\n") for label in ratios.index])
-    ax.grid(False, axis="y")
-    log_axis(ax, "x")
-
-
 def short_label(name: str) -> str:
     """Short enough for a legend, which would hide a name that starts with an underscore."""
     short = shorten(name, 40, placeholder="…")

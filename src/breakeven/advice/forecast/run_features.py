@@ -1,4 +1,4 @@
-"""What a model may learn from, and what it predicts, for each row of `profiled_runs`."""
+"""What a model may learn from, for each row of `profiled_runs`."""
 
 import numpy as np
 import pandas as pd
@@ -50,15 +50,3 @@ def with_rates(runs: pd.DataFrame) -> pd.DataFrame:
 
 def held(features: pd.DataFrame) -> list[str]:
     return [str(name) for name, column in features.items() if column.notna().mean() >= _HAS]
-
-
-def implied_ghz(runs: pd.DataFrame) -> pd.Series:
-    """The clock that would fit a core's counted cycles into the run's time."""
-    return runs.cycles / runs.cores / runs.runtime_s / 1e9
-
-
-def efficiency(runs: pd.DataFrame) -> pd.Series:
-    """Analytic time over measured time. The analytic time is cycles a core over the peak clock;
-    a platform without both uses CPU time a core."""
-    analytic_s = runs.cycles / (1e9 * runs.peak_ghz)
-    return (analytic_s if analytic_s.notna().any() else runs.cpu_s) / runs.cores / runs.runtime_s

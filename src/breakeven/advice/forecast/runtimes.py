@@ -78,13 +78,6 @@ class Runtimes:
         jobs = (~np.isnan(log_s)).sum(axis=1) > 1
         return Runtimes([self.machines[at] for at in machines], self.programs[jobs], log_s[jobs])
 
-    def complete(self) -> "Runtimes":
-        """On the machines that ran every job."""
-        return self.on(np.flatnonzero(self.ran.all(axis=0)).tolist())
-
-    def of_jobs(self, jobs: Any) -> "Runtimes":
-        return Runtimes(self.machines, self.programs[jobs], self.log_s[jobs])
-
     def linked_to(self, machine: int) -> list[int]:
         """The machines that share a job with it, or with one that does, and so on."""
         linked = np.arange(len(self.machines)) == machine

@@ -209,15 +209,6 @@ class Timings:
     prices: Mapping[str, str] = field(default_factory=dict)  # from a column, with any sign
     cautions: Sequence[str] = ()
 
-    @classmethod
-    def of_repeats(cls, origin: str, rows: Iterable[tuple[float, str, float]]) -> "Timings":
-        """From our own measurements, as a size, a device and the seconds of each repeat."""
-        repeats: dict[str, dict[Job, list[float]]] = {}
-        for size, device, seconds in rows:
-            repeats.setdefault(device, {}).setdefault(Job(size), []).append(seconds)
-        steps = {x: {job: [Repeats.of(s)] for job, s in its.items()} for x, its in repeats.items()}
-        return cls([origin], steps)
-
     @property
     def item(self) -> str:
         """What a rate counts. Empty where the measure is a time."""
