@@ -27,9 +27,9 @@ def plain(value: float) -> str:
     return format(Decimal(f"{value:.10g}"), ",f")
 
 
-def times(ratio: Estimate, spec: str = ".2f") -> str:
+def times(ratio: Estimate) -> str:
     """As in "3.04× [2.92, 3.17]"."""
-    value, _, interval = format(ratio, spec).partition(" ")
+    value, _, interval = f"{ratio:.2f}".partition(" ")
     return f"{value}× {interval}".strip()
 
 
@@ -84,15 +84,6 @@ def _in_currency(number: str, currency: str) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{plain(count)} {noun}s"
-
-
-def rose_or_fell(change_pct: Estimate) -> str:
-    """For a change in percent. It takes the whole interval to say which way."""
-    if change_pct.low > 0:
-        return f"rose by {percent(change_pct.value / 100)}"
-    if change_pct.high < 0:
-        return f"fell by {percent(-change_pct.value / 100)}"
-    return "did not clearly change"
 
 
 class _Phrases(Formatter):

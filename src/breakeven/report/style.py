@@ -94,6 +94,7 @@ _NAMED = {
     "real labels": RED,
 }
 _LOSS_TO_GAIN = LinearSegmentedColormap.from_list("gain", [RED, "#ffffff", BLUE])
+_FULL_COLOUR = 12  # times the gain that is needed, either way
 
 
 def colours(names: Iterable[Any]) -> dict[Any, str]:
@@ -167,21 +168,15 @@ def log_axis(ax: Any, which: str = "y", ticks: Iterable[float] | None = None) ->
     axis.set_minor_locator(NullLocator())
 
 
-def gain_map(
-    ax: Any,
-    gains: pd.DataFrame,
-    notes: pd.DataFrame | None = None,
-    reach: float = 12,
-    needed: float = 1,
-) -> None:
+def gain_map(ax: Any, gains: pd.DataFrame, notes: pd.DataFrame, needed: float = 1) -> None:
     """Ratios as a grid, blue above `needed` and red below. A cell's note follows its ratio, or says
     why it has none."""
-    scale = LogNorm(needed / reach, needed * reach, clip=True)
+    scale = LogNorm(needed / _FULL_COLOUR, needed * _FULL_COLOUR, clip=True)
     ax.imshow(gains.to_numpy(float), cmap=_LOSS_TO_GAIN, norm=scale, aspect="auto", origin="lower")
     for (row, column), gain in np.ndenumerate(gains.to_numpy(float)):
-        note = "" if notes is None else str(notes.iat[row, column]).replace("_", " ")
+        note = str(notes.iat[row, column]).replace("_", " ")
         text = note.replace(" of ", " of\n") if np.isnan(gain) else f"{about(gain)}× {note}"
-        dark = abs(np.log(gain / needed)) > 0.7 * np.log(reach)
+        dark = abs(np.log(gain / needed)) > 0.7 * np.log(_FULL_COLOUR)
         ax.text(
             column,
             row,
@@ -220,18 +215,6 @@ def bars(ax: Any, estimates: pd.Series) -> None:
     ax.grid(False, axis="x")
     if not ax.figure.legends:
         ax.figure.legend(*ax.get_legend_handles_labels())
-
-
-def ratio_bars(ax: Any, ratios: pd.Series) -> None:
-    """Bars that start at 1 on a logarithmic axis, blue above it and red below."""
-    value, low, high = np.array(list(ratios), float).T
-    places = np.arange(len(ratios))
-    ax.barh(places, value - 1, left=1, height=0.65, color=np.where(value > 1, BLUE, RED))
-    ax.hlines(places, low, high, color=INK, linewidth=1.2)
-    ax.axvline(1, color=INK, linewidth=0.8)
-    ax.set_yticks(places, [label.replace(", ", ",\n") for label in ratios.index])
-    ax.grid(False, axis="y")
-    log_axis(ax, "x")
 
 
 def short_label(name: str) -> str:

@@ -79,7 +79,7 @@ class UnsettledError(InputError):
     """More than one reading fits. With `may_agree`, the ways are measures that are each sure, so
     there is nothing to ask if they all give one answer."""
 
-    def __init__(self, problem: str, ways: Sequence[Way] = (), may_agree: bool = False) -> None:
+    def __init__(self, problem: str, ways: Sequence[Way], may_agree: bool = False) -> None:
         super().__init__(problem)
         self.ways, self.may_agree = ways, may_agree
 
@@ -208,15 +208,6 @@ class Timings:
     threads_count: bool = False  # times were divided by the threads that each did the work
     prices: Mapping[str, str] = field(default_factory=dict)  # from a column, with any sign
     cautions: Sequence[str] = ()
-
-    @classmethod
-    def of_repeats(cls, origin: str, rows: Iterable[tuple[float, str, float]]) -> "Timings":
-        """From our own measurements, as a size, a device and the seconds of each repeat."""
-        repeats: dict[str, dict[Job, list[float]]] = {}
-        for size, device, seconds in rows:
-            repeats.setdefault(device, {}).setdefault(Job(size), []).append(seconds)
-        steps = {x: {job: [Repeats.of(s)] for job, s in its.items()} for x, its in repeats.items()}
-        return cls([origin], steps)
 
     @property
     def item(self) -> str:
