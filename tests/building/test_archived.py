@@ -73,7 +73,7 @@ def test_each_experiment_page_opens_with_the_results_of_every_run_that_holds_it(
     archived = {path.stem for path in built.root.glob("data/raw/runs/reference/*.csv")}
     assert {page.stem for page in pages} > archived
     assert len(titles) == len(pages)
-    assert "This host was 9% idle" in built.read("reports/notebooks/scaleout-policies.html")
+    assert "This host was 0% idle" in built.read("reports/notebooks/scaleout-profile.html")
 
 
 @pytest.mark.parametrize("study", STUDIES)

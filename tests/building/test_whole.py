@@ -85,7 +85,8 @@ def test_timings_alone_get_an_answer(built):
 def test_a_plain_function_gets_a_priced_page_that_says_it_was_not_checked(built):
     answer = built.read("reports/workloads/plain.html").partition("</section>")[0]
     assert "The results were not checked" in answer
-    assert "at 730 a month" in answer
+    assert ("A million runs cost" in answer, "Nodes for" in answer) == (True, False)
+    assert pd.read_csv(built.root / "reports/tables/workloads/plain/nodes.csv")["a month"][0] == 730
 
 
 def test_an_experiment_is_tied_only_to_the_code_that_it_used(built):
