@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 import warnings
@@ -7,8 +6,8 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from browsers import chromium
 from matplotlib import get_cachedir
-from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
 from breakeven import build  # noqa: F401  # before nbformat, which then loads seconds sooner
@@ -107,14 +106,9 @@ def breakeven_process():
 
 @pytest.fixture
 def browser():
-    # The first starts in a third of the time.
-    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
-    found = filter(None, map(shutil.which, names))
-    if not (chromium := next(found, None)):
-        pytest.skip("no Chromium on PATH")
-    # Playwright runs an event loop, which must not outlive the test.
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    """Playwright runs an event loop, which must be gone before a test opens a notebook."""
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,7 @@ UNBUILT = {
 }
 SMALLER = {
     "scaling": {"sweeps": [{"nodes": [1, 2]}], "run_s": 0.5, "warm_up_s": 0.1},
-    "covariates": {"n": [20], "studies": 20},
+    "covariates": {"p": 10, "resamples": 39, "wide": {"n": 40, "p": 20, "resamples": 39}},
     "real_links": {"repeats": 2, "sizes": {"saxpy": 65536}, "raced": {"saxpy": 65536}},
 }
 RUN_TWICE = {

@@ -6,8 +6,17 @@ import pytest
 from lab import text_of
 
 from breakeven.data import run_folders
+from breakeven.data.root import project_root
 
 STUDIES = ["scaleout", "permutation", "remote", "crossplatform", "strongscaling"]
+
+
+def archived_answer(study):
+    """With its key results, as the reference page has them."""
+    page = (project_root() / f"reports/reference/{study}.html").read_text()
+    answer = page.partition('id="The-answer">')[2].partition("</table>")[0]
+    assert 'class="key"' in answer
+    return text_of([answer])
 
 
 def spoilt(source, target, study, fails):
@@ -48,10 +57,9 @@ def test_a_run_that_failed_half_failed_or_was_noisy_leaves_the_answer_alone(new_
     spoilt(reference, project.root / "odd", study, lambda place: place % 2 == 1)
     scattered(reference, project.root / "noisy", study)
     with project.open(f"{study}/report") as report:
-        alone = text_of(report.run_all(run_folders=[])[-1:])
         outputs = report.run_all(run_folders=["none", "even", "odd", "noisy"])
     answer = text_of(outputs[-1:])
-    assert alone.partition(" Where the numbers")[0] in answer
+    assert archived_answer(study) in answer
     assert "failed in run none, so this answer does not use it" in answer
     assert "over the limit of 1 s" in text_of(outputs)
     assert all(f"Run {run} is not archived" in answer for run in ("even", "odd", "noisy"))
