@@ -1,7 +1,6 @@
 """The tables of timings that `compare` and `scale` are given, and the options for reading them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -29,10 +28,8 @@ def sources_in(timings: Any, or_else: str) -> list[Path | pd.DataFrame]:
     return [x if isinstance(x, pd.DataFrame) else Path(x).expanduser() for x in given]
 
 
-def choices_of(keywords: Mapping[str, Any]) -> Choices:
-    """From those of a function's keywords that say how to read. One column may stand for a list,
-    and a dict for COLUMN=VALUE."""
-    options = {x.name: keywords[x.name] for x in fields(Choices) if x.name in keywords}
+def choices_of(**options: Any) -> Choices:
+    """From keywords, where one column may stand for a list, and a dict for COLUMN=VALUE."""
     unit, decimal, runs = map(options.get, ("unit", "decimal", "runs"))
     if unit is not None and not unit_named(unit):
         raise InputError(f"{option('unit', unit)}: no unit of time. Use one of {listed(UNITS_S)}.")

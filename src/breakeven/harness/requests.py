@@ -20,6 +20,7 @@ from helpers.transport.address import Route, is_http
 from helpers.transport.interface import Arrays
 from helpers.transport.rest import arrays_of
 from helpers.transport.secrets import public
+from helpers.transport.serving import ECHO
 from helpers.workloads.loading import NOT_MODELS, is_model
 from helpers.workloads.model_inputs import Feed, shapes_of
 
@@ -108,7 +109,7 @@ class Requests:
             )
         if named := self.model or in_address:
             return named
-        models = [name for name in client.describe().get("models", ()) if name != "echo"]
+        models = [name for name in client.describe().get("models", ()) if name != ECHO]
         models = [name for name in models if name not in NOT_MODELS] or models
         if len(models) != 1:
             choices = f": it has {listed(models)}" if models else ""

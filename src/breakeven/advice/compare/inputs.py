@@ -58,9 +58,24 @@ def compare(
         raise InputError(
             f"{option('price')} and {option('price-column')} both give prices. Keep one."
         )
-    device = device or (_NAME if isinstance(timings, Mapping) else ())
-    price_column = "" if given else price_column
-    choices = choices_of(locals())
+    choices = choices_of(
+        size=size,
+        device=device or (_NAME if isinstance(timings, Mapping) else ()),
+        time=time,
+        rate=rate,
+        case=case,
+        work=work,
+        failed=failed,
+        ignore=ignore,
+        price_column="" if given else price_column,
+        unit=unit,
+        only=only,
+        pool=pool,
+        sum=sum,
+        runs=runs,
+        decimal=decimal,
+        sheet=sheet,
+    )
     first = None if baseline is None else str(baseline)
     compared = partial(Comparison.of, baseline=first, least_gain=gain, prices=priced)
     try:

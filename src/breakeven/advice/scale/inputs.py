@@ -58,7 +58,22 @@ def scale(
     asked = list(nodes) if pd.api.types.is_list_like(nodes) else [nodes]  # type: ignore[arg-type]
     if len(asked) > _MOST_ASKED:
         raise InputError(f"{option('nodes')}: give at most {_MOST_ASKED} counts.")
-    job = _job(timed, choices_of(locals()))
+    choices = choices_of(
+        count=count,
+        time=time,
+        rate=rate,
+        unit=unit,
+        only=only,
+        sum=sum,
+        pool=pool,
+        work=work,
+        failed=failed,
+        ignore=ignore,
+        runs=runs,
+        decimal=decimal,
+        sheet=sheet,
+    )
+    job = _job(timed, choices)
     return ScaleResult(
         job,
         scaling.Curve(job.timed, _doubts()),
