@@ -1,3 +1,4 @@
+# A page's links come on standard input, since with a few more runs they outgrow an argument.
 RENDERER = sources.renderer()
 
 
@@ -20,7 +21,7 @@ rule report_page:
     shell:
         "({PYTHON} breakeven.build.site mirror reports/tables/{wildcards.name} {input.tables}=.) &&"
         " {PYTHON} breakeven.build.render {input.notebook} {wildcards.name}.html"
-        " --executed {input.executed} --links {params.links:q} --reports {params.reports:q}"
+        " --executed {input.executed} --reports {params.reports:q} <<< {params.links:q}"
 
 
 rule index_page:
@@ -35,7 +36,7 @@ rule index_page:
     localrule: True
     shell:
         "{PYTHON} breakeven.build.render {input.notebook} index.html"
-        " --executed {input.executed} --links {params.links:q}"
+        " --executed {input.executed} <<< {params.links:q}"
 
 
 # Each experiment's notebook, with the results of every run that holds it.
@@ -59,8 +60,8 @@ for group, names in pages.experiments_by_report().items():
             used=lambda w, group=group: plan.watched(f"pages/{group}"),
         localrule: True
         shell:
-            "JAX_PLATFORMS=cpu {PYTHON} breakeven.build.experiment_pages {params.pages:q}"
-            " --log {log} --used {params.used:q}"
+            "JAX_PLATFORMS=cpu {PYTHON} breakeven.build.experiment_pages --log {log}"
+            " --used {params.used:q} <<< {params.pages:q}"
 
 
 rule model_page:
@@ -77,4 +78,4 @@ rule model_page:
     localrule: True
     shell:
         "{PYTHON} breakeven.build.render {input.notebook} notebooks/{wildcards.name}.html"
-        " --executed {input.executed} --links {params.links:q}"
+        " --executed {input.executed} <<< {params.links:q}"

@@ -121,14 +121,13 @@ def _run(client: NotebookClient, source: str) -> list[Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        description="Render experiments, each with every run's results."
+        description="Render experiments. Stdin has a list of each Page's arguments, as JSON."
     )
-    parser.add_argument("pages", type=json.loads, help="JSON: a list of each Page's arguments")
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--used", type=json.loads, required=True, help="JSON; see used.watching")
     given = parser.parse_args()
     die_with(os.getppid())
-    pages = [Page(**each) for each in given.pages]
+    pages = [Page(**each) for each in json.load(sys.stdin)]
     with used.watching(**given.used) as env:
         if held := [page for page in pages if page.folders]:
             _run_results(held, given.log, env)

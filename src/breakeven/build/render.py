@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import sys
 from collections.abc import Mapping
 from html import unescape
 from pathlib import Path
@@ -131,15 +132,16 @@ def read(path: str | Path) -> Any:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Render a notebook through nbconvert.")
+    parser = argparse.ArgumentParser(
+        description="Render a notebook. Stdin has the places of links.py, as JSON."
+    )
     parser.add_argument("source", help="the notebook as it is stored")
     parser.add_argument("page", help="its place under reports/")
     parser.add_argument("--executed", required=True, help="the notebook as it was run")
-    parser.add_argument("--links", type=json.loads, default={}, help="JSON; see links.py")
     parser.add_argument("--reports", type=json.loads, default={}, help="JSON: titles by page")
     given = parser.parse_args()
     notebook = as_run(read(given.source), read(given.executed))
-    write_page(notebook, given.source, given.page, given.links, reports=given.reports)
+    write_page(notebook, given.source, given.page, json.load(sys.stdin), reports=given.reports)
 
 
 if __name__ == "__main__":
