@@ -115,10 +115,9 @@ def test_a_page_is_made_however_many_runs_are_archived(new_project):
     """Its links name every run's files, which together pass what one argument may hold."""
     project = new_project(archive=True)
     runs = project.root / "data/raw/runs"
-    for number in range(20):
+    for number in range(40):
         (folder := runs / f"{number}-{'long' * 15}").mkdir()
         for path in runs.glob("reference/[pr]*"):
             (folder / path.name).symlink_to(path)
-    page = "reports/notebooks/strongscaling-backtest.html"
-    project.build(page, "--config", "measure=false")
-    assert "Run reference" in project.read(page)
+    project.build("experiment_pages_strongscaling", "--config", "measure=false")
+    assert "Run reference" in project.read("reports/notebooks/strongscaling-backtest.html")
