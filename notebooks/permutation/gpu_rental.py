@@ -76,9 +76,9 @@ class GpuRental:
         "gpu": "Use the GPU: it costs {gpu_cost:money}, against {cpu_cost:money} on the CPU.",
         "cpu": "Stay on the CPU: it costs {cpu_cost:money}, against {gpu_cost:money} on the GPU.",
         "likely gpu": """The GPU is probably the cheaper, at {gpu_cost:money} against
-            {cpu_cost:money}, but that gap is within the model's error.""",
+            {cpu_cost:money}, but the model may be out by more than that gap.""",
         "likely cpu": """The CPU is probably the cheaper, at {cpu_cost:money} against
-            {gpu_cost:money}, but that gap is within the model's error.""",
+            {gpu_cost:money}, but the model may be out by more than that gap.""",
         "bound": """On the CPU, {tests:counted test} should take at most {most_cpu_s:duration} and
             cost at most {most_cpu_cost:money}, so no GPU can save more than that.""",
         "gpu faster": """One test takes about {cpu_s:duration} on the CPU and {gpu_s:duration} on
