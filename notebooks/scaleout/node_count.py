@@ -15,9 +15,8 @@ from breakeven.report.decision import Advice, Field
 class NodeCount:
     counts: list[int]  # the sizes of cluster that were simulated, rising
     loads_per_s: list[float]  # arrivals for each node, rising
-    p99_ms: list[
-        list[float]
-    ]  # by count, then by load; it never falls with load, or rises with count
+    # By count, then by load. It never falls with the load, or rises with the count.
+    p99_ms: list[list[float]]
     capacity_per_s: list[float]  # by count: the most that each node completes
     p99_errors: tuple[float, float]  # the least and greatest of simulated / published - 1
     rate_error: float  # the worst, either way

@@ -3,23 +3,15 @@
 import calculators
 import numpy as np
 import pytest
+from browsers import REFERENCE, opened
 from calculators import shown, type_in
 
 import breakeven
 from breakeven.advice.forecast.from_times import Forecaster
-from breakeven.data.root import project_root
 from breakeven.report import calculator
 from helpers.formats.durations import seconds_in
 
 from gpu_rental import GpuRental, Machine
-
-REFERENCE = project_root() / "reports/reference"
-
-
-def opened(browser, name):
-    page = browser.new_page()
-    page.goto((REFERENCE / f"{name}.html").as_uri())
-    return page
 
 
 def note(page, name):

@@ -1,18 +1,10 @@
 """How the reference pages behave for a reader. tests/building holds their numbers to the models."""
 
 import pytest
+from browsers import opened
 
-from breakeven.data.root import project_root
-
-REFERENCE = project_root() / "reports/reference"
 STUDIES = ["scaleout", "permutation", "remote", "crossplatform", "strongscaling"]
 PHONE = {"width": 390, "height": 844}
-
-
-def opened(browser, name, **options):
-    page = browser.new_page(**options)
-    page.goto((REFERENCE / f"{name}.html").as_uri())
-    return page
 
 
 @pytest.mark.parametrize("name", STUDIES)

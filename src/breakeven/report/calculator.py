@@ -30,6 +30,8 @@ _UNITS: dict[str, tuple[Mapping[str, float], str]] = {
         "Mbit/s, or a speed such as 2.5 Gbit/s",
     ),
 }
+# What follows a number that was read, where that is not a space and its unit.
+_SUFFIXES = {"": "", "money": "", "%": "%", "×": "×", "/s": "/s"}
 
 
 def form(decision: Decision, defaults: Mapping[str, float], caption: str) -> str:
@@ -97,8 +99,7 @@ def _input(decision: Decision, field: Field, value: float) -> str:
 
 def _unit(name: str) -> dict[str, Any]:
     spellings, example = _UNITS.get(name, ({name.lower(): 1}, "a number"))
-    suffix = "" if name in ("", "money") else name if name in ("%", "×", "/s") else f" {name}"
-    return {"spellings": spellings, "example": example, "suffix": suffix}
+    return {"spellings": spellings, "example": example, "suffix": _SUFFIXES.get(name, f" {name}")}
 
 
 def _script(decision: Any) -> str:

@@ -13,7 +13,7 @@ def draw(shown: list[Row]) -> Drawn:
     for is_timed, label in ((True, "timed"), (False, "forecast")):
         its = {at: row for at, row in enumerate(shown) if row.is_timed == is_timed}
         if its:
-            value, low, high = np.array([row.costs or row.times for row in its.values()]).T
+            value, low, high = np.array([row.ranked_by for row in its.values()]).T
             colour = style.ORANGE if is_timed else style.BLUE
             reach = [value - low, high - value]
             ax.errorbar(value, list(its), xerr=reach, fmt="o", color=colour, label=label)

@@ -29,6 +29,15 @@ class Row(NamedTuple):
     costs: Span | None  # of one run
     is_timed: bool
 
+    @property
+    def ranked_by(self) -> Span:
+        return self.costs or self.times
+
+
+def in_the_running(ranked: Sequence[Row]) -> list[Row]:
+    """The first, and those whose range overlaps its own."""
+    return [row for row in ranked if row.ranked_by.low <= ranked[0].ranked_by.high]
+
 
 @dataclass(frozen=True)
 class Outlook:
@@ -70,11 +79,10 @@ class Outlook:
             for machine, seconds, factor in zip(machines, *forecast.best, strict=True)
         ]
         rows.sort(key=lambda row: (row.costs.value if row.costs else math.inf, row.times.value))
-        dearest = rows[0].costs.high if rows[0].costs else 0  # that the cheapest may be
-        in_the_running = [x.machine for x in rows if x.costs and x.costs.low <= dearest]
+        may_be_cheapest = [x.machine for x in in_the_running([x for x in rows if x.costs])]
         at_hand, open_choices, priced, rented = (
             [machines.index(x) for x in names if x in machines and x not in repeats]
-            for names in (among, in_the_running, prices, rentable)
+            for names in (among, may_be_cheapest, prices, rentable)
         )
         priced = open_choices or priced
         following = next_machine(forecaster.models, timed, at_hand or priced or rented, priced)

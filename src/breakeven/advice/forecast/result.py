@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from breakeven.advice.forecast.from_times import ENOUGH_PROGRAMS, Misses
-from breakeven.advice.forecast.outlook import Outlook, Row
+from breakeven.advice.forecast.outlook import Outlook, Row, in_the_running
 from breakeven.advice.result import Drawn, Result
 from breakeven.readers.profiled_runs import REPEATS_AGREE
 from breakeven.report.handout import Grid
@@ -36,10 +36,7 @@ class ForecastResult(Result):
 
     @property
     def rivals(self) -> list[Row]:
-        """Those whose range overlaps that of the first."""
-        first, *others = self.ranked
-        high = (first.costs or first.times).high
-        return [row for row in others if (row.costs or row.times).low <= high]
+        return in_the_running(self.ranked)[1:]
 
     @property
     def next_settles_it(self) -> bool:

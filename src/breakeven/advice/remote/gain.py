@@ -51,14 +51,12 @@ class RemoteGain:
 
     def judge(self, job: RemoteJob, local_s: Estimate, link: Link, needed: float) -> Judged:
         """`job.compute_s` is the far computing alone."""
-        least_s = job.compute_s  # no link beats the far device's own time
-        job, trip_s, filled = self.with_calls(job), link.trip_ms / 1000, self.fastest_filled(link)
-        remote_s = job.seconds(trip_s, link.payload_share * link.mbit_per_s)
+        whole, trip_s, filled = self.with_calls(job), link.trip_ms / 1000, self.fastest_filled(link)
+        remote_s = whole.seconds(trip_s, link.payload_share * link.mbit_per_s)
         # TCP may not fill a faster link than any that was checked, but it is no slower than those.
-        longest_s = self.doubt * job.seconds(
-            trip_s, link.payload_share * min(link.mbit_per_s, filled)
-        )
-        least_s = max(least_s, remote_s / self.doubt)
+        sure_mbit_per_s = link.payload_share * min(link.mbit_per_s, filled)
+        longest_s = self.doubt * whole.seconds(trip_s, sure_mbit_per_s)
+        least_s = max(job.compute_s, remote_s / self.doubt)  # no link beats the device's own time
         gain = Estimate(local_s.value / remote_s, local_s.low / longest_s, local_s.high / least_s)
         harder = {
             "slow link": self.slowest_mbit_per_s / link.mbit_per_s,
